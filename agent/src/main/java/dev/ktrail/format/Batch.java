@@ -1,0 +1,41 @@
+package dev.ktrail.format;
+
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.RunStarted;
+import java.nio.ByteBuffer;
+
+/**
+ * One step of a recording. A run is a {@link RunStart}, then records and notes in any order, cut by marks. All times
+ * are CLOCK_MONOTONIC nanoseconds of the run's boot.
+ *
+ * <p>A batch flagged {@code checkpoint} repeats something older, with its original time, for a reader that has not
+ * seen the original. It rebuilds state and is never printed.
+ */
+public sealed interface Batch {
+
+    /** Ends the previous run, if any, and starts the next. */
+    record RunStart(RunStarted run) implements Batch {}
+
+    /**
+     * Whole perf records from one ring, as the kernel wrote them.
+     *
+     * @param firstNs the earliest record time, raised to the last mark if a record came late; a record is ordered by
+     *     the larger of this and its own time, so that order never depends on when a reader sees a mark
+     * @param lastNs the latest record time, and at least {@code firstNs}
+     * @param bytes little-endian, from index 0 to its limit; lent until {@link BatchSink#accept} returns or
+     *     {@link BatchSource#next} is called again
+     */
+    record Records(
+            RecordStream stream, int cpu, long firstNs, long lastNs, int count, boolean checkpoint, ByteBuffer bytes)
+            implements Batch {
+
+        /** The most bytes that one batch holds. */
+        public static final int MAX_BYTES = 1 << 20;
+    }
+
+    /** A fact, in effect from {@code timeNs}, ahead of its stream's records of that time. */
+    record Note(RecordStream stream, long timeNs, boolean checkpoint, Fact fact) implements Batch {}
+
+    /** No later batch of this run, in any stream, is ordered before {@code timeNs}. */
+    record Mark(long timeNs) implements Batch {}
+}

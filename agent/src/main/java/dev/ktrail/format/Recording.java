@@ -1,0 +1,32 @@
+package dev.ktrail.format;
+
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Something that can be read back as batches: a ktrail directory or a perf.data file. */
+public interface Recording {
+
+    /** The wall-clock span, found without reading everything; null if nothing is recorded. */
+    @Nullable
+    Span span();
+
+    /** The space that it takes on disk. */
+    long bytes();
+
+    BatchSource read(Query query);
+
+    /** Nanoseconds since the epoch; both ends are included. */
+    record Span(long firstWallNs, long lastWallNs) {}
+
+    /**
+     * What a reader needs. A source may give more: the times only let it skip work. Whatever state precedes
+     * {@code sinceWallNs} still arrives, as checkpoints or as the original batches.
+     */
+    record Query(Set<RecordStream> streams, long sinceWallNs, long untilWallNs, boolean follow) {
+
+        public static Query everything() {
+            return new Query(EnumSet.allOf(RecordStream.class), Long.MIN_VALUE, Long.MAX_VALUE, false);
+        }
+    }
+}

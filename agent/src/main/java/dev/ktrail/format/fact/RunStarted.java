@@ -1,0 +1,35 @@
+package dev.ktrail.format.fact;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One recorder process on one boot. Null means unknown.
+ *
+ * @param recorder the program and its version, such as {@code ktrail 1.0.0}
+ * @param pid the recorder's own process
+ * @param cpus how many were online
+ * @param monoNs a moment before the first record
+ * @param wallNs that moment on the wall clock
+ */
+public record RunStarted(
+        @Nullable String host,
+        @Nullable String bootId,
+        @Nullable String kernelRelease,
+        @Nullable String kernelBuildId,
+        @Nullable String recorder,
+        @Nullable Integer pid,
+        @Nullable Integer cpus,
+        long monoNs,
+        @Nullable Long wallNs)
+        implements RunFact {
+
+    /** Stands in when nothing of a run's identity is left. */
+    public static RunStarted unknown(long monoNs) {
+        return new RunStarted(null, null, null, null, null, null, null, monoNs, null);
+    }
+
+    /** Whether both runs are known to be of one boot, and so share addresses, pids and the monotonic clock. */
+    public boolean sameBoot(RunStarted other) {
+        return bootId != null && bootId.equals(other.bootId);
+    }
+}

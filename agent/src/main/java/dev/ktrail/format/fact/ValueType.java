@@ -1,0 +1,41 @@
+package dev.ktrail.format.fact;
+
+/** How to read a register as an argument or a return value. */
+public enum ValueType {
+    S8(8, true),
+    S16(16, true),
+    S32(32, true),
+    S64(64, true),
+    U8(8, false),
+    U16(16, false),
+    U32(32, false),
+    U64(64, false),
+    PTR(64, false);
+
+    private final int unusedBits;
+    private final boolean signed;
+
+    ValueType(int bits, boolean signed) {
+        this.unusedBits = Long.SIZE - bits;
+        this.signed = signed;
+    }
+
+    /** The integer type of 1, 2, 4 or 8 bytes. */
+    public static ValueType integer(int bytes, boolean signed) {
+        return switch (bytes) {
+            case 1 -> signed ? S8 : U8;
+            case 2 -> signed ? S16 : U16;
+            case 4 -> signed ? S32 : U32;
+            default -> signed ? S64 : U64;
+        };
+    }
+
+    public boolean signed() {
+        return signed;
+    }
+
+    /** Drops the upper bits, which the calling convention leaves undefined, and extends the rest. */
+    public long narrow(long register) {
+        return signed ? register << unusedBits >> unusedBits : register << unusedBits >>> unusedBits;
+    }
+}
