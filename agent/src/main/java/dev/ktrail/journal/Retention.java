@@ -1,0 +1,27 @@
+package dev.ktrail.journal;
+
+import dev.ktrail.format.Units;
+import dev.ktrail.format.UsageException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How much history a recording keeps.
+ *
+ * @param maxBytes counted in disk blocks
+ * @param maxAge null to prune by size alone
+ */
+public record Retention(long maxBytes, @Nullable Duration maxAge) {
+    public static final long MIN_BYTES = 1L << 20;
+    public static final Retention DEFAULT = new Retention(1L << 30, null);
+
+    public Retention {
+        if (maxBytes < MIN_BYTES) {
+            throw new UsageException("a recording cannot be kept within " + Units.formatSize(maxBytes)
+                    + "; choose a maximum size of 1M or more");
+        }
+        if (maxAge != null && maxAge.compareTo(Duration.ofSeconds(1)) < 0) {
+            throw new UsageException("a recording cannot be pruned at an age below a second; choose a longer one");
+        }
+    }
+}
