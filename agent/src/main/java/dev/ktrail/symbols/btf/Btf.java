@@ -1,0 +1,169 @@
+package dev.ktrail.symbols.btf;
+
+import dev.ktrail.symbols.MalformedException;
+import dev.ktrail.symbols.btf.BtfTable.BtfType;
+import dev.ktrail.symbols.btf.Signature.Category;
+import dev.ktrail.symbols.btf.Signature.Value;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The functions that one BTF file describes. Any method throws {@link MalformedException} when it meets damage. An
+ * instance holds the whole file, some 6 MB for vmlinux, so ask what is needed and let it go.
+ */
+public final class Btf {
+    public static final int MAX_BYTES = 64 << 20;
+    private static final int MAX_TYPE_DEPTH = 32;
+    private static final int MAX_PARAMETERS = 64;
+    private static final int INT_SIGNED_BIT = 1 << 24;
+
+    private final BtfTable table;
+
+    private Btf(byte[] bytes, @Nullable Btf base) {
+        if (bytes.length > MAX_BYTES) {
+            throw new MalformedException("is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
+        }
+        table = new BtfTable(bytes, base == null ? null : base.table);
+    }
+
+    /** Parses a file's content; {@code base} is vmlinux for a module's file, and null for vmlinux itself. */
+    public static Btf parse(byte[] bytes, @Nullable Btf base) {
+        return new Btf(bytes, base);
+    }
+
+    /** Reads a file of {@code /sys/kernel/btf}; {@code base} is as for {@link #parse}. */
+    public static Btf read(Path file, @Nullable Btf base) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            // Sized up front: growing a buffer would double the peak for the largest thing a probe set-up reads.
+            byte[] bytes = new byte[(int) Math.min(Files.size(file), MAX_BYTES + 1L)];
+            if (in.readNBytes(bytes, 0, bytes.length) < bytes.length) {
+                throw new MalformedException("is cut short");
+            }
+            return new Btf(bytes, base);
+        }
+    }
+
+    /** The name of the function with this type id, as in a BPF trampoline's key; empty if the id is no function. */
+    public Optional<String> functionName(int typeId) {
+        if (typeId < 1 || typeId >= table.endId() || table.type(typeId).kind() != BtfTable.FUNC) {
+            return Optional.empty();
+        }
+        return Optional.of(table.string(table.type(typeId).nameOffset()));
+    }
+
+    /** The wanted functions of this file, not of its base. A name with two different signatures is left out. */
+    public Map<String, Signature> signatures(Predicate<String> wanted) {
+        Map<String, Signature> found = new HashMap<>();
+        List<String> ambiguous = new ArrayList<>();
+        for (int id = table.firstId(); id < table.endId(); id++) {
+            BtfType function = table.type(id);
+            if (function.kind() != BtfTable.FUNC) {
+                continue;
+            }
+            String name = table.string(function.nameOffset());
+            if (wanted.test(name)) {
+                Signature signature = signature(table.type(function.sizeOrType()));
+                Signature earlier = found.put(name, signature);
+                if (earlier != null && !earlier.equals(signature)) {
+                    ambiguous.add(name);
+                }
+            }
+        }
+        ambiguous.forEach(found::remove);
+        return found;
+    }
+
+    private Signature signature(BtfType prototype) {
+        if (prototype.kind() != BtfTable.FUNC_PROTO || prototype.vlen() > MAX_PARAMETERS) {
+            throw new MalformedException("has a function with no prototype or over " + MAX_PARAMETERS + " parameters");
+        }
+        List<Value> parameters = new ArrayList<>();
+        boolean variadic = false;
+        for (int index = 0; index < prototype.vlen(); index++) {
+            int typeId = prototype.data(2 * index + 1);
+            if (typeId == 0) {
+                variadic = true;
+            } else {
+                parameters.add(value(table.string(prototype.data(2 * index)), typeId));
+            }
+        }
+        return new Signature(parameters, value("", prototype.sizeOrType()), variadic);
+    }
+
+    private Value value(String name, int typeId) {
+        String spelling = spell(typeId, 0);
+        int id = typeId;
+        for (int depth = 0; id != 0 && isAlias(table.type(id)); depth++) {
+            checkDepth(depth);
+            id = table.type(id).sizeOrType();
+        }
+        if (id == 0) {
+            return new Value(name, spelling, Category.VOID, 0);
+        }
+        BtfType type = table.type(id);
+        Category category = switch (type.kind()) {
+            case BtfTable.INT -> (type.data(0) & INT_SIGNED_BIT) != 0 ? Category.SIGNED : Category.UNSIGNED;
+            case BtfTable.ENUM, BtfTable.ENUM64 -> isSignedEnum(type) ? Category.SIGNED : Category.UNSIGNED;
+            case BtfTable.FLOAT -> Category.FLOAT;
+            case BtfTable.STRUCT, BtfTable.UNION -> Category.AGGREGATE;
+            default -> Category.POINTER;
+        };
+        return new Value(name, spelling, category, category == Category.POINTER ? Long.BYTES : type.sizeOrType());
+    }
+
+    /** Before Linux 6.0 BTF had no sign flag for enums, so a negative first value has to stand in for it. */
+    private static boolean isSignedEnum(BtfType type) {
+        return type.kindFlag() || (type.kind() == BtfTable.ENUM && type.vlen() > 0 && type.data(1) < 0);
+    }
+
+    private static boolean isAlias(BtfType type) {
+        return switch (type.kind()) {
+            case BtfTable.TYPEDEF, BtfTable.VOLATILE, BtfTable.CONST, BtfTable.RESTRICT, BtfTable.TYPE_TAG -> true;
+            default -> false;
+        };
+    }
+
+    private String spell(int id, int depth) {
+        checkDepth(depth);
+        if (id == 0) {
+            return "void";
+        }
+        BtfType type = table.type(id);
+        String name = table.string(type.nameOffset());
+        return switch (type.kind()) {
+            case BtfTable.PTR -> pointerTo(spell(type.sizeOrType(), depth + 1));
+            case BtfTable.CONST -> constant(spell(type.sizeOrType(), depth + 1));
+            case BtfTable.VOLATILE, BtfTable.RESTRICT, BtfTable.TYPE_TAG -> spell(type.sizeOrType(), depth + 1);
+            case BtfTable.ARRAY -> spell(type.data(0), depth + 1) + "[" + type.data(2) + "]";
+            case BtfTable.STRUCT -> ("struct " + name).strip();
+            case BtfTable.UNION -> ("union " + name).strip();
+            case BtfTable.FWD -> (type.kindFlag() ? "union " : "struct ") + name;
+            case BtfTable.ENUM, BtfTable.ENUM64 -> ("enum " + name).strip();
+            case BtfTable.FUNC_PROTO -> "function";
+            default -> name;
+        };
+    }
+
+    private static String pointerTo(String target) {
+        return target.endsWith("*") ? target + "*" : target + " *";
+    }
+
+    private static String constant(String type) {
+        return type.endsWith("*") ? type + "const" : "const " + type;
+    }
+
+    private static void checkDepth(int depth) {
+        if (depth > MAX_TYPE_DEPTH) {
+            throw new MalformedException("has a type nested more than " + MAX_TYPE_DEPTH + " deep");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.ktrail.symbols.elf;
+
+import dev.ktrail.symbols.MalformedException;
+import dev.ktrail.symbols.elf.ElfHeaders.Section;
+import dev.ktrail.symbols.elf.ElfSymbol.Kind;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a symbol table lies in its file. An entry is u32 name, u8 info, u8 other, u16 section, u64 value, u64 size.
+ *
+ * @param versions the offset of the parallel table of u16 version indices, or 0
+ */
+record SymbolTable(long offset, long count, long strings, long stringBytes, long versions) {
+    static final int ENTRY_BYTES = 24;
+    static final int MAX_SYMBOLS = 1 << 23;
+    static final int MAX_NAME_BYTES = 4096;
+    private static final int VERSION_HIDDEN = 0x8000;
+
+    static SymbolTable of(ElfHeaders headers, Section table) {
+        if (table.link() < 0 || table.link() >= headers.sections().size()) {
+            throw new MalformedException("is damaged: a symbol table has no string table");
+        }
+        Section strings = headers.sections().get(table.link());
+        long versions = table.type() == ElfHeaders.SHT_DYNSYM
+                ? headers.section(ElfHeaders.SHT_GNU_VERSYM)
+                        .map(Section::offset)
+                        .orElse(0L)
+                : 0;
+        return new SymbolTable(table.offset(), table.size() / ENTRY_BYTES, strings.offset(), strings.size(), versions);
+    }
+
+    void forEach(FileBytes file, Consumer<ElfSymbol> action) throws IOException {
+        if (count > MAX_SYMBOLS) {
+            throw new MalformedException("has more than the limit of " + MAX_SYMBOLS + " symbols");
+        }
+        file.require(offset, count * ENTRY_BYTES, "the symbol table");
+        file.require(strings, stringBytes, "the symbol names");
+        // Names may overlap, so a small file could otherwise ask for gigabytes of them.
+        long nameBudget = 4 * stringBytes + 256 * count;
+        for (long index = 1; index < count; index++) {
+            ByteBuffer entry = file.read(offset + index * ENTRY_BYTES, ENTRY_BYTES);
+            long nameOffset = Integer.toUnsignedLong(entry.getInt(0));
+            Kind kind = kind(entry);
+            if (kind == null || nameOffset == 0) {
+                continue;
+            }
+            if (nameOffset >= stringBytes || nameBudget < 0) {
+                throw new MalformedException("is damaged: its symbol names do not fit their table");
+            }
+            String name = file.string(strings + nameOffset, (int) Math.min(MAX_NAME_BYTES, stringBytes - nameOffset));
+            nameBudget -= name.length();
+            // .symtab spells versions into the name, with @@ for the default; .dynsym has a table of them.
+            int at = name.indexOf('@');
+            boolean oldVersion = at > 0
+                    ? !name.startsWith("@@", at)
+                    : versions != 0 && (file.read(versions + 2 * index, 2).getChar() & VERSION_HIDDEN) != 0;
+            boolean global = (entry.get(4) & 0xf0) != 0;
+            action.accept(new ElfSymbol(
+                    at > 0 ? name.substring(0, at) : name,
+                    entry.getLong(8),
+                    entry.getLong(16),
+                    kind,
+                    global,
+                    oldVersion));
+        }
+    }
+
+    private static @Nullable Kind kind(ByteBuffer entry) {
+        if (entry.getShort(6) == 0) {
+            return Kind.IMPORT;
+        }
+        return switch (entry.get(4) & 0xf) {
+            case 0 -> Kind.LABEL;
+            case 1, 6 -> Kind.DATA;
+            case 2 -> Kind.FUNCTION;
+            case 10 -> Kind.IFUNC;
+            default -> null;
+        };
+    }
+}
