@@ -1,0 +1,35 @@
+package dev.ktrail.linux;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
+
+/** The machine's CPU sets. They can be sparse, and are not limited by this process's affinity. */
+public final class Cpus {
+    private static final Path SYSFS = Path.of("/sys/devices/system/cpu");
+    private static final Path ONLINE = SYSFS.resolve("online");
+
+    private Cpus() {}
+
+    public static BitSet online() throws IOException {
+        return parse(Files.readString(ONLINE));
+    }
+
+    public static BitSet present() throws IOException {
+        return parse(Files.readString(SYSFS.resolve("present")));
+    }
+
+    /** Parses the kernel's list format, such as {@code 0-3,8,10-11}. */
+    public static BitSet parse(String list) {
+        BitSet cpus = new BitSet();
+        for (String range : list.strip().split(",", -1)) {
+            if (!range.isEmpty()) {
+                int dash = range.indexOf('-');
+                int first = Integer.parseInt(dash < 0 ? range : range.substring(0, dash));
+                cpus.set(first, Integer.parseInt(range.substring(dash + 1)) + 1);
+            }
+        }
+        return cpus;
+    }
+}

@@ -1,0 +1,22 @@
+package dev.ktrail.linux;
+
+import dev.ktrail.ffi.Syscalls;
+import dev.ktrail.ffi.generated.Native;
+
+/** Who this process is. */
+public final class Self {
+    private Self() {}
+
+    public static int pid() {
+        return (int) Syscalls.call(Native.SYS_getpid(), 0, 0, 0);
+    }
+
+    /** The kernel's id of the calling thread, which must be a platform thread. */
+    public static int tid() {
+        return (int) Syscalls.call(Native.SYS_gettid(), 0, 0, 0);
+    }
+
+    public static long effectiveUid() {
+        return Syscalls.call(Native.SYS_geteuid(), 0, 0, 0);
+    }
+}
