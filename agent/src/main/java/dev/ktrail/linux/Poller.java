@@ -9,7 +9,6 @@ import dev.ktrail.ffi.generated.Native;
 import dev.ktrail.ffi.generated.pollfd;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.util.List;
 
 /** Sleeps until a watched descriptor is readable. One thread watches and waits; any thread may {@link #wake} it. */
@@ -63,7 +62,6 @@ public final class Poller implements AutoCloseable {
     /** Ends the current wait, or else the next one. */
     public synchronized void wake() {
         Syscalls.call(Native.SYS_write(), wakeUp.number(), one.address(), Long.BYTES);
-        Reference.reachabilityFence(one);
     }
 
     /** Synchronised with {@link #wake}, which must not write to a number that has been reused. */
