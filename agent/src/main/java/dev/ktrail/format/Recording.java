@@ -21,7 +21,8 @@ public interface Recording {
 
     /**
      * What a reader needs. A source may give more: the times only let it skip work. Whatever state precedes
-     * {@code sinceWallNs} still arrives, as checkpoints or as the original batches.
+     * {@code sinceWallNs} still arrives, as checkpoints or as the original batches. So does every gap that overlaps
+     * the range, which takes the end of the run before it and the start of the run after it.
      */
     record Query(Set<RecordStream> streams, long sinceWallNs, long untilWallNs, boolean follow) {
 

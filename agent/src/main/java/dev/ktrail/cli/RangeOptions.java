@@ -1,0 +1,49 @@
+package dev.ktrail.cli;
+
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.Recording;
+import dev.ktrail.format.UsageException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** {@code --since} and {@code --until}, for every command that reads a range. */
+final class RangeOptions {
+    @Option(
+            names = "--since",
+            paramLabel = "TIME",
+            converter = Converters.ToTime.class,
+            description = "Start at this time: " + TimeSpec.HELP)
+    private @Nullable TimeSpec since;
+
+    @Option(
+            names = "--until",
+            paramLabel = "TIME",
+            converter = Converters.ToTime.class,
+            description = "Stop just before this time.")
+    private @Nullable TimeSpec until;
+
+    /** Relative times count from the recording's end or, when following, from now. */
+    TimeRange resolve(Recording recording, boolean follow) {
+        if (since == null && until == null) {
+            return TimeRange.ALL;
+        }
+        Recording.Span span = span(recording, follow);
+        TimeRange range = new TimeRange(
+                since == null ? Long.MIN_VALUE : since.resolve(span),
+                until == null ? Long.MAX_VALUE : until.resolve(span));
+        if (range.sinceNs() > range.untilNs()) {
+            throw new UsageException("--since is later than --until; swap them, or give each a date");
+        }
+        return range;
+    }
+
+    /** The span against which a {@link TimeSpec} resolves. */
+    static Recording.Span span(Recording recording, boolean follow) {
+        Recording.Span span = recording.span();
+        long now = TimeSpec.now();
+        if (span == null) {
+            return new Recording.Span(now, now);
+        }
+        return follow ? new Recording.Span(span.firstWallNs(), now) : span;
+    }
+}

@@ -1,0 +1,152 @@
+package dev.ktrail.decode;
+
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.perf.PerfRecord;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds what arrived since the last mark and releases it by time, stream, CPU and arrival. The kernel reads the clock
+ * before it reserves ring space, so even one ring can be out of order: each ascending stretch is merged on its own.
+ */
+final class Merger {
+    /** Heap that a stretch or a fact is taken to need, besides its records. */
+    private static final int ENTRY_BYTES = 128;
+
+    /** Takes what the merger releases. */
+    interface Output {
+        void record(PerfRecord record, Entry from);
+
+        void fact(Fact fact, Entry from);
+    }
+
+    /** A fact, or the unread part of an ascending stretch of records. */
+    static final class Entry implements Comparable<Entry> {
+        final RecordStream stream;
+        final int cpu;
+        final boolean checkpoint;
+        long timeNs;
+
+        private final long arrival;
+        private @Nullable Fact fact;
+        private @Nullable ByteBuffer bytes;
+        private int offset;
+        private int end;
+
+        private Entry(RecordStream stream, int cpu, boolean checkpoint, long timeNs, long arrival) {
+            this.stream = stream;
+            this.cpu = cpu;
+            this.checkpoint = checkpoint;
+            this.timeNs = timeNs;
+            this.arrival = arrival;
+        }
+
+        @Override
+        public int compareTo(Entry other) {
+            if (timeNs != other.timeNs) {
+                return Long.compare(timeNs, other.timeNs);
+            }
+            if (stream != other.stream) {
+                return stream.compareTo(other.stream);
+            }
+            return cpu != other.cpu ? Integer.compare(cpu, other.cpu) : Long.compare(arrival, other.arrival);
+        }
+    }
+
+    private final PriorityQueue<Entry> pending = new PriorityQueue<>();
+    private final PerfRecord record = new PerfRecord();
+    private final Output output;
+    private long arrivals;
+    private long heldBytes;
+
+    Merger(Output output) {
+        this.output = output;
+    }
+
+    long heldBytes() {
+        return heldBytes;
+    }
+
+    void add(RecordStream stream, long timeNs, boolean checkpoint, Fact fact) {
+        Entry entry = new Entry(stream, Integer.MIN_VALUE, checkpoint, timeNs, arrivals++);
+        entry.fact = fact;
+        pending.add(entry);
+        heldBytes += ENTRY_BYTES;
+    }
+
+    /** Copies a batch's records; returns false if some were malformed, and so left out. */
+    boolean add(Batch.Records batch) {
+        byte[] copy = new byte[batch.bytes().limit()];
+        batch.bytes().get(0, copy);
+        ByteBuffer bytes = ByteBuffer.wrap(copy).order(ByteOrder.LITTLE_ENDIAN);
+        boolean sound = true;
+        Entry stretch = null;
+        long previousNs = 0;
+        int offset = 0;
+        while (record.moveTo(bytes, offset)) {
+            int next = offset + record.size();
+            if (record.wellFormed()) {
+                long timeNs = Math.max(record.timeNs(), batch.firstNs());
+                if (stretch == null || timeNs < previousNs) {
+                    stretch = startStretch(batch, bytes, offset, timeNs);
+                }
+                stretch.end = next;
+                heldBytes += record.size();
+                previousNs = timeNs;
+            } else {
+                sound = false;
+                stretch = null;
+            }
+            offset = next;
+        }
+        return sound && offset == copy.length;
+    }
+
+    private Entry startStretch(Batch.Records batch, ByteBuffer bytes, int offset, long timeNs) {
+        Entry stretch = new Entry(batch.stream(), batch.cpu(), batch.checkpoint(), timeNs, arrivals++);
+        stretch.bytes = bytes;
+        stretch.offset = offset;
+        pending.add(stretch);
+        heldBytes += ENTRY_BYTES;
+        return stretch;
+    }
+
+    /** Releases everything ordered at or before {@code lastNs}. */
+    void releaseThrough(long lastNs) {
+        while (!pending.isEmpty() && pending.element().timeNs <= lastNs) {
+            release(pending.remove(), lastNs);
+        }
+    }
+
+    /** Releases the earliest entries, mark or no mark, until at most {@code bytes} are held. */
+    void shrinkTo(long bytes) {
+        while (heldBytes > bytes && !pending.isEmpty()) {
+            release(pending.remove(), Long.MAX_VALUE);
+        }
+    }
+
+    /** Releases the earliest entry's records for as long as it stays the earliest, which spares most heap moves. */
+    private void release(Entry entry, long lastNs) {
+        ByteBuffer bytes = entry.bytes;
+        if (entry.fact != null) {
+            output.fact(entry.fact, entry);
+        } else if (bytes != null) {
+            Entry rival = pending.peek();
+            while (entry.offset < entry.end && record.moveTo(bytes, entry.offset)) {
+                entry.timeNs = Math.max(entry.timeNs, record.timeNs());
+                if (entry.timeNs > lastNs || (rival != null && entry.compareTo(rival) > 0)) {
+                    pending.add(entry);
+                    return;
+                }
+                entry.offset += record.size();
+                heldBytes -= record.size();
+                output.record(record, entry);
+            }
+        }
+        heldBytes -= ENTRY_BYTES;
+    }
+}

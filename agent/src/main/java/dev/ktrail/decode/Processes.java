@@ -1,0 +1,94 @@
+package dev.ktrail.decode;
+
+import dev.ktrail.format.fact.ExistingProcess;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.ProcessIdentity;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.format.perf.Comm;
+import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.format.perf.TaskChange;
+import org.jspecify.annotations.Nullable;
+
+/** Who each thread is at the decoder's present time. */
+public final class Processes implements Listener {
+    private static final int MAX_LIVE_THREADS = 1 << 18;
+    /** A thread still hits probes, and changes text by closing descriptors, after its EXIT record. */
+    private static final int MAX_EXITED_THREADS = 1024;
+
+    /** A recorder repeats a thread's identity before this many others have displaced it. */
+    public static final int MAX_IDENTITIES = 8192;
+
+    private final Recent<Integer, String> live = new Recent<>(MAX_LIVE_THREADS);
+    private final Recent<Integer, String> exited = new Recent<>(MAX_EXITED_THREADS);
+    private final Recent<Integer, ProcessIdentity> identities = new Recent<>(MAX_IDENTITIES);
+
+    Processes() {}
+
+    /** A thread's name, from any stream. */
+    public @Nullable String comm(int tid) {
+        String name = live.get(tid);
+        if (name == null) {
+            name = exited.get(tid);
+        }
+        if (name == null) {
+            ProcessIdentity identity = identities.get(tid);
+            return identity == null ? null : identity.comm();
+        }
+        return name;
+    }
+
+    /** The identity of a thread that changed text. It comes from the {@code changes} stream alone. */
+    public @Nullable ProcessIdentity identity(int tid) {
+        return identities.get(tid);
+    }
+
+    @Override
+    public void runStarted(RunStarted run) {
+        live.clear();
+        exited.clear();
+        identities.clear();
+    }
+
+    @Override
+    public void record(PerfRecord record) {
+        switch (record.type()) {
+            case RecordType.COMM -> {
+                Comm comm = Comm.of(record);
+                live.put(comm.tid(), comm.name());
+            }
+            case RecordType.FORK -> forked(TaskChange.of(record));
+            case RecordType.EXIT -> {
+                int tid = TaskChange.of(record).tid();
+                String name = live.remove(tid);
+                if (name != null) {
+                    exited.put(tid, name);
+                }
+            }
+            default -> {}
+        }
+    }
+
+    @Override
+    public void fact(Fact fact) {
+        if (fact instanceof ProcessIdentity identity) {
+            identities.put(identity.tid(), identity);
+            // The id may be reused, by a thread whose task records are out of the recording's scope.
+            exited.remove(identity.tid());
+        } else if (fact instanceof ExistingProcess process) {
+            for (ExistingProcess.Task task : process.tasks()) {
+                live.put(task.tid(), task.comm());
+            }
+        }
+    }
+
+    private void forked(TaskChange fork) {
+        String name = comm(fork.parentTid());
+        exited.remove(fork.tid());
+        if (name == null) {
+            live.remove(fork.tid());
+        } else {
+            live.put(fork.tid(), name);
+        }
+    }
+}

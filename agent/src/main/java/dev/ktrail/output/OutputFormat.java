@@ -1,0 +1,7 @@
+package dev.ktrail.output;
+
+/** The values of {@code --format}. */
+public enum OutputFormat {
+    TEXT,
+    JSON
+}
