@@ -3,7 +3,7 @@ package dev.ktrail.format.perf;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** PERF_RECORD_MMAP or PERF_RECORD_MMAP2: a process mapped code. */
+/** PERF_RECORD_MMAP or PERF_RECORD_MMAP2: a process mapped code. {@code inode} is 0 unless it stands in for the build id. */
 public record Mmap(
         int pid,
         int tid,
@@ -11,12 +11,14 @@ public record Mmap(
         long length,
         long fileOffset,
         String path,
-        @Nullable String buildId) {
+        @Nullable String buildId,
+        long inode) {
     private static final int MISC_BUILD_ID = 0x4000;
     private static final int MAX_BUILD_ID_BYTES = 20;
 
     public static Mmap of(PerfRecord record) {
         boolean second = record.type() == RecordType.MMAP2;
+        String buildId = second ? buildId(record) : null;
         return new Mmap(
                 record.s32(8),
                 record.s32(12),
@@ -24,7 +26,8 @@ public record Mmap(
                 record.u64(24),
                 record.u64(32),
                 record.string(second ? 72 : 40, record.bodyEnd()),
-                second ? buildId(record) : null);
+                buildId,
+                second && buildId == null ? record.u64(48) : 0);
     }
 
     /** The kernel falls back to device and inode, record by record, when it cannot read a build id. */
