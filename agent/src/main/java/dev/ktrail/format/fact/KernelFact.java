@@ -1,4 +1,14 @@
 package dev.ktrail.format.fact;
 
-/** What /proc, sysfs, tracefs and kcore said of the kernel, unparsed where that is possible. */
-public sealed interface KernelFact extends Fact permits KernelSymbolTable {}
+
+/** What /proc, sysfs, tracefs and kcore said of the kernel, unparsed where that is possible. All are in changes. */
+public sealed interface KernelFact extends Fact
+        permits KernelSymbolTable,
+                ModuleTable,
+                ModulesFound,
+                DynamicSymbols,
+                DynamicCode,
+                HookInventory,
+                TextBaseline,
+                TextScan,
+                EarlierText {}

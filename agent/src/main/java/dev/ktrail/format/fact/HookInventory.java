@@ -1,0 +1,65 @@
+package dev.ktrail.format.fact;
+
+import dev.ktrail.format.Blob;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The kernel's own lists of what is hooked. One is published at the start, after every gap, after pokes have settled,
+ * and whenever a periodic read finds a change. The first takes effect from the start of the run's snapshot, later ones
+ * from the end of their read; either way a site that was poked during the read may be listed before or after its poke.
+ * Null means unreadable.
+ *
+ * @param enabledFunctions tracefs {@code enabled_functions}
+ * @param kprobes debugfs {@code kprobes/list}
+ * @param kprobesEnabled debugfs {@code kprobes/enabled}
+ * @param ftraceEnabled the sysctl {@code kernel.ftrace_enabled}
+ * @param ftraceFailed whether ftrace has shut itself down after an anomaly, which lasts until reboot
+ * @param livepatches empty also on a kernel without livepatch
+ * @param bpfLinks those that a visible process holds; not those that are only pinned
+ */
+public record HookInventory(
+        ReadTime read,
+        Trigger trigger,
+        @Nullable Blob enabledFunctions,
+        @Nullable Blob kprobes,
+        @Nullable Boolean kprobesEnabled,
+        @Nullable Boolean ftraceEnabled,
+        @Nullable Boolean ftraceFailed,
+        @Nullable List<Livepatch> livepatches,
+        List<BpfLink> bpfLinks)
+        implements KernelFact {
+
+    /** Why the lists were read. */
+    public enum Trigger {
+        START,
+        GAP,
+        RECORDS,
+        INTERVAL
+    }
+
+    /** A directory of /sys/kernel/livepatch, named after its module. */
+    public record Livepatch(String name, boolean enabled, boolean transition, List<PatchedFunction> functions) {}
+
+    /**
+     * A function that a livepatch replaces.
+     *
+     * @param object {@code vmlinux} or a module
+     * @param sympos which symbol of that name in the object, from 1
+     */
+    public record PatchedFunction(String object, String name, int sympos) {}
+
+    /**
+     * A descriptor of a BPF link.
+     *
+     * @param fdinfo its /proc/PID/fdinfo lines from {@code link_type} on, with {@code prog_tag} and, for a
+     *     trampoline, {@code target_obj_id} and {@code target_btf_id}
+     * @param target the kernel function that {@code target_btf_id} names
+     */
+    public record BpfLink(ProcessIdentity holder, String fdinfo, @Nullable String target) {}
+
+    @Override
+    public String checkpointKey() {
+        return "hook-inventory";
+    }
+}
