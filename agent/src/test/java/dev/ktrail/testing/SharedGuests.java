@@ -1,0 +1,79 @@
+package dev.ktrail.testing;
+
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.Extension;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
+
+/**
+ * Runs {@link GuestTest}s. A shared guest stays up until the test JVM ends, since an idle one costs next to nothing. It
+ * is reset between test classes, and replaced if it has died.
+ */
+final class SharedGuests implements TestTemplateInvocationContextProvider {
+    private record Lease(Guest guest, Class<?> user) {}
+
+    private static final Map<Kernel, Lease> LEASES = new EnumMap<>(Kernel.class);
+
+    @Override
+    public boolean supportsTestTemplate(ExtensionContext context) {
+        return context.getRequiredTestMethod().isAnnotationPresent(GuestTest.class);
+    }
+
+    @Override
+    public boolean mayReturnZeroTestTemplateInvocationContexts(ExtensionContext context) {
+        return Stream.of(Kernel.values()).anyMatch(Kernel::selected);
+    }
+
+    @Override
+    public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(ExtensionContext context) {
+        return Stream.of(context.getRequiredTestMethod()
+                        .getAnnotation(GuestTest.class)
+                        .value())
+                .filter(Kernel::selected)
+                .map(Invocation::new);
+    }
+
+    private static synchronized Guest lease(Kernel kernel, Class<?> user) {
+        Lease last = LEASES.get(kernel);
+        boolean usable = last != null
+                && last.guest().isUp()
+                && (last.user() == user || last.guest().reset());
+        if (last != null && !usable) {
+            last.guest().close();
+        }
+        Guest guest = usable ? last.guest() : Guest.fresh(kernel).boot();
+        LEASES.put(kernel, new Lease(guest, user));
+        return guest;
+    }
+
+    private record Invocation(Kernel kernel) implements TestTemplateInvocationContext, ParameterResolver {
+        @Override
+        public String getDisplayName(int index) {
+            return "Linux " + kernel;
+        }
+
+        @Override
+        public List<Extension> getAdditionalExtensions() {
+            return List.of(this);
+        }
+
+        @Override
+        public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+            Class<?> type = parameter.getParameter().getType();
+            return type == Guest.class || type == Kernel.class;
+        }
+
+        @Override
+        public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
+            return parameter.getParameter().getType() == Kernel.class
+                    ? kernel
+                    : lease(kernel, context.getRequiredTestClass());
+        }
+    }
+}
