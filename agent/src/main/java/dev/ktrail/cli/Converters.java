@@ -11,7 +11,7 @@ import picocli.CommandLine.TypeConversionException;
 final class Converters {
     private Converters() {}
 
-    private abstract static class Parsing<T> implements ITypeConverter<T> {
+    abstract static class Parsing<T> implements ITypeConverter<T> {
         abstract T parse(String text);
 
         @Override

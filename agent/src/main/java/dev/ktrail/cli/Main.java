@@ -21,12 +21,27 @@ import picocli.CommandLine.UnmatchedArgumentException;
         usageHelpAutoWidth = true,
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {
-            "0:done", "1:failed", "2:wrong usage or configuration", "3:done, but found damage or unexplained text"
+            "0:done",
+            "1:failed",
+            "2:wrong usage or configuration",
+            "3:done, but found damage or unexplained text"
         })
 public final class Main {
     private static final List<String> COMMANDS = List.of(
-            "record", "timeline", "hooks", "trampolines", "decode", "disasm", "verify", "stats", "info", "report",
-            "export", "list", "doctor", "ship");
+            "record",
+            "timeline",
+            "hooks",
+            "trampolines",
+            "decode",
+            "disasm",
+            "verify",
+            "stats",
+            "info",
+            "report",
+            "export",
+            "list",
+            "doctor",
+            "ship");
 
     private Main() {}
 
@@ -41,7 +56,8 @@ public final class Main {
 
     static int run(String... args) {
         // Building a command's model is a good part of start-up, so only the one asked for is built.
-        CommandLine line = args.length > 0 && COMMANDS.contains(args[0]) ? commandLine(List.of(args[0])) : commandLine();
+        CommandLine line =
+                args.length > 0 && COMMANDS.contains(args[0]) ? commandLine(List.of(args[0])) : commandLine();
         if (args.length == 0) {
             line.usage(System.err);
             return ExitStatus.USAGE;

@@ -53,9 +53,7 @@ final class Replay {
     /** Reads to the end, reports any damage on stderr, and returns the exit status. */
     int run(Context context, Listener listener) {
         Decoder decoder = new Decoder(context, listener);
-        boolean showProgress = Terminal.stderrIsTerminal()
-                && !follow
-                && (streamed == null || Terminal.stdoutIsFile());
+        boolean showProgress = Terminal.stderrIsTerminal() && !follow && (streamed == null || Terminal.stdoutIsFile());
         try (BatchSource source =
                         recording.read(new Recording.Query(streams, range.sinceNs(), range.untilNs(), follow));
                 Progress progress = new Progress(showProgress)) {

@@ -48,8 +48,8 @@ final class Terminal {
 
     /** Writes a diagnostic to stderr. It may span lines, and may quote untrusted names. */
     static void say(String message) {
-        System.err.println(
-                "ktrail: " + String.join("\n", message.lines().map(Escapes::forTerminal).toList()));
+        System.err.println("ktrail: "
+                + String.join("\n", message.lines().map(Escapes::forTerminal).toList()));
     }
 
     private static boolean isTerminal(int descriptor) {
@@ -59,7 +59,8 @@ final class Terminal {
 
     private static String target(int descriptor) {
         try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString();
         } catch (IOException e) {
             return "";
         }
@@ -80,7 +81,9 @@ final class Terminal {
             } catch (IOException e) {
                 // The message is in the user's language, so the kind of file decides first.
                 String target = target(STDOUT);
-                if (target.startsWith("pipe:") || target.startsWith("socket:") || "Broken pipe".equals(e.getMessage())) {
+                if (target.startsWith("pipe:")
+                        || target.startsWith("socket:")
+                        || "Broken pipe".equals(e.getMessage())) {
                     throw new ReaderGone();
                 }
                 throw new KtrailException(

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /** Turns batches, live or stored, into calls on a listener in time order. */
 public final class Decoder implements BatchSink {
     /** Marks normally keep far less waiting. Without them, order gives way before memory does. */
-    private static final long MAX_HELD_BYTES = Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 3);
+    private static final long MAX_HELD_BYTES =
+            Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 3);
 
     private final Context context;
     private final Listener listener;

@@ -1,16 +1,39 @@
 package dev.ktrail.decode;
 
+import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.perf.SampleLayout;
+import dev.ktrail.symbols.MalformedException;
+import dev.ktrail.symbols.TracepointFormat;
+import java.util.List;
 
 /** An event's definition, parsed once. Compared by identity, so it serves as a cheap key. */
 public final class Event {
     private final EventDefinition definition;
     private final SampleLayout layout;
+    private final List<TracepointFormat.Field> fields;
 
     Event(EventDefinition definition) {
         this.definition = definition;
         this.layout = SampleLayout.of(definition.attr());
+        this.fields = parseFields(definition);
+    }
+
+    private static List<TracepointFormat.Field> parseFields(EventDefinition definition) {
+        String format = definition.format();
+        if (format == null || definition.kind() == EventDefinition.Kind.FTRACE) {
+            return List.of();
+        }
+        try {
+            return TracepointFormat.parse(format).fields();
+        } catch (MalformedException e) {
+            throw new DamagedException("the format of " + definition.probe() + " " + e.getMessage());
+        }
+    }
+
+    /** A tracepoint's own fields. */
+    public List<TracepointFormat.Field> fields() {
+        return fields;
     }
 
     public EventDefinition definition() {
@@ -22,6 +45,10 @@ public final class Event {
     }
 
     public boolean isReturn() {
+        return isReturn(definition);
+    }
+
+    public static boolean isReturn(EventDefinition definition) {
         return definition.kind() == EventDefinition.Kind.KRETPROBE
                 || definition.kind() == EventDefinition.Kind.URETPROBE;
     }

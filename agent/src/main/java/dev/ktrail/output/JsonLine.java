@@ -1,6 +1,9 @@
 package dev.ktrail.output;
 
 import dev.ktrail.decode.Moment;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,12 +11,36 @@ import org.jspecify.annotations.Nullable;
  * the unknown. A key is null inside an array.
  */
 public final class JsonLine {
+    private static final byte[] TIME = ",\"time\":".getBytes(StandardCharsets.US_ASCII);
+
     private final Out out;
     private final TimeWriter times = TimeWriter.utc();
     private boolean first = true;
+    private @Nullable String bootId;
+    private byte[] afterTime = afterTime(null);
 
     public JsonLine(Out out) {
         this.out = out;
+    }
+
+    /** A line's start, encoded ahead for {@link #begin(byte[])}. */
+    public static byte[] opening(String type) {
+        return Out.render(out -> new JsonLine(out).begin(type));
+    }
+
+    /** Members encoded ahead, each after a comma, to be put into an object that already has some. */
+    public static byte[] members(Consumer<JsonLine> writer) {
+        return Out.render(out -> {
+            JsonLine json = new JsonLine(out);
+            json.first = false;
+            writer.accept(json);
+        });
+    }
+
+    public JsonLine begin(byte[] opening) {
+        out.put(opening);
+        first = false;
+        return this;
     }
 
     public JsonLine begin(String type) {
@@ -27,9 +54,23 @@ public final class JsonLine {
 
     /** The three fields of whatever happened at a time. */
     public JsonLine at(Moment moment) {
-        time("time", moment).string("boot_id", moment.bootId());
-        key("mono_ns").put('"').decimal(moment.monoNs()).put('"');
+        if (!Objects.equals(bootId, moment.bootId())) {
+            bootId = moment.bootId();
+            afterTime = afterTime(bootId);
+        }
+        if (first) {
+            key("time");
+        } else {
+            out.put(TIME);
+        }
+        timeValue(moment);
+        out.put(afterTime).decimal(moment.monoNs()).put('"');
         return this;
+    }
+
+    private static byte[] afterTime(@Nullable String bootId) {
+        String value = bootId == null ? "null" : '"' + Escapes.forJson(bootId) + '"';
+        return (",\"boot_id\":" + value + ",\"mono_ns\":\"").getBytes(StandardCharsets.UTF_8);
     }
 
     public JsonLine time(@Nullable String key, @Nullable Moment moment) {
@@ -38,8 +79,7 @@ public final class JsonLine {
         return this;
     }
 
-    /** A time alone, for a caller that has written the key itself. */
-    public void timeValue(@Nullable Moment moment) {
+    private void timeValue(@Nullable Moment moment) {
         if (moment == null || !moment.dated()) {
             out.put("null");
         } else {
@@ -113,7 +153,9 @@ public final class JsonLine {
             out.put(',');
         }
         first = false;
-        return key == null ? out : out.put('"').put(Escapes.forJson(key)).put('"').put(':');
+        return key == null
+                ? out
+                : out.put('"').put(Escapes.forJson(key)).put('"').put(':');
     }
 
     private JsonLine open(@Nullable String key, char bracket) {

@@ -3,31 +3,32 @@ package dev.ktrail.output;
 import dev.ktrail.decode.Moment;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.util.Locale;
 
 /** Writes times to the nanosecond, formatting each second only once. */
 public final class TimeWriter {
     private static final long SECOND = 1_000_000_000;
 
-    private final DateTimeFormatter format;
+    private final ZoneId zone;
+    private final char separator;
     private long second = Long.MIN_VALUE;
     private byte[] prefix = {};
 
-    private TimeWriter(String pattern, ZoneId zone) {
-        this.format = DateTimeFormatter.ofPattern(pattern, Locale.ROOT).withZone(zone);
+    private TimeWriter(char separator, ZoneId zone) {
+        this.separator = separator;
+        this.zone = zone;
     }
 
     /** RFC 3339 in UTC, up to its closing {@code Z}. */
     static TimeWriter utc() {
-        return new TimeWriter("uuuu-MM-dd'T'HH:mm:ss.", ZoneOffset.UTC);
+        return new TimeWriter('T', ZoneOffset.UTC);
     }
 
     /** {@code 2026-03-01 04:28:30.970123456} in the reader's zone, which {@code --since} takes back. */
     public static TimeWriter local() {
-        return new TimeWriter("uuuu-MM-dd HH:mm:ss.", ZoneId.systemDefault());
+        return new TimeWriter(' ', ZoneId.systemDefault());
     }
 
     /** Writes the wall-clock time or, if the recording has none, seconds since boot. */
@@ -39,11 +40,18 @@ public final class TimeWriter {
         } else {
             if (wanted != second) {
                 second = wanted;
-                prefix = format.format(Instant.ofEpochSecond(wanted)).getBytes(StandardCharsets.US_ASCII);
+                prefix = prefix(wanted);
             }
             out.put(prefix);
         }
         return out.nineDigits((int) (nanos - wanted * SECOND));
+    }
+
+    /** LocalDateTime's own text spares loading a formatter. It leaves out zero seconds unless a fraction follows. */
+    private byte[] prefix(long epochSecond) {
+        String text = LocalDateTime.ofInstant(Instant.ofEpochSecond(epochSecond, 1), zone)
+                .toString();
+        return text.substring(0, text.length() - 9).replace('T', separator).getBytes(StandardCharsets.US_ASCII);
     }
 
     /** The time to the millisecond, for prose and tables. */

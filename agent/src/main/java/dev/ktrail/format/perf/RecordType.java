@@ -16,6 +16,9 @@ public final class RecordType {
     public static final int BPF_EVENT = 18;
     public static final int TEXT_POKE = 20;
 
+    /** The name of a module tracepoint's sample in {@code changes}, which is no hit of a probe that was asked for. */
+    public static final String MODULE_EVENT_LABEL = "module_event";
+
     private RecordType() {}
 
     /** The name in output and metrics. */
