@@ -87,16 +87,14 @@ public final class Btf {
             throw new MalformedException("has a function with no prototype or over " + MAX_PARAMETERS + " parameters");
         }
         List<Value> parameters = new ArrayList<>();
-        boolean variadic = false;
         for (int index = 0; index < prototype.vlen(); index++) {
             int typeId = prototype.data(2 * index + 1);
-            if (typeId == 0) {
-                variadic = true;
-            } else {
+            // Type 0 stands for the "..." of a variadic function.
+            if (typeId != 0) {
                 parameters.add(value(table.string(prototype.data(2 * index)), typeId));
             }
         }
-        return new Signature(parameters, value("", prototype.sizeOrType()), variadic);
+        return new Signature(parameters, value("", prototype.sizeOrType()));
     }
 
     private Value value(String name, int typeId) {

@@ -1,0 +1,114 @@
+package dev.ktrail.probe;
+
+import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.Tracefs;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** What /proc and /sys say about probing. What cannot be read is absent: the kernel has the last word anyway. */
+final class KernelFiles {
+    private static final long CAP_SYS_ADMIN = 1L << 21;
+    private static final long CAP_PERFMON = 1L << 38;
+
+    private final Path root;
+    private final Supplier<Optional<Path>> tracefs;
+
+    KernelFiles(Path root, Supplier<Optional<Path>> tracefs) {
+        this.root = root;
+        this.tracefs = tracefs;
+    }
+
+    static KernelFiles running() {
+        return new KernelFiles(Path.of("/"), Tracefs::locate);
+    }
+
+    Path path(String relative) {
+        return root.resolve(relative);
+    }
+
+    Path tracefs() {
+        return tracefs.get()
+                .orElseThrow(() -> new KtrailException("tracefs is not mounted or not readable; " + Tracefs.REMEDY));
+    }
+
+    /** The {@code perf_event_attr.type} of "kprobe" or "uprobe". */
+    int pmuType(String pmu) {
+        Path file = path("sys/bus/event_source/devices/" + pmu + "/type");
+        return lines(file).stream()
+                .filter(line -> line.matches("\\d{1,9}"))
+                .map(Integer::valueOf)
+                .findFirst()
+                .orElseThrow(() -> new KtrailException("this kernel has no " + pmu + " PMU (ENOENT: " + file
+                        + "); it takes Linux 4.17 or later built with CONFIG_" + (pmu.equals("kprobe") ? "K" : "U")
+                        + "PROBE_EVENTS, and a mounted /sys. A tracepoint may serve instead"));
+    }
+
+    boolean mayTraceKernel() {
+        return lines(path("proc/self/status")).stream()
+                .filter(line -> line.startsWith("CapEff:"))
+                .map(line -> Long.parseUnsignedLong(
+                        line.substring("CapEff:".length()).strip(), 16))
+                .anyMatch(capabilities -> (capabilities & (CAP_SYS_ADMIN | CAP_PERFMON)) != 0);
+    }
+
+    /** The functions that ftrace can hook; the others are notrace. Slow: the kernel looks up each one. */
+    Optional<Set<String>> traceableFunctions() {
+        Set<String> names = new HashSet<>();
+        tracefs.get()
+                .ifPresent(directory -> lines(directory.resolve("available_filter_functions")).stream()
+                        .filter(line -> !line.startsWith("__ftrace_invalid_address__"))
+                        .forEach(line -> names.add(line.split(" ", 2)[0])));
+        return names.isEmpty() ? Optional.empty() : Optional.of(names);
+    }
+
+    /** How many call sites ftrace has, from a line such as {@code 43635 pages:171 groups: 5}. */
+    Optional<Integer> ftraceSiteCount() {
+        return tracefs.get().stream()
+                .flatMap(directory -> lines(directory.resolve("dyn_ftrace_total_info")).stream()
+                        .limit(1))
+                .map(line -> line.split(" ", 2)[0])
+                .filter(word -> word.matches("\\d{1,9}"))
+                .map(Integer::valueOf)
+                .findFirst();
+    }
+
+    /** The enabled livepatches that replace a function; sysfs has {@code PATCH/OBJECT/FUNCTION,POSITION}. */
+    List<String> livepatchesOf(String function, String object) {
+        Path patches = path("sys/kernel/livepatch");
+        return names(patches).stream()
+                .filter(patch ->
+                        lines(patches.resolve(patch).resolve("enabled")).contains("1"))
+                .filter(patch -> names(patches.resolve(patch).resolve(object)).stream()
+                        .anyMatch(entry -> entry.startsWith(function + ",")))
+                .toList();
+    }
+
+    static List<String> lines(Path file) {
+        try {
+            return Files.readAllLines(file, StandardCharsets.ISO_8859_1);
+        } catch (IOException absent) {
+            return List.of();
+        }
+    }
+
+    /** A directory's entries, sorted. */
+    static List<String> names(Path directory) {
+        List<String> names = new ArrayList<>();
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
+            entries.forEach(entry -> names.add(entry.getFileName().toString()));
+        } catch (IOException absent) {
+            return List.of();
+        }
+        names.sort(null);
+        return names;
+    }
+}

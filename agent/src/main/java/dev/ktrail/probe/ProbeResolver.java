@@ -1,0 +1,120 @@
+package dev.ktrail.probe;
+
+import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.UsageException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Resolves probes against the running system, and again when what they lie in is replaced. Safe for any thread. */
+public final class ProbeResolver {
+    private static final int MAX_FILTER_CHARS = 4000;
+
+    private record Subject(ProbeRequest request, String origin) {}
+
+    private record Attempt(Optional<Origin.Version> version, List<ProbePlan> plans, String problem) {}
+
+    private final ResolveOptions options;
+    private final KernelFiles kernel;
+    private final Map<Subject, Attempt> attempts = new HashMap<>();
+
+    public ProbeResolver(ResolveOptions options) {
+        this(options, KernelFiles.running());
+    }
+
+    ProbeResolver(ResolveOptions options, KernelFiles kernel) {
+        this.options = options;
+        this.kernel = kernel;
+    }
+
+    /**
+     * One plan for each distinct place and filter, in the order asked for.
+     *
+     * @throws UsageException if a probe is written wrongly
+     * @throws KtrailException if one cannot be resolved
+     */
+    public List<ProbePlan> resolve(List<ProbeRequest> requests) {
+        requests.forEach(ProbeResolver::parse);
+        // Lives for this call only: it holds kallsyms and BTF, megabytes that an idle daemon should not keep.
+        KernelProbes kernelProbes = new KernelProbes(kernel);
+        Map<String, ProbePlan> plans = new LinkedHashMap<>();
+        for (ProbeRequest request : requests) {
+            ProbeSpec spec = parse(request);
+            for (Site site : sites(spec, kernelProbes)) {
+                ProbePlan plan = new ProbePlan(request, spec, site);
+                plans.merge(plan.identity(), plan, (first, second) -> rank(second) > rank(first) ? second : first);
+            }
+        }
+        return List.copyOf(plans.values());
+    }
+
+    /** Of two spellings of one probe, that which says more wins: a list of arguments, then a name over a glob. */
+    private static int rank(ProbePlan plan) {
+        return (plan.hasArgumentList() ? 2 : 0) + (plan.optional() ? 0 : 1);
+    }
+
+    private static ProbeSpec parse(ProbeRequest request) {
+        ProbeSpec spec = ProbeSpec.parse(request.text());
+        String filter = request.filter();
+        if (filter != null && spec.kind() == ProbeKind.FTRACE) {
+            throw new UsageException("cannot filter " + spec.probe() + ": its pattern is its only filter");
+        }
+        if (filter != null && (filter.isBlank() || filter.length() > MAX_FILTER_CHARS || filter.indexOf(0) >= 0)) {
+            throw new UsageException("cannot filter " + spec.probe() + ": a filter is a text of 1 to "
+                    + MAX_FILTER_CHARS + " characters");
+        }
+        return spec;
+    }
+
+    private List<Site> sites(ProbeSpec spec, KernelProbes kernelProbes) {
+        if (spec.kind() == ProbeKind.FTRACE && !options.allowPatchStorm()) {
+            throw new UsageException(
+                    "cannot attach " + spec.probe() + ": " + new TraceEvents(kernel).stormRefusal(spec));
+        }
+        try {
+            return switch (spec.kind()) {
+                case KPROBE, KRETPROBE -> kernelProbes.resolve(spec);
+                case UPROBE, URETPROBE, USDT -> new UserProbes(kernel, options).resolve(spec);
+                case TRACEPOINT -> new TraceEvents(kernel).tracepoints(spec);
+                case FTRACE -> List.of(new TraceEvents(kernel).functionTracer(spec));
+            };
+        } catch (KtrailException e) {
+            throw new KtrailException("cannot attach " + spec.probe() + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Empty while the plan is good, which takes a stat or two to tell. Resolves once for each change that it finds. */
+    public synchronized Optional<Replacement> check(ProbePlan plan) {
+        Origin origin = plan.origin();
+        Optional<Origin.Version> present = origin == null ? Optional.empty() : origin.present();
+        if (origin == null || present.equals(Optional.of(origin.version()))) {
+            return Optional.empty();
+        }
+        if (origin instanceof Origin.LoadedModule module && present.isEmpty()) {
+            return Optional.of(new Replacement(false, List.of(), "the module " + module.name() + " is not loaded"));
+        }
+        // A file written over in place keeps its inode, and the old breakpoint would land anywhere in the new code.
+        boolean oldStillFires = origin instanceof Origin.Binary
+                && !present.map(Origin.Version::inode)
+                        .equals(Optional.of(origin.version().inode()));
+        Attempt attempt = latestAttempt(plan.request(), origin, present);
+        return Optional.of(
+                new Replacement(oldStillFires, attempt.plans(), attempt.plans().isEmpty() ? attempt.problem() : null));
+    }
+
+    private Attempt latestAttempt(ProbeRequest request, Origin origin, Optional<Origin.Version> present) {
+        Subject subject = new Subject(request, origin.name());
+        Attempt attempt = attempts.get(subject);
+        if (attempt == null || !attempt.version().equals(present)) {
+            try {
+                attempt = new Attempt(present, resolve(List.of(request)), "");
+            } catch (KtrailException e) {
+                attempt = new Attempt(present, List.of(), String.valueOf(e.getMessage()));
+            }
+            attempts.put(subject, attempt);
+        }
+        return attempt;
+    }
+}

@@ -1,0 +1,23 @@
+package dev.ktrail.probe;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One place that a probe resolved to.
+ *
+ * @param key names the place whatever the spelling, and changes when its file or module is replaced
+ * @param object the module or file that holds it
+ * @param format a tracepoint's format text
+ * @param origin the file or module whose replacement would make this site stale
+ */
+record Site(
+        String key,
+        @Nullable String function,
+        long offset,
+        @Nullable String object,
+        ProbeAttr attr,
+        Values values,
+        @Nullable String format,
+        @Nullable Origin origin,
+        List<String> warnings) {}
