@@ -1,13 +1,223 @@
 package dev.ktrail.decode;
 
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.fact.DynamicSymbols;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.KernelSymbolTable;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.symbols.Kallsyms;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The kernel's symbols as they are at the decoder's present time. */
 public final class KernelSymbols implements Listener {
+    private final KernelModules modules;
+    private final TreeMap<Long, Dynamic> dynamic = new TreeMap<>();
+    private @Nullable Blob imageLines;
+    /** Parsed at the first question, and kept across runs for as long as the lines stay the same. */
+    private @Nullable Kallsyms parsedImage;
 
-    KernelSymbols(Context context) {}
+    private boolean imageKnown;
+    private boolean dynamicListed;
+
+    /**
+     * A named stretch of kernel memory.
+     *
+     * @param address 0 if the kernel hid it
+     * @param length up to the next symbol, unless a KSYMBOL record gave it
+     * @param module null for the kernel image and for dynamic code
+     */
+    public record Symbol(long address, long length, String name, @Nullable String module) {}
+
+    /**
+     * Code outside the kernel image and its modules.
+     *
+     * @param kind {@link Ksymbol#KIND_BPF} or {@link Ksymbol#KIND_OOL}
+     * @param listed whether it is known from kallsyms rather than from a record, so that its length is an estimate
+     */
+    public record Dynamic(long address, long length, int kind, String name, boolean listed) {}
+
+    /**
+     * A module came or went.
+     *
+     * @param observed whether a tracepoint said so; otherwise it happened at some time since the previous listing
+     */
+    public record ModuleChange(String name, boolean loaded, boolean observed) {}
+
+    KernelSymbols(Context context) {
+        modules = new KernelModules(context);
+    }
 
     public @Nullable Location resolve(long address) {
-        return null;
+        Symbol symbol = symbolAt(address);
+        if (symbol != null) {
+            return new Location(symbol.name(), address - symbol.address(), symbol.module());
+        }
+        LoadedModule module = modules.at(address);
+        return module == null ? null : new Location(null, address - module.address(), module.name());
+    }
+
+    public @Nullable Symbol symbolAt(long address) {
+        Dynamic region = dynamicAt(address);
+        if (region != null) {
+            return symbol(region);
+        }
+        if (inImage(address)) {
+            return symbol(image(), image().floor(address), address + 1);
+        }
+        LoadedModule module = modules.at(address);
+        return module == null ? null : module.symbolAt(address);
+    }
+
+    /** Every symbol of that name: the kernel image's, the modules', then dynamic ones, each in address order. */
+    public List<Symbol> named(String name) {
+        List<Symbol> found = new ArrayList<>(1);
+        addNamed(image(), name, 0, found);
+        for (LoadedModule module : modules.all()) {
+            addNamed(module.symbols(), name, module.address() + module.size(), found);
+        }
+        for (Dynamic region : dynamic.values()) {
+            if (region.name().equals(name)) {
+                found.add(symbol(region));
+            }
+        }
+        return found;
+    }
+
+    /** Whether kallsyms places the address in the kernel image, code or data. */
+    public boolean inImage(long address) {
+        Kallsyms image = image();
+        // Per-CPU offsets are listed too, and sort first.
+        int first = image.above(Long.MAX_VALUE);
+        return first < image.size() && address >= image.address(first) && address <= image.address(image.size() - 1);
+    }
+
+    /** In address order. */
+    public Collection<Dynamic> dynamic() {
+        return Collections.unmodifiableCollection(dynamic.values());
+    }
+
+    /** Linux 6.1 claims a page for each BPF trampoline though they lie closer, so the nearest start decides. */
+    public @Nullable Dynamic dynamicAt(long address) {
+        Map.Entry<Long, Dynamic> nearest = dynamic.floorEntry(address);
+        return nearest != null && Long.compareUnsigned(address - nearest.getKey(), nearest.getValue().length()) < 0
+                ? nearest.getValue()
+                : null;
+    }
+
+    /** The module whose code or data lies there. */
+    public @Nullable LoadedModule moduleAt(long address) {
+        return dynamicAt(address) == null ? modules.at(address) : null;
+    }
+
+    public Collection<LoadedModule> modules() {
+        return modules.all();
+    }
+
+    /** What the present record or fact told of modules. Those that were there at the start are no change. */
+    public List<ModuleChange> moduleChanges() {
+        return modules.changes();
+    }
+
+    @Override
+    public void runStarted(RunStarted run) {
+        imageKnown = false;
+        dynamicListed = false;
+        dynamic.clear();
+        modules.clear();
+    }
+
+    @Override
+    public void record(PerfRecord record) {
+        modules.record(record);
+        if (record.type() == RecordType.KSYMBOL) {
+            Ksymbol symbol = Ksymbol.of(record);
+            if (symbol.unregister()) {
+                dynamic.remove(symbol.address());
+            } else {
+                dynamic.put(
+                        symbol.address(),
+                        new Dynamic(symbol.address(), symbol.length(), symbol.kind(), symbol.name(), false));
+            }
+        }
+    }
+
+    @Override
+    public void fact(Fact fact) {
+        modules.fact(fact);
+        if (fact instanceof KernelSymbolTable table) {
+            imageKnown = true;
+            if (!table.kallsyms().equals(imageLines)) {
+                imageLines = table.kallsyms();
+                parsedImage = null;
+            }
+        } else if (fact instanceof DynamicSymbols listing) {
+            reconcile(listing);
+        }
+    }
+
+    /** A later listing follows a gap, and so also ends what it does not name. */
+    private void reconcile(DynamicSymbols listing) {
+        Map<Long, Dynamic> before = new HashMap<>(dynamic);
+        if (dynamicListed) {
+            dynamic.values().removeIf(known -> listing.listsBpf() || known.kind() != Ksymbol.KIND_BPF);
+        }
+        dynamicListed = true;
+        for (DynamicSymbols.Region region : listing.regions()) {
+            Dynamic known = before.get(region.address());
+            dynamic.put(
+                    region.address(),
+                    known != null && known.name().equals(region.name())
+                            ? known
+                            : new Dynamic(region.address(), region.length(), region.kind(), region.name(), true));
+        }
+    }
+
+    private Kallsyms image() {
+        if (!imageKnown || imageLines == null) {
+            return Kallsyms.EMPTY;
+        }
+        if (parsedImage == null) {
+            try (InputStream lines = imageLines.open()) {
+                parsedImage = Kallsyms.parse(lines);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return parsedImage;
+    }
+
+    private static void addNamed(Kallsyms table, String name, long end, List<Symbol> found) {
+        for (Kallsyms.Entry entry : table.named(name)) {
+            found.add(new Symbol(entry.address(), length(table, entry.address(), end), name, entry.module()));
+        }
+    }
+
+    /** A table's symbol; the last one reaches to {@code end}. */
+    static Symbol symbol(Kallsyms table, int index, long end) {
+        long address = table.address(index);
+        return new Symbol(address, length(table, address, end), table.name(index), table.module(index));
+    }
+
+    private static long length(Kallsyms table, long address, long end) {
+        int next = table.above(address);
+        long limit = next < table.size() ? table.address(next) : end;
+        return address == 0 || limit == 0 ? 0 : Math.max(0, limit - address);
+    }
+
+    private static Symbol symbol(Dynamic region) {
+        return new Symbol(region.address(), region.length(), region.name(), null);
     }
 }

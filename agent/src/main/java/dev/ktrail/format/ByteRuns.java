@@ -5,6 +5,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 
 /**
  * Scattered bytes of kernel memory in a {@link Blob}. Little-endian; the first distance is from address 0.
@@ -35,6 +36,21 @@ public final class ByteRuns {
 
     public Blob build() {
         return blob.build();
+    }
+
+    /** Visits each stretch of {@code after} that differs from {@code before}; both start at {@code address}. */
+    public static void compare(long address, byte[] before, byte[] after, Visitor visitor) {
+        int length = Math.min(before.length, after.length);
+        int from = 0;
+        int equal;
+        while ((equal = Arrays.mismatch(before, from, length, after, from, length)) >= 0) {
+            int start = from + equal;
+            from = start + 1;
+            while (from < length && before[from] != after[from]) {
+                from++;
+            }
+            visitor.run(address + start, Arrays.copyOfRange(after, start, from));
+        }
     }
 
     /**

@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * address, and none has a size. Immutable, so safe for any thread.
  */
 public final class Kallsyms {
-    public static final Kallsyms EMPTY = new KallsymsColumns().table();
+    public static final Kallsyms EMPTY = new KallsymsColumns(new KallsymsText()).table();
 
     private final long[] addresses;
     /** Where each symbol has its type and name in the text. */
@@ -47,11 +49,31 @@ public final class Kallsyms {
     }
 
     public static Kallsyms parse(InputStream in) throws IOException {
-        KallsymsColumns columns = new KallsymsColumns();
+        KallsymsColumns columns = new KallsymsColumns(new KallsymsText());
         for (KallsymsReader line = new KallsymsReader(in); line.next(); ) {
             columns.add(line);
         }
         return columns.table();
+    }
+
+    /** A table for each module; lines of the kernel image are left out. */
+    public static Map<String, Kallsyms> parseByModule(InputStream in) throws IOException {
+        KallsymsText text = new KallsymsText();
+        Map<String, KallsymsColumns> columns = new HashMap<>();
+        for (KallsymsReader line = new KallsymsReader(in); line.next(); ) {
+            String module = line.module();
+            if (module != null) {
+                if (!columns.containsKey(module)) {
+                    columns.put(module, new KallsymsColumns(text));
+                }
+                columns.get(module).add(line);
+            }
+        }
+        Map<String, Kallsyms> tables = new HashMap<>();
+        for (Map.Entry<String, KallsymsColumns> module : columns.entrySet()) {
+            tables.put(module.getKey(), module.getValue().table());
+        }
+        return tables;
     }
 
     public static boolean isText(char type) {

@@ -5,13 +5,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers lines for a {@link Kallsyms}. The kernel image's come sorted; those of modules do not. */
 final class KallsymsColumns {
-    private final KallsymsText text = new KallsymsText();
+    private final KallsymsText text;
     private long[] addresses = new long[256];
     private int[] starts = new int[addresses.length];
     private @Nullable String @Nullable [] modules;
     private int size;
     /** How many of the first lines are in order. */
     private int sorted;
+
+    KallsymsColumns(KallsymsText text) {
+        this.text = text;
+    }
 
     void add(KallsymsReader line) {
         if (size == addresses.length) {

@@ -6,10 +6,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The kernel's own lists of what is hooked. One is published at the start, after every gap, after pokes have settled,
- * and whenever a periodic read finds a change. The first takes effect from the start of the run's snapshot, later ones
- * from the end of their read; either way a site that was poked during the read may be listed before or after its poke.
- * Null means unreadable.
+ * and whenever a periodic read finds a change. It takes effect from just before its read, so a site that is poked
+ * during the read may be listed as it was before or after. Null means unreadable.
  *
+ * @param revision how often the lists have changed in this run
+ * @param repeat whether they are the same as in the inventory before
  * @param enabledFunctions tracefs {@code enabled_functions}
  * @param kprobes debugfs {@code kprobes/list}
  * @param kprobesEnabled debugfs {@code kprobes/enabled}
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 public record HookInventory(
         ReadTime read,
         Trigger trigger,
+        int revision,
+        boolean repeat,
         @Nullable Blob enabledFunctions,
         @Nullable Blob kprobes,
         @Nullable Boolean kprobesEnabled,
@@ -29,6 +32,7 @@ public record HookInventory(
         @Nullable List<Livepatch> livepatches,
         List<BpfLink> bpfLinks)
         implements KernelFact {
+    private static final int REVISIONS_KEPT = 32;
 
     /** Why the lists were read. */
     public enum Trigger {
@@ -58,8 +62,9 @@ public record HookInventory(
      */
     public record BpfLink(ProcessIdentity holder, String fdinfo, @Nullable String target) {}
 
+    /** Keeps the first and the recent revisions, which date the hooks that caused no poke. */
     @Override
     public String checkpointKey() {
-        return "hook-inventory";
+        return "hooks:" + (repeat ? "repeat" : revision == 0 ? "first" : Math.floorMod(revision, REVISIONS_KEPT));
     }
 }

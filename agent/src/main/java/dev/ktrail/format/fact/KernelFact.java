@@ -11,4 +11,5 @@ public sealed interface KernelFact extends Fact
                 HookInventory,
                 TextBaseline,
                 TextScan,
-                EarlierText {}
+                EarlierText,
+                ExpectedHooks {}

@@ -8,10 +8,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param address where its text starts; 0 if the kernel hides addresses
  * @param size of all its sections, so its text ends at or before {@code address + size}
+ * @param state {@code Loading}, {@code Live} or {@code Unloading}
  * @param taints the letters of /proc/modules, such as {@code OEK}
  * @param loading differs between two loadings within one run
  * @param kallsyms holds its lines of /proc/kallsyms, perhaps among those of other modules
  * @param text its code from {@code address} on, as it was when found; kept only for some modules
  */
 public record KernelModule(
-        String name, long address, long size, String taints, int loading, Blob kallsyms, @Nullable Blob text) {}
+        String name, long address, long size, String state, String taints, int loading, Blob kallsyms, @Nullable Blob text) {
+
+    public boolean live() {
+        return state.equals("Live");
+    }
+}

@@ -1,0 +1,184 @@
+package dev.ktrail.decode;
+
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.ModuleTable;
+import dev.ktrail.format.fact.ModulesFound;
+import dev.ktrail.format.fact.ReadTime;
+import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.format.perf.RecordType;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows modules, which emit no KSYMBOL. Tracepoints say exactly when one comes and goes; listings say where it is,
+ * and are older than the moment at which they take effect, so a tracepoint since a listing's read overrules it.
+ */
+final class KernelModules {
+    private static final int MAX_REMEMBERED = 4096;
+
+    private final Context context;
+    private final Sample sample = new Sample();
+    /** Oldest first. */
+    private final List<LoadedModule> modules = new ArrayList<>();
+
+    private final TreeMap<Long, LoadedModule> byAddress = new TreeMap<>();
+    /** The modules whose loading has been told, with the time. */
+    private final Map<String, Long> loadedNs = new TreeMap<>();
+
+    private final Recent<String, Long> freedNs = new Recent<>(MAX_REMEMBERED);
+    private List<KernelSymbols.ModuleChange> changes = List.of();
+    private boolean listed;
+
+    KernelModules(Context context) {
+        this.context = context;
+    }
+
+    Collection<LoadedModule> all() {
+        return Collections.unmodifiableCollection(modules);
+    }
+
+    /** Samples of the other streams never come here, and must not see the changes of the record before. */
+    List<KernelSymbols.ModuleChange> changes() {
+        return context.stream() == RecordStream.CHANGES ? changes : List.of();
+    }
+
+    @Nullable
+    LoadedModule at(long address) {
+        Map.Entry<Long, LoadedModule> nearest = byAddress.floorEntry(address);
+        LoadedModule spanning = nearest != null && nearest.getValue().spans(address) ? nearest.getValue() : null;
+        if (address >= 0 || (spanning != null && spanning.surelyHolds(address))) {
+            return spanning;
+        }
+        for (LoadedModule module : modules.reversed()) {
+            if (module.hasDataOnPageOf(address)) {
+                return module;
+            }
+        }
+        return spanning;
+    }
+
+    void clear() {
+        modules.clear();
+        byAddress.clear();
+        loadedNs.clear();
+        freedNs.clear();
+        changes = List.of();
+        listed = false;
+    }
+
+    void record(PerfRecord record) {
+        changes = List.of();
+        if (record.type() != RecordType.SAMPLE || context.stream() != RecordStream.CHANGES) {
+            return;
+        }
+        sample.moveTo(record, context.events());
+        KernelSymbols.ModuleChange change = ModuleTracepoints.read(sample);
+        if (change == null) {
+            return;
+        }
+        changes = List.of(change);
+        if (change.loaded()) {
+            loadedNs.put(change.name(), context.nowNs());
+            return;
+        }
+        loadedNs.remove(change.name());
+        freedNs.put(change.name(), context.nowNs());
+        // One that was found after this moment is the next loading, dated back.
+        modules.removeIf(module -> module.name().equals(change.name()) && module.foundNs() <= context.nowNs());
+        index();
+    }
+
+    void fact(Fact fact) {
+        changes = List.of();
+        if (fact instanceof ModulesFound found) {
+            add(found.modules(), found.read());
+            index();
+        } else if (fact instanceof ModuleTable table) {
+            modules.removeIf(module -> module.foundNs() <= table.read().fromNs() && !lists(table, module));
+            add(table.modules(), table.read());
+            index();
+            List<KernelSymbols.ModuleChange> inferred = infer(table);
+            changes = listed ? inferred : List.of();
+            listed = true;
+        }
+    }
+
+    private static boolean lists(ModuleTable table, LoadedModule module) {
+        for (KernelModule listedModule : table.modules()) {
+            if (module.is(listedModule)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void add(List<KernelModule> listedModules, ReadTime read) {
+        Map<Blob, LoadedModule.Lines> lines = new HashMap<>();
+        for (KernelModule module : listedModules) {
+            LoadedModule known = find(module);
+            if (known != null) {
+                known.update(module);
+            } else if (!freedSince(module, read)) {
+                LoadedModule.Lines shared = lines.computeIfAbsent(module.kallsyms(), LoadedModule.Lines::new);
+                modules.add(new LoadedModule(module, shared, read.fromNs()));
+            }
+        }
+    }
+
+    private @Nullable LoadedModule find(KernelModule module) {
+        for (LoadedModule known : modules) {
+            if (known.is(module)) {
+                return known;
+            }
+        }
+        return null;
+    }
+
+    /** A module stays listed for a moment after its tracepoint. */
+    private boolean freedSince(KernelModule module, ReadTime read) {
+        Long timeNs = freedNs.get(module.name());
+        return timeNs != null
+                && (timeNs >= read.fromNs()
+                        || (module.state().equals("Unloading") && !loadedNs.containsKey(module.name())));
+    }
+
+    private List<KernelSymbols.ModuleChange> infer(ModuleTable table) {
+        List<KernelSymbols.ModuleChange> inferred = new ArrayList<>();
+        Set<String> names = new HashSet<>();
+        for (KernelModule module : table.modules()) {
+            names.add(module.name());
+        }
+        for (Map.Entry<String, Long> loaded : new TreeMap<>(loadedNs).entrySet()) {
+            if (!names.contains(loaded.getKey()) && loaded.getValue() < table.read().fromNs()) {
+                loadedNs.remove(loaded.getKey());
+                inferred.add(new KernelSymbols.ModuleChange(loaded.getKey(), false, false));
+            }
+        }
+        for (KernelModule module : table.modules()) {
+            if (module.live() && !loadedNs.containsKey(module.name()) && !freedSince(module, table.read())) {
+                loadedNs.put(module.name(), table.read().fromNs());
+                inferred.add(new KernelSymbols.ModuleChange(module.name(), true, false));
+            }
+        }
+        return inferred;
+    }
+
+    /** Of two at one address, the older is still there and the newer is dated back. */
+    private void index() {
+        byAddress.clear();
+        for (LoadedModule module : modules) {
+            byAddress.putIfAbsent(module.address(), module);
+        }
+    }
+}

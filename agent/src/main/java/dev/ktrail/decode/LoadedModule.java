@@ -1,0 +1,124 @@
+package dev.ktrail.decode;
+
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.symbols.Kallsyms;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One loading of a module. Compared by identity: a reloaded module is another. */
+public final class LoadedModule {
+    private static final int PAGE_BITS = 12;
+
+    private final Lines lines;
+    private final long foundNs;
+    private KernelModule listed;
+
+    /** Kallsyms lines that several modules may share, parsed at the first question. */
+    static final class Lines {
+        private final Blob blob;
+        private @Nullable Map<String, Kallsyms> tables;
+
+        Lines(Blob blob) {
+            this.blob = blob;
+        }
+
+        private Kallsyms of(String module) {
+            if (tables == null) {
+                try (InputStream in = blob.open()) {
+                    tables = Kallsyms.parseByModule(in);
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+            return tables.getOrDefault(module, Kallsyms.EMPTY);
+        }
+    }
+
+    LoadedModule(KernelModule listed, Lines lines, long foundNs) {
+        this.listed = listed;
+        this.lines = lines;
+        this.foundNs = foundNs;
+    }
+
+    public String name() {
+        return listed.name();
+    }
+
+    /** Where its code starts; 0 if the kernel hid that. */
+    public long address() {
+        return listed.address();
+    }
+
+    /** The letters of /proc/modules, such as {@code OEK}. */
+    public String taints() {
+        return listed.taints();
+    }
+
+    /** Its code from {@link #address} on, if the recorder kept it. */
+    public @Nullable Blob text() {
+        return listed.text();
+    }
+
+    long size() {
+        return listed.size();
+    }
+
+    long foundNs() {
+        return foundNs;
+    }
+
+    boolean is(KernelModule other) {
+        return other.loading() == listed.loading() && other.name().equals(name());
+    }
+
+    /** Its size shrinks once its init code is freed. */
+    void update(KernelModule latest) {
+        listed = latest;
+    }
+
+    Kallsyms symbols() {
+        return lines.of(name());
+    }
+
+    /** Since Linux 6.4 a module's sections lie apart, so this range may hold other things after its code. */
+    boolean spans(long address) {
+        return address() != 0 && Long.compareUnsigned(address - address(), size()) < 0;
+    }
+
+    /** Whether its symbols leave no doubt that an address that it {@link #spans} is its own. */
+    boolean surelyHolds(long address) {
+        Kallsyms table = symbols();
+        int below = table.floor(address);
+        int above = table.above(address);
+        return below >= 0
+                && (samePage(table.address(below), address)
+                        || (above < table.size()
+                                && Kallsyms.isText(table.type(below))
+                                && Kallsyms.isText(table.type(above))
+                                && spans(table.address(above))));
+    }
+
+    /** Sections of two modules never share a page. */
+    boolean hasDataOnPageOf(long address) {
+        Kallsyms table = symbols();
+        int below = table.floor(address);
+        return below >= 0 && !Kallsyms.isText(table.type(below)) && samePage(table.address(below), address);
+    }
+
+    KernelSymbols.@Nullable Symbol symbolAt(long address) {
+        Kallsyms table = symbols();
+        int below = table.floor(address);
+        if (below < 0 || (spans(address) && table.address(below) < address())) {
+            return null;
+        }
+        return KernelSymbols.symbol(table, below, Math.max(address() + size(), address + 1));
+    }
+
+    private static boolean samePage(long first, long second) {
+        return first >>> PAGE_BITS == second >>> PAGE_BITS;
+    }
+}

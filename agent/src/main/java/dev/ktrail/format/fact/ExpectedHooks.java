@@ -1,0 +1,20 @@
+package dev.ktrail.format.fact;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The hooks that the operator expects. */
+public record ExpectedHooks(List<Rule> rules) implements KernelFact {
+
+    /** Matches a hook that meets all of its parts that are not null. */
+    public record Rule(
+            @Nullable String function,
+            @Nullable String mechanism,
+            @Nullable String owner,
+            @Nullable String exe) {}
+
+    @Override
+    public String checkpointKey() {
+        return "expected_hooks";
+    }
+}

@@ -1,0 +1,47 @@
+package dev.ktrail.model.text;
+
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.Gap;
+import java.util.HashMap;
+import java.util.Map;
+
+/** When in this run pokes may have gone unrecorded. */
+final class Coverage {
+    private final Map<String, Gap> open = new HashMap<>();
+    private long lastLossNs = Long.MIN_VALUE;
+    private boolean pokesUnavailable;
+
+    void add(Gap gap, long nowNs) {
+        Long toNs = gap.toNs();
+        if (toNs == null) {
+            open.put(gap.checkpointKey(), gap);
+        } else {
+            open.remove(gap.checkpointKey());
+        }
+        lastLossNs = Math.max(lastLossNs, toNs == null ? nowNs : toNs);
+    }
+
+    void feature(Feature feature) {
+        if (feature.name().equals("text_poke")) {
+            pokesUnavailable = Boolean.FALSE.equals(feature.available());
+        }
+    }
+
+    /** Whether pokes may be going unrecorded now. */
+    boolean incomplete() {
+        return pokesUnavailable || !open.isEmpty();
+    }
+
+    /**
+     * A CPU that stays offline patches nothing, and must not excuse every change until reboot. A scan says itself if
+     * such a CPU is back without a ring.
+     */
+    boolean lostSince(long timeNs) {
+        for (Gap gap : open.values()) {
+            if (gap.reason() != Gap.Reason.CPU_OFFLINE) {
+                return true;
+            }
+        }
+        return pokesUnavailable || lastLossNs > timeNs;
+    }
+}

@@ -1,0 +1,220 @@
+package dev.ktrail.model.text;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.Listener;
+import dev.ktrail.format.DamagedException;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.DynamicCode;
+import dev.ktrail.format.fact.DynamicSymbols;
+import dev.ktrail.format.fact.EarlierText;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.ModuleTable;
+import dev.ktrail.format.fact.ModulesFound;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.format.fact.TextBaseline;
+import dev.ktrail.format.fact.TextScan;
+import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.format.perf.TextPoke;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Kernel code at the decoder's present time: the baseline, every poke since, and whatever scans found besides. Each
+ * run stands alone.
+ */
+public final class KernelText implements Listener {
+    private final Context context;
+    private final Consumer<List<TextMismatch>> mismatches;
+    private final Verdicts verdicts;
+    /** A checkpoint holds only each site's last poke, so its scans can be judged only once all of it is in. */
+    private final List<Runnable> afterReplay = new ArrayList<>();
+
+    private Coverage coverage = new Coverage();
+    private OtherText other;
+    private @Nullable ImageText image;
+    /** When the latest scan, or else the baseline's read, began. */
+    private long lastScanNs = Long.MIN_VALUE;
+
+    /** @param mismatches hears those of one scan or poke together, and none from a checkpoint */
+    public KernelText(Context context, Consumer<List<TextMismatch>> mismatches) {
+        this.context = context;
+        this.mismatches = mismatches;
+        this.verdicts = new Verdicts(context, this::settled);
+        this.other = new OtherText(context);
+    }
+
+    /** The code from an address on, as far as it belongs to the same image, module or dynamic symbol. */
+    public Code code(long address, int length) {
+        TextRegion region = image != null && image.covers(address) ? image.region() : other.regionAt(address);
+        int[] present = new int[length];
+        int[] original = new int[length];
+        for (int i = 0; i < length; i++) {
+            present[i] = region.get(address + i);
+            original[i] = region.original(address + i);
+        }
+        return new Code(address, present, original);
+    }
+
+    /** Null unless every byte is known. */
+    public byte @Nullable [] read(long address, int length) {
+        byte[] bytes = readKnown(address, length);
+        return bytes.length == length ? bytes : null;
+    }
+
+    /** The bytes up to the first that is unknown, and at most {@code limit} of them. */
+    public byte[] readKnown(long address, int limit) {
+        return code(address, limit).known(0, limit);
+    }
+
+    public @Nullable TextBaseline baseline() {
+        return image == null ? null : image.baseline();
+    }
+
+    /** How many bytes of the kernel image are wrong for no known reason; absent where nothing looks for them. */
+    public OptionalLong unexplainedBytes() {
+        return image == null || !image.baseline().scanned()
+                ? OptionalLong.empty()
+                : OptionalLong.of(image.standing()
+                        .expected(TextMismatch.Cause.UNEXPLAINED)
+                        .count());
+    }
+
+    /**
+     * Judges a scan made after the recording was read to its end, and returns every difference that now stands between
+     * the kernel image and the recorded pokes, whichever scan found it.
+     */
+    public List<TextMismatch> verify(TextScan scan) {
+        ImageText text = image;
+        if (text == null) {
+            throw new IllegalStateException("a scan is made against a baseline");
+        }
+        text.scan(scan, scan.afterGap() || coverage.lostSince(lastScanNs)).forEach(text.standing()::add);
+        return text.standing().list(context);
+    }
+
+    @Nullable
+    ImageText image() {
+        return image;
+    }
+
+    @Override
+    public void runStarted(RunStarted run) {
+        coverage = new Coverage();
+        other = new OtherText(context);
+        image = null;
+        lastScanNs = Long.MIN_VALUE;
+    }
+
+    @Override
+    public void record(PerfRecord record) {
+        if (context.stream() != RecordStream.CHANGES) {
+            return;
+        }
+        reach(context.nowNs());
+        if (record.type() == RecordType.TEXT_POKE) {
+            poke(TextPoke.of(record));
+        } else if (record.type() == RecordType.KSYMBOL) {
+            other.ksymbol(Ksymbol.of(record));
+        } else if (!context.kernelSymbols().moduleChanges().isEmpty()) {
+            other.modulesChanged();
+        }
+    }
+
+    @Override
+    public void fact(Fact fact) {
+        reach(context.nowNs());
+        if (fact instanceof TextBaseline baseline) {
+            image = new ImageText(context, baseline);
+            lastScanNs = baseline.read().fromNs();
+        } else if (fact instanceof TextScan scan && image != null) {
+            scan(image, scan);
+        } else if (fact instanceof EarlierText earlier && image != null) {
+            ImageText text = image;
+            long pokedSinceNs = context.nowNs() - TextScan.MAX_AGE_NS;
+            judge(text, () -> text.follow(earlier, pokedSinceNs));
+        } else if (fact instanceof DynamicSymbols) {
+            other.listed();
+        } else if (fact instanceof DynamicCode code) {
+            other.read(code);
+        } else if (fact instanceof ModuleTable || fact instanceof ModulesFound) {
+            other.modulesChanged();
+        } else if (fact instanceof Feature feature) {
+            coverage.feature(feature);
+        } else if (fact instanceof Gap gap && TextScan.missesPokes(gap)) {
+            coverage.add(gap, context.nowNs());
+            verdicts.gap(gap);
+            other.gap();
+        }
+    }
+
+    @Override
+    public void advance(long monoNs) {
+        reach(monoNs);
+    }
+
+    @Override
+    public void runFinished() {
+        reach(context.nowNs());
+        verdicts.reach(Long.MAX_VALUE);
+    }
+
+    private void poke(TextPoke poke) {
+        List<TextMismatch> found = image != null && image.covers(poke.address())
+                ? image.poke(poke, coverage.incomplete() || coverage.lostSince(lastScanNs))
+                : other.poke(poke, coverage.incomplete());
+        if (!found.isEmpty()) {
+            verdicts.found(found, lastScanNs);
+        }
+    }
+
+    private void scan(ImageText text, TextScan scan) {
+        if (context.nowNs() - scan.read().fromNs() <= TextScan.MAX_AGE_NS) {
+            boolean afterGap = scan.afterGap() || coverage.lostSince(lastScanNs);
+            judge(text, () -> text.scan(scan, afterGap));
+            lastScanNs = scan.read().fromNs();
+        }
+    }
+
+    private void judge(ImageText text, Supplier<List<TextMismatch>> comparison) {
+        if (context.replaying()) {
+            afterReplay.add(() -> comparison.get().forEach(text.standing()::add));
+        } else {
+            verdicts.found(comparison.get(), lastScanNs);
+        }
+    }
+
+    private void reach(long timeNs) {
+        if (context.replaying()) {
+            return;
+        }
+        while (!afterReplay.isEmpty()) {
+            try {
+                afterReplay.removeFirst().run();
+            } catch (DamagedException e) {
+                // The journal reports the blob. What the scan would have said may yet turn up in a later one.
+                coverage.add(new Gap(Gap.Reason.DAMAGED, null, null, null, null, timeNs, timeNs), timeNs);
+            }
+        }
+        verdicts.reach(timeNs);
+        if (image != null) {
+            image.recent().forgetBefore(timeNs);
+        }
+    }
+
+    private void settled(List<TextMismatch> found) {
+        for (TextMismatch mismatch : found) {
+            if (image != null && image.covers(mismatch.address())) {
+                image.standing().add(mismatch);
+            }
+        }
+        mismatches.accept(found);
+    }
+}
