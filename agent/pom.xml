@@ -14,7 +14,8 @@
 
   <properties>
     <!-- Test JVMs get the same access and library settings as the distribution's. -->
-    <argLine>@${project.basedir}/packaging/jvm.options -XX:+UseSerialGC -Xmx2g</argLine>
+    <argLine>"@${project.basedir}/packaging/jvm.options" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx2g
+      "-Dktrail.root=${project.basedir}/.." "-Dktrail.dist=${project.build.directory}/dist"</argLine>
   </properties>
 
   <dependencies>
@@ -80,9 +81,9 @@
       <version>1.21.0</version>
     </dependency>
     <dependency>
-      <groupId>net.fornwall</groupId>
-      <artifactId>jelf</artifactId>
-      <version>0.9.0</version>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+      <version>2.2.2</version>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
@@ -120,4 +121,79 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <finalName>ktrail</finalName>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifest>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.1</version>
+        <executions>
+          <execution>
+            <id>distribution</id>
+            <phase>package</phase>
+            <goals><goal>exec</goal></goals>
+            <configuration>
+              <executable>${project.basedir}/packaging/make-dist</executable>
+              <arguments>
+                <argument>${java.home}</argument>
+                <argument>${project.build.directory}</argument>
+                <classpath/>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+        </configuration>
+        <executions>
+          <execution>
+            <goals><goal>integration-test</goal><goal>verify</goal></goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <!-- Generates JMH's harness for the benchmarks among the test sources. -->
+    <profile>
+      <id>jmh</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-testCompile</id>
+                <configuration>
+                  <annotationProcessorPaths>
+                    <path>
+                      <groupId>org.openjdk.jmh</groupId>
+                      <artifactId>jmh-generator-annprocess</artifactId>
+                      <version>${jmh.version}</version>
+                    </path>
+                  </annotationProcessorPaths>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
