@@ -98,7 +98,8 @@ public final class Blob {
                 return false;
             }
         }
-        return true;
+        // No checksum covers the size, but the last chunk has to agree with it.
+        return chunk(chunks() - 1) != null;
     }
 
     /** The content, a chunk at a time. A damaged chunk reads as zeros. */
