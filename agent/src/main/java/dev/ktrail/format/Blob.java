@@ -91,7 +91,7 @@ public final class Blob {
     public boolean intact() {
         ByteBuffer bytes = buffer();
         if (size() == 0) {
-            return bytes.limit() == HEADER_BYTES && bytes.getInt(0) == MAGIC;
+            return bytes.limit() == HEADER_BYTES && bytes.getLong(0) == MAGIC && bytes.getLong(8) == 0;
         }
         for (int index = 0; index < chunks(); index++) {
             if (frame(index) == null) {

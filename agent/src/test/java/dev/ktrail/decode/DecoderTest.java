@@ -98,7 +98,14 @@ class DecoderTest {
     @Example
     void namesAThreadAsItWasAtEachRecord() {
         Heard heard = new Heard();
-        byte[] exit = new RecordBytes(4, 0).u32(7).u32(1).u32(7).u32(1).u64(0).trailer(7, 7, 40).build();
+        byte[] exit = new RecordBytes(4, 0)
+                .u32(7)
+                .u32(1)
+                .u32(7)
+                .u32(1)
+                .u64(0)
+                .trailer(7, 7, 40)
+                .build();
         Runs.decode(
                 heard.context,
                 heard,
@@ -131,7 +138,8 @@ class DecoderTest {
                         Runs.start("b", 50, 9000)));
 
         assertThat(context.gaps().all())
-                .map(gap -> gap.gap().reason() + " " + gap.from().wallNs() + "-" + gap.to().wallNs())
+                .map(gap -> gap.gap().reason() + " " + gap.from().wallNs() + "-"
+                        + gap.to().wallNs())
                 .containsExactly("NOT_RUNNING 1200-1300", "NOT_RUNNING 1400-9000");
     }
 

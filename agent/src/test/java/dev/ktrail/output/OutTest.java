@@ -52,7 +52,8 @@ class OutTest {
     @Property(seed = "3", tries = 500)
     void anyNameSurvivesJsonAndCannotDriveATerminal(@ForAll byte[] raw) {
         String name = new String(raw, UTF_8);
-        String line = text(out -> new JsonLine(out).begin("x").string("name", name).end());
+        String line =
+                text(out -> new JsonLine(out).begin("x").string("name", name).end());
 
         assertThat(Json.object(line)).containsEntry("name", name);
         assertThat(line.stripTrailing()).doesNotContainPattern("[\\p{Cc}\\p{Cf}]");

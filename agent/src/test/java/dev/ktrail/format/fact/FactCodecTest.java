@@ -85,8 +85,9 @@ class FactCodecTest {
             for (int i = 0; i < values.length; i++) {
                 values[i] = example(components[i].getGenericType(), seed * 16 + i);
             }
-            return plain.getConstructor(
-                            Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new))
+            return plain.getConstructor(Arrays.stream(components)
+                            .map(RecordComponent::getType)
+                            .toArray(Class<?>[]::new))
                     .newInstance(values);
         }
         if (plain.isEnum()) {

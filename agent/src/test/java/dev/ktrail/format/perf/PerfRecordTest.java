@@ -62,8 +62,8 @@ class PerfRecordTest {
 
     @Example
     void takesTheLargestRecord() {
-        PerfRecord record =
-                view(new RecordBytes(200, 0).raw(new byte[65_496]).trailer(7, 8, 99).build());
+        PerfRecord record = view(
+                new RecordBytes(200, 0).raw(new byte[65_496]).trailer(7, 8, 99).build());
 
         assertThat(record.size()).isEqualTo(65_528);
         assertThat(record.timeNs()).isEqualTo(99);
@@ -79,8 +79,13 @@ class PerfRecordTest {
 
     @Example
     void aPokeThatClaimsMoreBytesThanItHasIsMalformed() {
-        byte[] poke =
-                new RecordBytes(20, 1).u64(1).u16(5).u16(500).pad().trailer(7, 8, 99).build();
+        byte[] poke = new RecordBytes(20, 1)
+                .u64(1)
+                .u16(5)
+                .u16(500)
+                .pad()
+                .trailer(7, 8, 99)
+                .build();
         PerfRecord record = new PerfRecord();
 
         assertThat(record.moveTo(buffer(poke), 0)).isTrue();

@@ -47,7 +47,12 @@ public final class RecordBytes {
     }
 
     public static RecordBytes fork(int pid, int parentPid, int tid, int parentTid) {
-        return new RecordBytes(7, 0).u32(pid).u32(parentPid).u32(tid).u32(parentTid).u64(0);
+        return new RecordBytes(7, 0)
+                .u32(pid)
+                .u32(parentPid)
+                .u32(tid)
+                .u32(parentTid)
+                .u64(0);
     }
 
     /** A {@code perf_event_attr} in hex, with these {@code sample_type} bits beyond the prefix. */

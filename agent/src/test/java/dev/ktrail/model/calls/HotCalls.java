@@ -59,6 +59,17 @@ public final class HotCalls {
                 RecordStream.SAMPLES,
                 0,
                 new EventDefinition(
-                        type, type + ":app:hot", kind, "hot", 0, "app", arguments, returned, "hot", null, attr, List.of(id)));
+                        type,
+                        type + ":app:hot",
+                        kind,
+                        "hot",
+                        0,
+                        "app",
+                        arguments,
+                        returned,
+                        "hot",
+                        null,
+                        attr,
+                        List.of(id)));
     }
 }

@@ -82,7 +82,8 @@ class RecordPrinterTest {
     void keepsARecordOfUnknownType() {
         byte[] unknown = new RecordBytes(77, 3).u64(0xab).trailer(7, 7, 5).build();
 
-        assertThat(json(TimeRange.ALL, List.of(Runs.start(), batch(CHANGES, 0, unknown))).getFirst())
+        assertThat(json(TimeRange.ALL, List.of(Runs.start(), batch(CHANGES, 0, unknown)))
+                        .getFirst())
                 .containsEntry("type", "unknown")
                 .containsEntry("record_type", 77L)
                 .containsEntry("body", "ab00000000000000");
@@ -134,7 +135,18 @@ class RecordPrinterTest {
                 CHANGES,
                 0,
                 new EventDefinition(
-                        "t", "tracepoint:x:demo", EventDefinition.Kind.TRACEPOINT, "x:demo", 0, null, List.of(), null, null, FORMAT, attr, List.of(3L)));
+                        "t",
+                        "tracepoint:x:demo",
+                        EventDefinition.Kind.TRACEPOINT,
+                        "x:demo",
+                        0,
+                        null,
+                        List.of(),
+                        null,
+                        null,
+                        FORMAT,
+                        attr,
+                        List.of(3L)));
     }
 
     private static byte[] tracepointHit() {
@@ -160,6 +172,7 @@ class RecordPrinterTest {
     private static String print(OutputFormat format, TimeRange range, List<Batch> batches) {
         Context context = new Context();
         return new String(
-                Out.render(out -> Runs.decode(context, new RecordPrinter(context, range, format, out), batches)), UTF_8);
+                Out.render(out -> Runs.decode(context, new RecordPrinter(context, range, format, out), batches)),
+                UTF_8);
     }
 }
