@@ -1,0 +1,138 @@
+package dev.ktrail.daemon.config;
+
+import dev.ktrail.format.Units;
+import dev.ktrail.format.UsageException;
+import dev.ktrail.format.fact.ExpectedHooks;
+import dev.ktrail.journal.Retention;
+import dev.ktrail.output.metrics.ListenAddress;
+import dev.ktrail.probe.ProbeKind;
+import dev.ktrail.probe.ProbeRequest;
+import dev.ktrail.probe.ProbeSpec;
+import dev.ktrail.symbols.Glob;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The keys of the configuration file, and what each may hold. */
+public final class ConfigFile {
+    /** By the path of their section; the top level's is empty. */
+    static final Map<String, List<String>> KEYS = Map.of(
+            "",
+            List.of(
+                    "store",
+                    "retention",
+                    "listen",
+                    "ring_size",
+                    "change_ring_size",
+                    "reconcile_interval",
+                    "verify_interval",
+                    "max_rate",
+                    "stacks",
+                    "cgroup",
+                    "quiet",
+                    "probes",
+                    "expected_hooks"),
+            "store",
+            List.of("path", "group"),
+            "retention",
+            List.of("max_size", "max_age"),
+            "probes",
+            List.of("probe", "filter", "paused"),
+            "expected_hooks",
+            List.of("function", "mechanism", "owner", "exe"));
+
+    private static final List<String> MECHANISMS = List.of("ftrace", "kprobe", "bpf", "livepatch");
+
+    private ConfigFile() {}
+
+    /** Throws a {@link UsageException} that names file, line, key and remedy. Nothing but the file is looked at. */
+    public static Config read(Path file) {
+        Path folder = file.toAbsolutePath().resolveSibling(".");
+        Section top = YamlDocument.read(file).section();
+        Section store = top.get("store").sectionOr("path");
+        Section retention = top.get("retention").section();
+        Value rules = top.get("expected_hooks");
+        return new Config(
+                store.get("path").as(text -> Scalars.path(folder, text)),
+                store.get("group").as(text -> text),
+                retention.get("max_size").as(text -> new Retention(Units.parseSize(text), null).maxBytes()),
+                retention.get("max_age").as(ConfigFile::maxAge),
+                top.get("listen").as(ListenAddress::parse),
+                top.get("ring_size").as(Units::parseSize),
+                top.get("change_ring_size").as(Units::parseSize),
+                top.get("reconcile_interval").as(Units::parseDuration),
+                top.get("verify_interval").as(Units::parseDuration),
+                top.get("max_rate").as(Scalars::count),
+                top.get("stacks").as(Scalars::bool),
+                top.get("cgroup").as(Path::of),
+                top.get("quiet").as(Scalars::bool),
+                top.get("probes").items().stream().map(ConfigFile::probe).toList(),
+                // With every rule commented out, nothing is expected: the alarm must not go quiet instead.
+                rules.isWritten()
+                        ? new ExpectedHooks(
+                                rules.items().stream().map(ConfigFile::rule).toList())
+                        : null);
+    }
+
+    /** Stricter than other durations, since reading days as seconds or months as minutes would delete the history. */
+    private static Duration maxAge(String text) {
+        if (text.matches("[\\d.]+(\\h*M)?")) {
+            throw new UsageException("'" + text + "' leaves the unit in doubt; write it out, as in 90min, 12h or 30d");
+        }
+        Duration age = Units.parseDuration(text);
+        var _ = new Retention(Retention.MIN_BYTES, age);
+        return age;
+    }
+
+    private static Config.Probe probe(Value item) {
+        Section entry = item.sectionOr("probe");
+        String text = entry.get("probe").as(ConfigFile::notation);
+        if (text == null) {
+            throw item.error("this entry names no probe; write it as '- probe: kprobe:vfs_mkdir'");
+        }
+        return new Config.Probe(
+                new ProbeRequest(text, entry.get("filter").as(filter -> filter)),
+                Boolean.TRUE.equals(entry.get("paused").as(Scalars::bool)));
+    }
+
+    private static String notation(String text) {
+        if (ProbeSpec.parse(text).kind() == ProbeKind.FTRACE) {
+            throw new UsageException("a configuration file cannot ask for " + text + ", since opening it patches every"
+                    + " kernel function; use kprobe:, or give it with -e and --allow-patch-storm");
+        }
+        return text;
+    }
+
+    private static ExpectedHooks.Rule rule(Value item) {
+        Section entry = item.section();
+        ExpectedHooks.Rule rule = new ExpectedHooks.Rule(
+                pattern(entry.get("function")),
+                entry.get("mechanism").as(ConfigFile::mechanism),
+                pattern(entry.get("owner")),
+                pattern(entry.get("exe")));
+        if (rule.equals(new ExpectedHooks.Rule(null, null, null, null))) {
+            throw item.error("an empty rule would match every hook; give a function, mechanism, owner or exe");
+        }
+        return rule;
+    }
+
+    /** A template that left a value empty must not widen its rule. */
+    private static @Nullable String pattern(Value value) {
+        String glob = value.as(text -> text);
+        if (glob == null && value.isWritten()) {
+            throw value.error("the value is missing; give a name or a glob, or leave the key out to match anything");
+        }
+        return glob;
+    }
+
+    private static String mechanism(String text) {
+        String word = text.toLowerCase(Locale.ROOT);
+        if (MECHANISMS.stream().noneMatch(Glob.of(word)::matches)) {
+            throw new UsageException("'" + text + "' is not a mechanism; choose from " + String.join(", ", MECHANISMS));
+        }
+        return word;
+    }
+}
