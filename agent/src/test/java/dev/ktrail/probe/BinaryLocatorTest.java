@@ -24,19 +24,26 @@ class BinaryLocatorTest {
     /** Where the loader itself finds a library for a program. */
     private static Path ldd(Path program, String soname, String libraryPath) {
         return Path.of(Command.shell("ldd \"$1\" | awk -v name=\"$2\" '$1 == name { print $3 }'", program, soname)
-                .env("LD_LIBRARY_PATH", libraryPath).run().ok().stdout().strip());
+                .env("LD_LIBRARY_PATH", libraryPath)
+                .run()
+                .ok()
+                .stdout()
+                .strip());
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"libc", "c", "libc.so", "libc.so.6"})
     void findsTheSystemsLibcByAnyShortName(String name) {
-        assertThat(new BinaryLocator(ResolveOptions.DEFAULTS).locate(name)).extracting(Located::path).contains(ldd(Binaries.app(), "libc.so.6", ""));
+        assertThat(new BinaryLocator(ResolveOptions.DEFAULTS).locate(name))
+                .extracting(Located::path)
+                .contains(ldd(Binaries.app(), "libc.so.6", ""));
     }
 
     @Test
     void findsAProgramInPathAndSaysWhenNothingHasTheName() {
         BinaryLocator locator = new BinaryLocator(ResolveOptions.DEFAULTS);
-        assertThat(locator.locate("bash").getFirst().path()).hasToString(Command.shell("command -v bash").run().stdout().strip());
+        assertThat(locator.locate("bash").getFirst().path())
+                .hasToString(Command.shell("command -v bash").run().stdout().strip());
         assertThatThrownBy(() -> locator.locate("libnothing")).hasMessageContaining("./libnothing");
     }
 
@@ -48,7 +55,8 @@ class BinaryLocatorTest {
             Binaries.copy(Binaries.library(), directory.resolve(file));
         }
         for (String libraryPath : List.of("", "/nowhere:" + directory.resolve("other"))) {
-            assertThat(new LibrarySearch(FileView.own(), client, libraryPath).find("libshared")).containsExactly(ldd(client, "libshared.so.1", libraryPath));
+            assertThat(new LibrarySearch(FileView.own(), client, libraryPath).find("libshared"))
+                    .containsExactly(ldd(client, "libshared.so.1", libraryPath));
         }
     }
 
@@ -58,19 +66,25 @@ class BinaryLocatorTest {
         Path plain = Binaries.copy(Binaries.library(), directory.resolve("libshared.so.1"));
         Path tuned = Binaries.copy(plain, directory.resolve("glibc-hwcaps/x86-64-v3/libshared.so.1"));
         Binaries.copy(plain, directory.resolve("libshared-extra.so.1"));
-        assertThat(new LibrarySearch(FileView.own(), null, directory.toString()).find("libshared")).containsExactly(plain, tuned);
+        assertThat(new LibrarySearch(FileView.own(), null, directory.toString()).find("libshared"))
+                .containsExactly(plain, tuned);
     }
 
     @Test
     void prefersWhatAProcessHasMappedEvenIfItHasBeenReplaced() throws IOException {
         Path library = Binaries.copy(Binaries.library(), directory.resolve("preloaded/libshared.so.1"));
-        try (Running process = Command.of("bash", "-c", "echo ready; kill -STOP $$").env("LD_PRELOAD", library).start()) {
+        try (Running process = Command.of("bash", "-c", "echo ready; kill -STOP $$")
+                .env("LD_PRELOAD", library)
+                .start()) {
             process.awaitStdout("ready");
             ResolveOptions options = new ResolveOptions((int) process.pid(), null, false, false);
-            assertThat(new BinaryLocator(options).locate("libshared")).containsExactly(new Located(FileView.own(), library, null));
+            assertThat(new BinaryLocator(options).locate("libshared"))
+                    .containsExactly(new Located(FileView.own(), library, null));
             Files.delete(library);
             Binaries.copy(Binaries.library(), library);
-            assertThat(new BinaryLocator(options).locate(library.toString())).extracting(located -> located.deleted() != null).containsExactly(true, false);
+            assertThat(new BinaryLocator(options).locate(library.toString()))
+                    .extracting(located -> located.deleted() != null)
+                    .containsExactly(true, false);
         }
     }
 

@@ -18,7 +18,8 @@ final class FakeKernel {
     static final int UPROBE_PMU = 9;
 
     final Path root = Scratch.directory("kernel");
-    final KernelFiles files = new KernelFiles(root, () -> Optional.of(root.resolve("tracing")).filter(Files::exists));
+    final KernelFiles files =
+            new KernelFiles(root, () -> Optional.of(root.resolve("tracing")).filter(Files::exists));
     private ResolveOptions options = ResolveOptions.DEFAULTS;
 
     FakeKernel() {
@@ -46,7 +47,10 @@ final class FakeKernel {
     }
 
     List<ProbePlan> plans(String... probes) {
-        return resolver().resolve(Stream.of(probes).map(text -> new ProbeRequest(text, null)).toList());
+        return resolver()
+                .resolve(Stream.of(probes)
+                        .map(text -> new ProbeRequest(text, null))
+                        .toList());
     }
 
     ProbePlan plan(String probe) {
@@ -69,7 +73,9 @@ final class FakeKernel {
     static List<String> arguments(ProbePlan plan) {
         return plan.definition().arguments().stream()
                 .map(argument -> argument.name() + ":" + argument.type() + "@"
-                        + (argument.register() != null ? argument.register().toString() : argument.constant() != null ? "$" + argument.constant() : "?"))
+                        + (argument.register() != null
+                                ? argument.register().toString()
+                                : argument.constant() != null ? "$" + argument.constant() : "?"))
                 .toList();
     }
 }

@@ -58,18 +58,22 @@ class KernelProbesTest {
     @Test
     void takesNamesAndTypesFromBtf() {
         ProbePlan plan = kernel.plan("kprobe:vfs_read");
-        assertThat(plan.attr()).isEqualTo(new ProbeAttr(FakeKernel.KPROBE_PMU, 0, "vfs_read", 0, 0b1011_1100, false, false, false));
+        assertThat(plan.attr())
+                .isEqualTo(new ProbeAttr(FakeKernel.KPROBE_PMU, 0, "vfs_read", 0, 0b1011_1100, false, false, false));
         assertThat(arguments(plan)).containsExactly("file:PTR@5", "buf:PTR@4", "count:U64@3", "pos:PTR@2");
-        assertThat(arguments(kernel.plan("kprobe:narrow"))).containsExactly("s:S16@5", "us:U16@4", "flag:U8@3", "u:U32@2");
+        assertThat(arguments(kernel.plan("kprobe:narrow")))
+                .containsExactly("s:S16@5", "us:U16@4", "flag:U8@3", "u:U32@2");
         assertThat(kernel.plan("kretprobe:narrow").definition().returnType()).isEqualTo(ValueType.S32);
         assertThat(kernel.plan("kretprobe:by_value").definition().returnType()).isNull();
         assertThat(kernel.plan("kretprobe:vfs_readv").definition().returnType()).isEqualTo(ValueType.S64);
-        assertThat(kernel.plan("kretprobe:narrow(retval:u8)").definition().returnType()).isEqualTo(ValueType.U8);
+        assertThat(kernel.plan("kretprobe:narrow(retval:u8)").definition().returnType())
+                .isEqualTo(ValueType.U8);
     }
 
     @Test
     void dealsOutRegistersAsTheAbiDoes() {
-        assertThat(arguments(kernel.plan("kprobe:by_value"))).containsExactly("uid:U32@5", "two:U64@?", "three:U64@?", "after:S32@2");
+        assertThat(arguments(kernel.plan("kprobe:by_value")))
+                .containsExactly("uid:U32@5", "two:U64@?", "three:U64@?", "after:S32@2");
         assertThat(arguments(kernel.plan("kprobe:returns_big"))).containsExactly("first:S32@4");
         assertThat(arguments(kernel.plan("kprobe:seven"))).endsWith("e:S32@16", "f:S32@17", "g:S32@?");
         assertThat(kernel.refusal("kprobe:seven(s8,s8,s8,s8,s8,s8,s8)")).contains("only the first 6");
@@ -78,8 +82,10 @@ class KernelProbesTest {
     @Test
     void showsRawRegistersWhereTheSignatureCannotBeTrusted() {
         for (String probe : List.of("vfs_read+9", "renamed", "0xffffffff81003100", "vfs_readv")) {
-            assertThat(arguments(kernel.plan("kprobe:" + probe))).as(probe)
-                    .containsExactly("arg0:PTR@5", "arg1:PTR@4", "arg2:PTR@3", "arg3:PTR@2", "arg4:PTR@16", "arg5:PTR@17");
+            assertThat(arguments(kernel.plan("kprobe:" + probe)))
+                    .as(probe)
+                    .containsExactly(
+                            "arg0:PTR@5", "arg1:PTR@4", "arg2:PTR@3", "arg3:PTR@2", "arg4:PTR@16", "arg5:PTR@17");
         }
         kernel.write("sys/kernel/btf/vmlinux", "damaged");
         assertThat(arguments(kernel.plan("kprobe:vfs_read"))).hasSize(6);
@@ -90,17 +96,25 @@ class KernelProbesTest {
         ProbePlan renamed = kernel.plan("kprobe:renamed");
         assertThat(renamed.attr().config1()).isEqualTo("renamed.isra.0");
         assertThat(renamed.warnings()).singleElement().asString().contains("renamed.isra.0", "arguments may differ");
-        assertThat(kernel.plans("kprobe:cloned")).extracting(plan -> plan.attr().config1()).containsExactly("cloned.constprop.0", "cloned.constprop.0.isra.0");
+        assertThat(kernel.plans("kprobe:cloned"))
+                .extracting(plan -> plan.attr().config1())
+                .containsExactly("cloned.constprop.0", "cloned.constprop.0.isra.0");
         assertThat(kernel.refusal("kprobe:cloned+4")).contains("ambiguous");
         assertThat(kernel.plan("kprobe:vfs_read").warnings()).isEmpty();
-        assertThat(kernel.plan("kprobe:split").warnings()).singleElement().asString().contains("split.part.0");
-        assertThat(kernel.refusal("kprobe:only_cold")).contains("no function only_cold").doesNotContain("Did you mean");
+        assertThat(kernel.plan("kprobe:split").warnings())
+                .singleElement()
+                .asString()
+                .contains("split.part.0");
+        assertThat(kernel.refusal("kprobe:only_cold"))
+                .contains("no function only_cold")
+                .doesNotContain("Did you mean");
         assertThat(kernel.refusal("kretprobe:vfs_read.cold")).contains("never called");
     }
 
     @Test
     void saysWhyAFunctionCannotBeProbed() {
-        assertThat(kernel.refusal("kprobe:vfs_raed")).contains("cannot attach kprobe:vfs_raed", "inlined", "Did you mean vfs_read, vfs_readv?");
+        assertThat(kernel.refusal("kprobe:vfs_raed"))
+                .contains("cannot attach kprobe:vfs_raed", "inlined", "Did you mean vfs_read, vfs_readv?");
         assertThat(kernel.refusal("kprobe:inlined")).contains("was inlined", "inlined.part.0");
         assertThat(kernel.refusal("kprobe:show")).contains("kprobe:0xffffffff81003000", "kprobe:0xffffffff81003100");
         assertThat(kernel.refusal("kprobe:vfs_forbidden")).contains("blacklisted");
@@ -116,17 +130,27 @@ class KernelProbesTest {
 
     @Test
     void aGlobLeavesOutWhatTheKernelWouldRefuse() {
-        assertThat(kernel.plans("kprobe:*vfs_*")).allMatch(ProbePlan::optional).extracting(plan -> plan.definition().function()).containsExactly("vfs_read", "vfs_readv");
+        assertThat(kernel.plans("kprobe:*vfs_*"))
+                .allMatch(ProbePlan::optional)
+                .extracting(plan -> plan.definition().function())
+                .containsExactly("vfs_read", "vfs_readv");
         assertThat(kernel.plan("kprobe:my-mod:*").definition().object()).isEqualTo("my_mod");
         assertThat(kernel.refusal("kprobe:zz*")).contains("no function that can be probed");
     }
 
     @Test
     void attachesOnceHoweverItIsSpeltAndPairsEntryWithReturn() {
-        List<ProbePlan> plans = kernel.plans("kprobe:vfs_rea?", "k:vfs_read", "kprobe:0xffffffff81001000", "kprobe:vfs_read(f:u64)", "kretprobe:vfs_read");
+        List<ProbePlan> plans = kernel.plans(
+                "kprobe:vfs_rea?",
+                "k:vfs_read",
+                "kprobe:0xffffffff81001000",
+                "kprobe:vfs_read(f:u64)",
+                "kretprobe:vfs_read");
         assertThat(plans).extracting(ProbePlan::probe).containsExactly("kprobe:vfs_read", "kretprobe:vfs_read");
         assertThat(arguments(plans.getFirst())).containsExactly("f:U64@5");
-        assertThat(plans.getFirst().definition().pairKey()).isNotNull().isEqualTo(plans.getLast().definition().pairKey());
+        assertThat(plans.getFirst().definition().pairKey())
+                .isNotNull()
+                .isEqualTo(plans.getLast().definition().pairKey());
         assertThat(plans.getLast().attr().config()).isEqualTo(1);
     }
 
@@ -137,10 +161,14 @@ class KernelProbesTest {
 
     @Test
     void usesAnAddressForANameThatRepeatsUnlessAddressesAreHidden() {
-        assertThat(kernel.plan("kprobe:my_mod:setup+4").attr()).extracting(ProbeAttr::config1, ProbeAttr::config2).containsExactly(null, 0xffffffffc0001004L);
+        assertThat(kernel.plan("kprobe:my_mod:setup+4").attr())
+                .extracting(ProbeAttr::config1, ProbeAttr::config2)
+                .containsExactly(null, 0xffffffffc0001004L);
         kernel.write("proc/kallsyms", KALLSYMS.replaceAll("(?m)^\\w{16}", "0".repeat(16)))
                 .write("sys/kernel/debug/kprobes/blacklist", "0x0000000000000000-0x0000000000000000\tvfs_forbidden\n");
-        assertThat(kernel.plan("kprobe:my_mod:setup+4").attr()).extracting(ProbeAttr::config1, ProbeAttr::config2).containsExactly("my_mod:setup", 4L);
+        assertThat(kernel.plan("kprobe:my_mod:setup+4").attr())
+                .extracting(ProbeAttr::config1, ProbeAttr::config2)
+                .containsExactly("my_mod:setup", 4L);
         assertThat(kernel.plans("kprobe:vfs_*")).hasSize(2);
         assertThat(kernel.refusal("kprobe:vfs_forbidden")).contains("blacklisted");
         assertThat(kernel.refusal("kprobe:0xffffffff81001000")).contains("kptr_restrict");
@@ -148,10 +176,14 @@ class KernelProbesTest {
 
     @Test
     void warnsOfAnEnabledLivepatch() {
-        kernel.write("sys/kernel/livepatch/fix/vmlinux/vfs_read,1/x", "").write("sys/kernel/livepatch/fix/enabled", "0\n");
+        kernel.write("sys/kernel/livepatch/fix/vmlinux/vfs_read,1/x", "")
+                .write("sys/kernel/livepatch/fix/enabled", "0\n");
         assertThat(kernel.plan("kprobe:vfs_read").warnings()).isEmpty();
         kernel.write("sys/kernel/livepatch/fix/enabled", "1\n");
-        assertThat(kernel.plan("kprobe:vfs_read").warnings()).singleElement().asString().contains("livepatched by fix");
+        assertThat(kernel.plan("kprobe:vfs_read").warnings())
+                .singleElement()
+                .asString()
+                .contains("livepatched by fix");
         assertThat(kernel.plan("kprobe:vfs_readv").warnings()).isEmpty();
     }
 
@@ -162,11 +194,14 @@ class KernelProbesTest {
         assertThat(resolver.check(before)).isEmpty();
         Path state = kernel.root.resolve("sys/module/my_mod/initstate");
         Files.move(state, state.resolveSibling("old"), StandardCopyOption.ATOMIC_MOVE);
-        assertThat(resolver.check(before)).contains(new Replacement(false, List.of(), "the module my_mod is not loaded"));
+        assertThat(resolver.check(before))
+                .contains(new Replacement(false, List.of(), "the module my_mod is not loaded"));
         Files.writeString(state, "live\n");
         Replacement reloaded = resolver.check(before).orElseThrow();
         assertThat(reloaded.oldStillFires()).isFalse();
-        assertThat(reloaded.plans()).singleElement().satisfies(after -> assertThat(resolver.check(after)).isEmpty());
+        assertThat(reloaded.plans())
+                .singleElement()
+                .satisfies(after -> assertThat(resolver.check(after)).isEmpty());
     }
 
     @Test

@@ -33,15 +33,21 @@ class ProbeNotationTest {
             tracepoint:9p:9p_client_req      | TRACEPOINT | 9p         | ''   | NAME        | 9p_client_req     | 0
             ftrace:vfs_*                     | FTRACE     | ''         | ''   | NAME        | vfs_*             | 0
             """)
-    void readsEveryForm(String text, ProbeKind kind, String object, String provider, Place place, String name, long number) {
-        assertThat(ProbeSpec.parse(text)).isEqualTo(new ProbeSpec(kind, text, object, provider, place, name, number, null));
+    void readsEveryForm(
+            String text, ProbeKind kind, String object, String provider, Place place, String name, long number) {
+        assertThat(ProbeSpec.parse(text))
+                .isEqualTo(new ProbeSpec(kind, text, object, provider, place, name, number, null));
     }
 
     @Test
     void separatesTheArgumentList() {
         ProbeSpec spec = ProbeSpec.parse(" uprobe:./app:main.(*T).M( fd : s32, U64,buf:ptr) ");
         assertThat(spec.probe()).isEqualTo("uprobe:./app:main.(*T).M");
-        assertThat(spec.parameters()).containsExactly(new Parameter("fd", ValueType.S32), new Parameter("arg1", ValueType.U64), new Parameter("buf", ValueType.PTR));
+        assertThat(spec.parameters())
+                .containsExactly(
+                        new Parameter("fd", ValueType.S32),
+                        new Parameter("arg1", ValueType.U64),
+                        new Parameter("buf", ValueType.PTR));
         assertThat(ProbeSpec.parse("kprobe:f()").parameters()).isEmpty();
     }
 
@@ -67,19 +73,38 @@ class ProbeNotationTest {
             tracepoint:a:b(x:s8)       | takes no argument list
             """)
     void saysWhatIsWrong(String text, String message) {
-        assertThatThrownBy(() -> ProbeSpec.parse(text)).isInstanceOf(UsageException.class).hasMessageContaining(message);
+        assertThatThrownBy(() -> ProbeSpec.parse(text))
+                .isInstanceOf(UsageException.class)
+                .hasMessageContaining(message);
     }
 
     @Test
     void refusesWhatExceedsItsLimitsInAShortHarmlessMessage() {
-        assertThatThrownBy(() -> ProbeSpec.parse("kprobe:" + "x".repeat(5000))).message().contains("limit of 4096").hasSizeLessThan(400);
-        assertThatThrownBy(() -> ProbeSpec.parse("kprobe:f(" + "s8,".repeat(12) + "s8)")).hasMessageContaining("limit of 12");
-        assertThatThrownBy(() -> ProbeSpec.parse("kprobe:a\033[2Jb")).message().contains("control character").doesNotContain("\033");
+        assertThatThrownBy(() -> ProbeSpec.parse("kprobe:" + "x".repeat(5000)))
+                .message()
+                .contains("limit of 4096")
+                .hasSizeLessThan(400);
+        assertThatThrownBy(() -> ProbeSpec.parse("kprobe:f(" + "s8,".repeat(12) + "s8)"))
+                .hasMessageContaining("limit of 12");
+        assertThatThrownBy(() -> ProbeSpec.parse("kprobe:a\033[2Jb"))
+                .message()
+                .contains("control character")
+                .doesNotContain("\033");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"uprobe:\"/a:b\":ns::f+0x10(fd:s32,u8)", "usdt:/bin/a:p:n(x:u64)", "kr:mod:0x12(retval:s8)", "t:a:b*"})
+    @ValueSource(
+            strings = {
+                "uprobe:\"/a:b\":ns::f+0x10(fd:s32,u8)",
+                "usdt:/bin/a:p:n(x:u64)",
+                "kr:mod:0x12(retval:s8)",
+                "t:a:b*"
+            })
     void survivesMutations(String good) throws Exception {
-        Mutations.survive(good.getBytes(StandardCharsets.UTF_8), 3000, UsageException.class, bytes -> ProbeSpec.parse(new String(bytes, StandardCharsets.UTF_8)));
+        Mutations.survive(
+                good.getBytes(StandardCharsets.UTF_8),
+                3000,
+                UsageException.class,
+                bytes -> ProbeSpec.parse(new String(bytes, StandardCharsets.UTF_8)));
     }
 }

@@ -27,7 +27,9 @@ class TraceEventsTest {
 
     @Test
     void expandsGlobsOverTracepointsAlone() {
-        assertThat(kernel.plans("tracepoint:*:*")).extracting(plan -> plan.attr().config()).containsExactly(7L, 8L, 9L);
+        assertThat(kernel.plans("tracepoint:*:*"))
+                .extracting(plan -> plan.attr().config())
+                .containsExactly(7L, 8L, 9L);
         ProbePlan plan = kernel.plan("tracepoint:sched:sched_switch");
         assertThat(plan.attr()).isEqualTo(new ProbeAttr(2, 7, null, 0, 0, true, false, false));
         assertThat(plan.optional()).isFalse();
@@ -47,16 +49,23 @@ class TraceEventsTest {
     void excludesTheKernelOnlyForSyscallsOfTheUnprivileged() {
         assertThat(kernel.plans("tracepoint:*:*")).noneMatch(plan -> plan.attr().excludeKernel());
         kernel.write("proc/self/status", "CapEff:\t0000000000000000\n");
-        assertThat(kernel.plans("tracepoint:*:*")).extracting(plan -> plan.attr().excludeKernel()).containsExactly(false, false, true);
+        assertThat(kernel.plans("tracepoint:*:*"))
+                .extracting(plan -> plan.attr().excludeKernel())
+                .containsExactly(false, false, true);
     }
 
     @Test
     void eachFilterMakesAProbeOfItsOwn() {
         String probe = "tracepoint:sched:sched_switch";
-        List<ProbePlan> plans = kernel.resolver().resolve(List.of(new ProbeRequest(probe, "prio < 5"), new ProbeRequest(probe, "prio > 9"), new ProbeRequest(probe, "prio < 5")));
+        List<ProbePlan> plans = kernel.resolver()
+                .resolve(List.of(
+                        new ProbeRequest(probe, "prio < 5"),
+                        new ProbeRequest(probe, "prio > 9"),
+                        new ProbeRequest(probe, "prio < 5")));
         assertThat(plans).extracting(ProbePlan::filter).containsExactly("prio < 5", "prio > 9");
         assertThat(plans.getFirst().explainFilter(EINVAL)).contains("prio, common_pid");
-        assertThatThrownBy(() -> kernel.resolver().resolve(List.of(new ProbeRequest(probe, " ")))).isInstanceOf(UsageException.class);
+        assertThatThrownBy(() -> kernel.resolver().resolve(List.of(new ProbeRequest(probe, " "))))
+                .isInstanceOf(UsageException.class);
     }
 
     @Test

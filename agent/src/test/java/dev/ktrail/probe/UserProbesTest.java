@@ -46,13 +46,15 @@ class UserProbesTest {
             assertThat(offset(binary, "+" + hot.fileOffset())).isEqualTo(hot.fileOffset());
         }
         Path library = Binaries.library(linker);
-        assertThat(offset(library, "shared_add")).isEqualTo(objdump(library, "shared_add").fileOffset());
+        assertThat(offset(library, "shared_add"))
+                .isEqualTo(objdump(library, "shared_add").fileOffset());
     }
 
     @Test
     void takesANumberBelowAFixedLoadAddressAsAFileOffset() {
         Path binary = app("-fuse-ld=bfd", "-no-pie");
-        ProbePlan plan = kernel.plan("uprobe:" + binary + ":" + objdump(binary, "hot").fileOffset());
+        ProbePlan plan =
+                kernel.plan("uprobe:" + binary + ":" + objdump(binary, "hot").fileOffset());
         assertThat(plan.definition().function()).isEqualTo("hot");
         assertThat(refusal(binary, "0x10")).contains("not in the code");
     }
@@ -60,12 +62,14 @@ class UserProbesTest {
     @Test
     void acceptsExactlyTheOffsetsThatStartAnInstruction() {
         Code hot = objdump(app(), "hot");
-        for (long offset : LongStream.rangeClosed(0, hot.instructionOffsets().getLast()).toArray()) {
+        for (long offset :
+                LongStream.rangeClosed(0, hot.instructionOffsets().getLast()).toArray()) {
             if (hot.instructionOffsets().contains(offset)) {
                 assertThat(offset(app(), "hot+" + offset)).isEqualTo(hot.fileOffset() + offset);
             } else {
                 assertThat(refusal(app(), "hot+" + offset)).contains("inside the instruction");
-                assertThat(refusal(app(), Long.toString(hot.address() + offset))).contains("inside the instruction");
+                assertThat(refusal(app(), Long.toString(hot.address() + offset)))
+                        .contains("inside the instruction");
             }
         }
         assertThat(refusal(app(), "hot+4000")).contains("past the end of hot");
@@ -74,9 +78,14 @@ class UserProbesTest {
     @Test
     void refusesAReturnProbeWhereTheStackHoldsNoReturnAddress() {
         Code hot = objdump(app(), "hot");
-        assertThat(kernel.refusal("uretprobe:" + app() + ":" + (hot.address() + hot.instructionOffsets().get(1)))).contains("no return address");
+        assertThat(kernel.refusal("uretprobe:" + app() + ":"
+                        + (hot.address() + hot.instructionOffsets().get(1))))
+                .contains("no return address");
         assertThat(kernel.refusal("uretprobe:" + app() + ":_start")).contains("no return address");
-        assertThat(kernel.plans("uretprobe:" + app() + ":*")).extracting(plan -> plan.definition().function()).contains("hot").doesNotContain("_start", "pick");
+        assertThat(kernel.plans("uretprobe:" + app() + ":*"))
+                .extracting(plan -> plan.definition().function())
+                .contains("hot")
+                .doesNotContain("_start", "pick");
     }
 
     @Test
@@ -85,16 +94,26 @@ class UserProbesTest {
         assertThat(refusal(app(), "pick")).contains("ifunc", "pick_plain");
         assertThat(refusal(app(), "puts")).contains("only imports puts", "libc.so.6");
         assertThat(refusal(app(), "calls")).contains("is data");
-        List<String> twins = Command.shell("nm \"$1\" | sed -n 's/^0*\\(.*\\) t twin$/:0x\\1/p'", app()).run().ok().lines();
+        List<String> twins = Command.shell("nm \"$1\" | sed -n 's/^0*\\(.*\\) t twin$/:0x\\1/p'", app())
+                .run()
+                .ok()
+                .lines();
         assertThat(twins).hasSize(2);
         assertThat(refusal(app(), "twin")).contains("ambiguous").contains(twins);
     }
 
     @Test
     void findsRenamedFunctionsGlobsAndTheDefaultVersion() {
-        assertThat(offset(app(), "scaled")).isEqualTo(objdump(app(), "scaled.constprop.0").fileOffset());
-        assertThat(kernel.plans("uprobe:" + app() + ":hot*")).extracting(plan -> plan.definition().function()).containsExactlyInAnyOrder("hot", "hot_too");
-        List<String> addresses = Command.shell("nm \"$1\" | sed -n 's/^0*\\(.*\\) t versioned_.*/\\1/p'", Binaries.library()).run().ok().lines();
+        assertThat(offset(app(), "scaled"))
+                .isEqualTo(objdump(app(), "scaled.constprop.0").fileOffset());
+        assertThat(kernel.plans("uprobe:" + app() + ":hot*"))
+                .extracting(plan -> plan.definition().function())
+                .containsExactlyInAnyOrder("hot", "hot_too");
+        List<String> addresses = Command.shell(
+                        "nm \"$1\" | sed -n 's/^0*\\(.*\\) t versioned_.*/\\1/p'", Binaries.library())
+                .run()
+                .ok()
+                .lines();
         for (Path library : List.of(Binaries.library(), Binaries.library("-s"))) {
             ProbePlan plan = kernel.plan("uprobe:" + library + ":versioned");
             assertThat(Long.toHexString(plan.attr().config2())).isEqualTo(addresses.getFirst());
@@ -105,7 +124,8 @@ class UserProbesTest {
     @Test
     void aStrippedFileStillHasItsExportsAndItsAddresses() {
         Path stripped = Binaries.library("-s");
-        assertThat(offset(stripped, "shared_add")).isEqualTo(objdump(Binaries.library(), "shared_add").fileOffset());
+        assertThat(offset(stripped, "shared_add"))
+                .isEqualTo(objdump(Binaries.library(), "shared_add").fileOffset());
         assertThat(refusal(stripped, "shared_inner")).contains("stripped", "give an address");
         Code inner = objdump(Binaries.library(), "shared_inner");
         ProbePlan plan = kernel.plan("uprobe:" + stripped + ":" + inner.address());
@@ -121,33 +141,46 @@ class UserProbesTest {
                 mkdir .debug; objcopy --only-keep-debug "$1" .debug/app.debug
                 objcopy --strip-all --add-gnu-debuglink=.debug/app.debug "$1" app
                 """, full).in(directory).run().ok();
-        assertThat(offset(directory.resolve("app"), "hot")).isEqualTo(objdump(full, "hot").fileOffset());
+        assertThat(offset(directory.resolve("app"), "hot"))
+                .isEqualTo(objdump(full, "hot").fileOffset());
         assertThat(refusal(directory.resolve(".debug/app.debug"), "hot")).contains("holds no code");
-        Command.of("objcopy", "--only-keep-debug", app("-DPADDING"), ".debug/app.debug").in(directory).run().ok();
+        Command.of("objcopy", "--only-keep-debug", app("-DPADDING"), ".debug/app.debug")
+                .in(directory)
+                .run()
+                .ok();
         assertThat(refusal(directory.resolve("app"), "hot")).contains("no debug file of the same build");
     }
 
     @Test
     void goGetsItsOwnRegistersAndNoReturnProbeUnlessForced() {
         Path gopher = Binaries.go("-w");
-        assertThat(offset(gopher, "main.(*counter).Add")).isEqualTo(objdump(gopher, "main.(*counter).Add").fileOffset());
-        assertThat(arguments(kernel.plan("uprobe:" + gopher + ":main.work(s64,s64,s64)"))).containsExactly("arg0:S64@0", "arg1:S64@1", "arg2:S64@2");
+        assertThat(offset(gopher, "main.(*counter).Add"))
+                .isEqualTo(objdump(gopher, "main.(*counter).Add").fileOffset());
+        assertThat(arguments(kernel.plan("uprobe:" + gopher + ":main.work(s64,s64,s64)")))
+                .containsExactly("arg0:S64@0", "arg1:S64@1", "arg2:S64@2");
         assertThat(kernel.refusal("uretprobe:" + gopher + ":main.work")).contains("Go program", "crashes", "--force");
-        assertThat(kernel.with(FORCE).plan("uretprobe:" + gopher + ":main.work").warnings()).singleElement().asString().contains("forced");
+        assertThat(kernel.with(FORCE).plan("uretprobe:" + gopher + ":main.work").warnings())
+                .singleElement()
+                .asString()
+                .contains("forced");
     }
 
     @Test
     void saysWhatIsWrongWithAFile() throws IOException {
         byte[] whole = Files.readAllBytes(app());
         for (int length : new int[] {4, 63, 200, 5000, whole.length - 1}) {
-            assertThat(refusal(Files.write(directory.resolve("cut"), Arrays.copyOf(whole, length)), "hot")).contains("cut short");
+            assertThat(refusal(Files.write(directory.resolve("cut"), Arrays.copyOf(whole, length)), "hot"))
+                    .contains("cut short");
         }
-        assertThat(refusal(Files.writeString(directory.resolve("empty"), ""), "f")).contains("is empty");
-        assertThat(refusal(Files.writeString(directory.resolve("script"), "#!/bin/sh\n"), "f")).contains("is a script");
+        assertThat(refusal(Files.writeString(directory.resolve("empty"), ""), "f"))
+                .contains("is empty");
+        assertThat(refusal(Files.writeString(directory.resolve("script"), "#!/bin/sh\n"), "f"))
+                .contains("is a script");
         assertThat(refusal(Programs.resource("probes/app.c"), "f")).contains("not an ELF file");
         assertThat(refusal(Programs.compileC("probes/twin.c", "-c"), "f")).contains("neither an executable nor");
         whole[4] = 1;
-        assertThat(refusal(Files.write(directory.resolve("narrow"), whole), "hot")).contains("not for 64-bit x86");
+        assertThat(refusal(Files.write(directory.resolve("narrow"), whole), "hot"))
+                .contains("not for 64-bit x86");
         assertThat(refusal(directory, "f")).contains("is a directory");
         assertThat(refusal(directory.resolve("absent"), "f")).contains("no such file");
         Command.of("mkfifo", directory.resolve("fifo")).run().ok();
@@ -158,15 +191,22 @@ class UserProbesTest {
     void usdtHasItsSitesSemaphoreAndDeclaredArguments() {
         Path binary = Binaries.usdt("-fuse-ld=bfd", "-no-pie");
         ProbePlan order = kernel.plan("usdt:" + binary + ":shop:order");
-        long semaphore = Long.parseLong(Command.shell("""
+        long semaphore =
+                Long.parseLong(Command.shell("""
                 read -r _ _ _ start _ offset _ < <(objdump -h "$1" | grep -F ' .probes ')
                 echo $((0x$(nm "$1" | sed -n 's/ D shop_order_semaphore//p') - 0x$start + 0x$offset))
                 """, binary).run().ok().stdout().strip());
         assertThat(order.attr().config()).isEqualTo(semaphore << 32);
         assertThat(arguments(order)).containsExactly("arg0:S32@5", "arg1:U64@4", "arg2:S8@3", "arg3:S32@$-5");
-        assertThat(arguments(kernel.plan("usdt:" + binary + ":order(id:s64,price:ptr)"))).containsExactly("id:S32@5", "price:PTR@4");
-        assertThat(kernel.plans("usdt:" + binary + ":shop:twice")).flatExtracting(FakeKernel::arguments).containsExactly("arg0:S32@$1", "arg0:S32@$2");
-        assertThat(kernel.plan("usdt:" + binary + ":shop:stored").warnings()).singleElement().asString().contains("arg0 in memory");
+        assertThat(arguments(kernel.plan("usdt:" + binary + ":order(id:s64,price:ptr)")))
+                .containsExactly("id:S32@5", "price:PTR@4");
+        assertThat(kernel.plans("usdt:" + binary + ":shop:twice"))
+                .flatExtracting(FakeKernel::arguments)
+                .containsExactly("arg0:S32@$1", "arg0:S32@$2");
+        assertThat(kernel.plan("usdt:" + binary + ":shop:stored").warnings())
+                .singleElement()
+                .asString()
+                .contains("arg0 in memory");
         assertThat(kernel.refusal("usdt:" + binary + ":shop:stored(s8,s8)")).contains("declares 1");
         assertThat(kernel.refusal("usdt:" + binary + ":shop:ordre")).contains("Did you mean shop:order?");
         assertThat(kernel.refusal("usdt:" + app() + ":a:b")).contains("no USDT probes");
@@ -175,7 +215,8 @@ class UserProbesTest {
     @Test
     void oneFileUnderTwoNamesAttachesOnce() throws IOException {
         Path link = Files.createSymbolicLink(directory.resolve("link"), app());
-        assertThat(kernel.plans("uprobe:" + app() + ":hot", "uprobe:" + link + ":hot")).hasSize(1);
+        assertThat(kernel.plans("uprobe:" + app() + ":hot", "uprobe:" + link + ":hot"))
+                .hasSize(1);
     }
 
     @Test
@@ -187,7 +228,11 @@ class UserProbesTest {
         assertThat(resolver.check(old)).isEmpty();
 
         Files.delete(binary);
-        assertThat(resolver.check(old).orElseThrow()).matches(Replacement::oldStillFires).extracting(Replacement::problem).asString().contains("no such file");
+        assertThat(resolver.check(old).orElseThrow())
+                .matches(Replacement::oldStillFires)
+                .extracting(Replacement::problem)
+                .asString()
+                .contains("no such file");
         byte[] upgraded = Files.readAllBytes(app("-DPADDING"));
         Files.write(binary, Arrays.copyOf(upgraded, 5000));
         assertThat(resolver.check(old).orElseThrow().problem()).contains("cut short");
@@ -195,11 +240,15 @@ class UserProbesTest {
         Replacement replacement = resolver.check(old).orElseThrow();
         ProbePlan current = replacement.plans().getFirst();
         assertThat(replacement.oldStillFires()).isTrue();
-        assertThat(current.attr().config2()).isEqualTo(objdump(binary, "hot").fileOffset()).isNotEqualTo(old.attr().config2());
+        assertThat(current.attr().config2())
+                .isEqualTo(objdump(binary, "hot").fileOffset())
+                .isNotEqualTo(old.attr().config2());
         assertThat(current.identity()).isNotEqualTo(old.identity());
         assertThat(resolver.check(current)).isEmpty();
 
         Files.write(binary, Files.readAllBytes(app()));
-        assertThat(resolver.check(current).orElseThrow().oldStillFires()).as("written over in place").isFalse();
+        assertThat(resolver.check(current).orElseThrow().oldStillFires())
+                .as("written over in place")
+                .isFalse();
     }
 }

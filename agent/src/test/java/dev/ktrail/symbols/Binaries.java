@@ -18,7 +18,8 @@ public final class Binaries {
     private Binaries() {}
 
     public static Path app(String... flags) {
-        return compile("probes/app.c", flags, "-O2", Programs.resource("probes/twin.c").toString());
+        return compile(
+                "probes/app.c", flags, "-O2", Programs.resource("probes/twin.c").toString());
     }
 
     /** The library, whose soname is libshared.so.1. */
@@ -29,7 +30,8 @@ public final class Binaries {
 
     /** A program that needs {@link #library}, and looks for it in the {@code lib} beside itself. */
     public static Path client(String... flags) {
-        return compile("probes/client.c", flags, "-fno-omit-frame-pointer", library().toString(), "-Wl,-rpath,$ORIGIN/lib");
+        return compile(
+                "probes/client.c", flags, "-fno-omit-frame-pointer", library().toString(), "-Wl,-rpath,$ORIGIN/lib");
     }
 
     public static Path usdt(String... flags) {
@@ -54,7 +56,9 @@ public final class Binaries {
         return BUILT.computeIfAbsent("btf", _ -> {
             Path object = Programs.compileC("probes/signatures.c", "-c", "-gbtf", "-O0");
             Path btf = object.resolveSibling("btf");
-            Command.of("objcopy", "--dump-section", ".BTF=" + btf, object, "/dev/null").run().ok();
+            Command.of("objcopy", "--dump-section", ".BTF=" + btf, object, "/dev/null")
+                    .run()
+                    .ok();
             return btf;
         });
     }
@@ -69,15 +73,26 @@ public final class Binaries {
     public record Code(long address, long fileOffset, List<Long> instructionOffsets) {}
 
     public static Code objdump(Path binary, String function) {
-        String listing = Command.of("objdump", "-F", "--no-show-raw-insn", "--disassemble=" + function, binary).run().ok().stdout();
-        var head = Pattern.compile("(?m)^(\\w+) <.*> \\(File Offset: 0x(\\w+)\\):").matcher(listing).results().findFirst().orElseThrow();
+        String listing = Command.of("objdump", "-F", "--no-show-raw-insn", "--disassemble=" + function, binary)
+                .run()
+                .ok()
+                .stdout();
+        var head = Pattern.compile("(?m)^(\\w+) <.*> \\(File Offset: 0x(\\w+)\\):")
+                .matcher(listing)
+                .results()
+                .findFirst()
+                .orElseThrow();
         long address = Long.parseLong(head.group(1), 16);
         List<Long> offsets = new ArrayList<>();
-        Pattern.compile("(?m)^ +(\\w+):\t").matcher(listing).results().forEach(line -> offsets.add(Long.parseLong(line.group(1), 16) - address));
+        Pattern.compile("(?m)^ +(\\w+):\t")
+                .matcher(listing)
+                .results()
+                .forEach(line -> offsets.add(Long.parseLong(line.group(1), 16) - address));
         return new Code(address, Long.parseLong(head.group(2), 16), offsets);
     }
 
     private static Path compile(String source, String[] flags, String... fixed) {
-        return Programs.compileC(source, Stream.concat(Stream.of(fixed), Stream.of(flags)).toArray(String[]::new));
+        return Programs.compileC(
+                source, Stream.concat(Stream.of(fixed), Stream.of(flags)).toArray(String[]::new));
     }
 }

@@ -10,7 +10,9 @@ import java.util.Random;
 /** Feeds a parser seeded corruptions of a good input. Each must parse, or be refused, in little memory. */
 public final class Mutations {
     private static final long MAX_ALLOCATED_BYTES = 32 << 20;
-    private static final long[] EXTREMES = {0, 1, -1, 0x7f, 0xffff, Integer.MAX_VALUE, 1L << 31, Long.MAX_VALUE, Long.MIN_VALUE};
+    private static final long[] EXTREMES = {
+        0, 1, -1, 0x7f, 0xffff, Integer.MAX_VALUE, 1L << 31, Long.MAX_VALUE, Long.MIN_VALUE
+    };
 
     public interface Parser {
         void parse(byte[] input) throws Exception;
@@ -18,7 +20,8 @@ public final class Mutations {
 
     private Mutations() {}
 
-    public static void survive(byte[] good, int rounds, Class<? extends Exception> refusal, Parser parser) throws Exception {
+    public static void survive(byte[] good, int rounds, Class<? extends Exception> refusal, Parser parser)
+            throws Exception {
         parser.parse(good);
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         int refused = 0;
@@ -33,9 +36,13 @@ public final class Mutations {
                 }
                 refused++;
             }
-            assertThat(threads.getCurrentThreadAllocatedBytes() - before).as("bytes allocated for seed %d", seed).isLessThan(MAX_ALLOCATED_BYTES);
+            assertThat(threads.getCurrentThreadAllocatedBytes() - before)
+                    .as("bytes allocated for seed %d", seed)
+                    .isLessThan(MAX_ALLOCATED_BYTES);
         }
-        assertThat(refused).as("refusals, if the mutations reach the parser at all").isBetween(1, rounds - 1);
+        assertThat(refused)
+                .as("refusals, if the mutations reach the parser at all")
+                .isBetween(1, rounds - 1);
     }
 
     private static byte[] mutate(byte[] good, Random random) {

@@ -6,7 +6,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class NearestNamesTest {
-    private static final List<String> NAMES = List.of("vfs_readv", "vfs_read", "vfs_write", "do_sys_openat2", "__x64_sys_openat");
+    private static final List<String> NAMES =
+            List.of("vfs_readv", "vfs_read", "vfs_write", "do_sys_openat2", "__x64_sys_openat");
 
     @Test
     void putsTheFewestEditsFirstAndCountsASwapAsOne() {
@@ -15,7 +16,8 @@ class NearestNamesTest {
 
     @Test
     void offersNamesThatHoldTheWordPreferringThoseThatEndInIt() {
-        assertThat(NearestNames.among("OPENAT", NAMES).question()).isEqualTo(" Did you mean __x64_sys_openat, do_sys_openat2?");
+        assertThat(NearestNames.among("OPENAT", NAMES).question())
+                .isEqualTo(" Did you mean __x64_sys_openat, do_sys_openat2?");
     }
 
     @Test

@@ -33,7 +33,8 @@ class TracepointFormatTest {
         assertThat(format.name()).isEqualTo("demo");
         assertThat(format.id()).isEqualTo(316);
         assertThat(format.fields()).extracting(Field::name).containsExactly("prev_comm", "prev_pid", "filename");
-        assertThat(format.fields().get(1)).isEqualTo(new Field("prev_pid", 24, 4, true, Shape.SCALAR, Storage.INLINE, 4, "pid_t"));
+        assertThat(format.fields().get(1))
+                .isEqualTo(new Field("prev_pid", 24, 4, true, Shape.SCALAR, Storage.INLINE, 4, "pid_t"));
     }
 
     @ParameterizedTest
@@ -68,16 +69,23 @@ class TracepointFormatTest {
 
     @Test
     void refusesWhatExceedsItsLimits() {
-        assertThatThrownBy(() -> TracepointFormat.parse(withFields(field("int x", 4).repeat(1025)))).hasMessageContaining("limit of 1024 fields");
-        assertThatThrownBy(() -> TracepointFormat.parse(" ".repeat((1 << 20) + 1))).hasMessageContaining("limit");
-        assertThatThrownBy(() -> TracepointFormat.parse(withFields(field("char x[70000]", 70_000)))).hasMessageContaining("unreadable field");
+        assertThatThrownBy(() ->
+                        TracepointFormat.parse(withFields(field("int x", 4).repeat(1025))))
+                .hasMessageContaining("limit of 1024 fields");
+        assertThatThrownBy(() -> TracepointFormat.parse(" ".repeat((1 << 20) + 1)))
+                .hasMessageContaining("limit");
+        assertThatThrownBy(() -> TracepointFormat.parse(withFields(field("char x[70000]", 70_000))))
+                .hasMessageContaining("unreadable field");
         assertThatThrownBy(() -> TracepointFormat.parse("")).hasMessageContaining("ID:");
     }
 
     @Test
     void survivesMutations() throws Exception {
-        Mutations.survive(FORMAT.getBytes(StandardCharsets.UTF_8), 3000, MalformedException.class, bytes ->
-                TracepointFormat.parse(new String(bytes, StandardCharsets.ISO_8859_1)));
+        Mutations.survive(
+                FORMAT.getBytes(StandardCharsets.UTF_8),
+                3000,
+                MalformedException.class,
+                bytes -> TracepointFormat.parse(new String(bytes, StandardCharsets.ISO_8859_1)));
     }
 
     private static String field(String declaration, int size) {

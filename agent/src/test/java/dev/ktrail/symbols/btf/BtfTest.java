@@ -31,13 +31,14 @@ class BtfTest {
     @Test
     void readsSignaturesAsTheSourceDeclaresThem() throws IOException {
         Map<String, Signature> all = Btf.read(Binaries.btf(), null).signatures(_ -> true);
-        assertThat(all.get("vfs_read")).isEqualTo(new Signature(
-                List.of(
-                        new Value("file", "struct file *", Category.POINTER, 8),
-                        new Value("buf", "const char *", Category.POINTER, 8),
-                        new Value("count", "size_t", Category.UNSIGNED, 8),
-                        new Value("pos", "long long int *", Category.POINTER, 8)),
-                new Value("", "ssize_t", Category.SIGNED, 8)));
+        assertThat(all.get("vfs_read"))
+                .isEqualTo(new Signature(
+                        List.of(
+                                new Value("file", "struct file *", Category.POINTER, 8),
+                                new Value("buf", "const char *", Category.POINTER, 8),
+                                new Value("count", "size_t", Category.UNSIGNED, 8),
+                                new Value("pos", "long long int *", Category.POINTER, 8)),
+                        new Value("", "ssize_t", Category.SIGNED, 8)));
         assertThat(all.get("by_value").parameters()).extracting(Value::size).containsExactly(4, 16, 24, 4);
         assertThat(all.get("by_value").result().category()).isEqualTo(Category.VOID);
         assertThat(all.get("variadic").parameters()).extracting(Value::name).containsExactly("format");
@@ -57,13 +58,17 @@ class BtfTest {
                 """, vmlinux).run().ok().lines();
         Btf btf = Btf.read(vmlinux, null);
         Map<String, Signature> signatures = btf.signatures(_ -> true);
-        Map<String, Long> counts = expected.stream().collect(Collectors.groupingBy(line -> line.split(" ", -1)[1], Collectors.counting()));
+        Map<String, Long> counts =
+                expected.stream().collect(Collectors.groupingBy(line -> line.split(" ", -1)[1], Collectors.counting()));
         assertThat(expected).hasSizeGreaterThan(10_000);
         for (String line : expected) {
             String[] parts = line.split(" ", -1);
             assertThat(btf.functionName(Integer.parseInt(parts[0]))).contains(parts[1]);
             if (counts.get(parts[1]) == 1) {
-                assertThat(signatures.get(parts[1]).parameters().stream().map(value -> value.name() + ",").collect(Collectors.joining())).isEqualTo(parts[2]);
+                assertThat(signatures.get(parts[1]).parameters().stream()
+                                .map(value -> value.name() + ",")
+                                .collect(Collectors.joining()))
+                        .isEqualTo(parts[2]);
             }
         }
         assertThat(btf.functionName(0)).isEmpty();
@@ -75,7 +80,8 @@ class BtfTest {
         Btf base = Btf.parse(file("\0int\0", 1, INT, 4, SIGNED_32), null);
         Btf module = Btf.parse(file("mtu\0grow\0", 0, PROTO | 1, 1, 5, 1, 9, FUNC, 2), base);
         assertThat(module.functionName(3)).contains("grow");
-        assertThat(module.signatures(_ -> true).get("grow").parameters()).containsExactly(new Value("mtu", "int", Category.SIGNED, 4));
+        assertThat(module.signatures(_ -> true).get("grow").parameters())
+                .containsExactly(new Value("mtu", "int", Category.SIGNED, 4));
     }
 
     @Test
@@ -96,8 +102,14 @@ class BtfTest {
         byte[] plain = file("\0f\0\0", 0, newKind << 24 | 2, 0, -1, -1, -1, 0, PROTO, 0, 1, FUNC, 2);
         assertThatThrownBy(() -> Btf.parse(plain, null)).hasMessageContaining("unknown kind 40");
         int body = plain.length - 24;
-        ByteBuffer described = ByteBuffer.allocate(32 + body + 4 * (newKind + 1)).order(ByteOrder.LITTLE_ENDIAN);
-        described.put(plain, 0, 24).putInt(body).putInt(4 * (newKind + 1)).put(plain, 24, body).putInt(4, 32);
+        ByteBuffer described =
+                ByteBuffer.allocate(32 + body + 4 * (newKind + 1)).order(ByteOrder.LITTLE_ENDIAN);
+        described
+                .put(plain, 0, 24)
+                .putInt(body)
+                .putInt(4 * (newKind + 1))
+                .put(plain, 24, body)
+                .putInt(4, 32);
         described.put(32 + body + 4 * newKind, (byte) 4).put(32 + body + 4 * newKind + 1, (byte) 4);
         assertThat(Btf.parse(described.array(), null).functionName(3)).contains("f");
     }
@@ -105,15 +117,28 @@ class BtfTest {
     @Test
     void survivesMutationsAsBaseAndAsModule() throws Exception {
         byte[] good = Files.readAllBytes(Binaries.btf());
-        Mutations.survive(good, 4000, MalformedException.class, bytes -> Btf.parse(bytes, null).signatures(_ -> true));
+        Mutations.survive(
+                good,
+                4000,
+                MalformedException.class,
+                bytes -> Btf.parse(bytes, null).signatures(_ -> true));
         Btf base = Btf.parse(file("\0int\0", 1, INT, 4, SIGNED_32), null);
-        Mutations.survive(file("mtu\0grow\0", 0, PROTO | 1, 1, 5, 1, 9, FUNC, 2), 2000, MalformedException.class, bytes -> Btf.parse(bytes, base).signatures(_ -> true));
+        Mutations.survive(
+                file("mtu\0grow\0", 0, PROTO | 1, 1, 5, 1, 9, FUNC, 2),
+                2000,
+                MalformedException.class,
+                bytes -> Btf.parse(bytes, base).signatures(_ -> true));
     }
 
     private static byte[] file(String strings, int... typeWords) {
         int typeBytes = 4 * typeWords.length;
         ByteBuffer file = ByteBuffer.allocate(24 + typeBytes + strings.length()).order(ByteOrder.LITTLE_ENDIAN);
-        file.putInt(0x0001eb9f).putInt(24).putInt(0).putInt(typeBytes).putInt(typeBytes).putInt(strings.length());
+        file.putInt(0x0001eb9f)
+                .putInt(24)
+                .putInt(0)
+                .putInt(typeBytes)
+                .putInt(typeBytes)
+                .putInt(strings.length());
         for (int word : typeWords) {
             file.putInt(word);
         }

@@ -24,8 +24,17 @@ class ElfFileTest {
     Path directory;
 
     static Stream<Path> binaries() {
-        Path libc = Path.of(Command.of("gcc", "-print-file-name=libc.so.6").run().ok().stdout().strip());
-        return Stream.of(Binaries.app("-fuse-ld=bfd"), Binaries.app("-fuse-ld=gold"), Binaries.app("-fuse-ld=lld"), Binaries.library(), libc);
+        Path libc = Path.of(Command.of("gcc", "-print-file-name=libc.so.6")
+                .run()
+                .ok()
+                .stdout()
+                .strip());
+        return Stream.of(
+                Binaries.app("-fuse-ld=bfd"),
+                Binaries.app("-fuse-ld=gold"),
+                Binaries.app("-fuse-ld=lld"),
+                Binaries.library(),
+                libc);
     }
 
     @ParameterizedTest
@@ -38,7 +47,8 @@ class ElfFileTest {
         assertThat(expected).isNotEmpty();
         assertThat(functions(binary)).isEqualTo(expected);
         try (ElfFile elf = ElfFile.open(binary)) {
-            assertThat(Command.of("readelf", "-n", binary).run().stdout()).contains("Build ID: " + elf.buildId().orElseThrow() + "\n");
+            assertThat(Command.of("readelf", "-n", binary).run().stdout())
+                    .contains("Build ID: " + elf.buildId().orElseThrow() + "\n");
             assertThat(elf.isGo()).isFalse();
         }
     }
@@ -56,11 +66,23 @@ class ElfFileTest {
 
     @Test
     void readsUsdtNotesAsReadelfDoes() throws IOException {
-        String expected = Command.of("readelf", "-n", Binaries.usdt()).run().ok().stdout().replaceAll("Base: \\w+, ", "").replaceAll("\\s+", " ");
+        String expected = Command.of("readelf", "-n", Binaries.usdt())
+                .run()
+                .ok()
+                .stdout()
+                .replaceAll("Base: \\w+, ", "")
+                .replaceAll("\\s+", " ");
         try (ElfFile elf = ElfFile.open(Binaries.usdt())) {
-            assertThat(elf.usdtNotes()).hasSize(4).allSatisfy(note -> assertThat(expected).contains(
-                    "Provider: %s Name: %s Location: 0x%016x, Semaphore: 0x%016x Arguments: %s ".formatted(
-                            note.provider(), note.name(), note.address(), note.semaphore(), note.arguments())));
+            assertThat(elf.usdtNotes())
+                    .hasSize(4)
+                    .allSatisfy(note -> assertThat(expected)
+                            .contains("Provider: %s Name: %s Location: 0x%016x, Semaphore: 0x%016x Arguments: %s "
+                                    .formatted(
+                                            note.provider(),
+                                            note.name(),
+                                            note.address(),
+                                            note.semaphore(),
+                                            note.arguments())));
         }
     }
 
@@ -74,15 +96,33 @@ class ElfFileTest {
     @Test
     void survivesMutations() throws Exception {
         Path linked = directory.resolve("linked");
-        Command.of("objcopy", "--add-gnu-debuglink=" + Binaries.library(), Binaries.usdt("-Wl,-z,noseparate-code,-rpath,/opt"), linked).run().ok();
-        for (byte[] good : List.of(Files.readAllBytes(linked), withoutSections(Binaries.library("-s", "-Wl,--hash-style=gnu")))) {
-            Mutations.survive(good, 2000, MalformedException.class, bytes -> readEverything(Files.write(directory.resolve("mutant"), bytes)));
+        Command.of(
+                        "objcopy",
+                        "--add-gnu-debuglink=" + Binaries.library(),
+                        Binaries.usdt("-Wl,-z,noseparate-code,-rpath,/opt"),
+                        linked)
+                .run()
+                .ok();
+        for (byte[] good :
+                List.of(Files.readAllBytes(linked), withoutSections(Binaries.library("-s", "-Wl,--hash-style=gnu")))) {
+            Mutations.survive(
+                    good,
+                    2000,
+                    MalformedException.class,
+                    bytes -> readEverything(Files.write(directory.resolve("mutant"), bytes)));
         }
     }
 
     private static void readEverything(Path file) throws IOException {
         try (ElfFile elf = ElfFile.open(file)) {
-            List<Object> results = new ArrayList<>(List.of(elf.buildId(), elf.debugLink(), elf.isGo(), elf.usdtNotes(), elf.needed(), elf.runPath(), elf.rpath()));
+            List<Object> results = new ArrayList<>(List.of(
+                    elf.buildId(),
+                    elf.debugLink(),
+                    elf.isGo(),
+                    elf.usdtNotes(),
+                    elf.needed(),
+                    elf.runPath(),
+                    elf.rpath()));
             elf.forEachSymbol(symbol -> results.add(elf.codeOffset(symbol.address())));
             elf.requireLoadable();
             results.add(elf.codeAddress(0x700));
@@ -102,7 +142,8 @@ class ElfFileTest {
         try (ElfFile elf = ElfFile.open(binary)) {
             elf.forEachSymbol(symbol -> {
                 if (symbol.kind() == ElfSymbol.Kind.FUNCTION) {
-                    found.add("%s %016x %d %s".formatted(symbol.name(), symbol.address(), symbol.size(), symbol.oldVersion()));
+                    found.add("%s %016x %d %s"
+                            .formatted(symbol.name(), symbol.address(), symbol.size(), symbol.oldVersion()));
                 }
             });
         }

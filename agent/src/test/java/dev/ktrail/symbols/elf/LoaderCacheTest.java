@@ -17,12 +17,22 @@ class LoaderCacheTest {
 
     @Test
     void agreesWithLdconfig() throws IOException {
-        List<String> expected = Command.shell("/sbin/ldconfig -p | awk '/libc6,x86-64/ { print $1, $NF }'").run().ok().lines();
-        assertThat(LoaderCache.find(CACHE, _ -> true)).isNotEmpty().extracting(entry -> entry.soname() + " " + entry.path()).isEqualTo(expected);
+        List<String> expected = Command.shell("/sbin/ldconfig -p | awk '/libc6,x86-64/ { print $1, $NF }'")
+                .run()
+                .ok()
+                .lines();
+        assertThat(LoaderCache.find(CACHE, _ -> true))
+                .isNotEmpty()
+                .extracting(entry -> entry.soname() + " " + entry.path())
+                .isEqualTo(expected);
     }
 
     @Test
     void survivesMutations(@TempDir Path directory) throws Exception {
-        Mutations.survive(Files.readAllBytes(CACHE), 300, MalformedException.class, bytes -> LoaderCache.find(Files.write(directory.resolve("cache"), bytes), _ -> true));
+        Mutations.survive(
+                Files.readAllBytes(CACHE),
+                300,
+                MalformedException.class,
+                bytes -> LoaderCache.find(Files.write(directory.resolve("cache"), bytes), _ -> true));
     }
 }
