@@ -58,7 +58,7 @@ public final class Mutations {
                     int width = 1 << random.nextInt(4);
                     long value = EXTREMES[random.nextInt(EXTREMES.length)];
                     for (int index = 0; index < width && (at & -width) + index < bytes.length; index++) {
-                        bytes[(at & -width) + index] = (byte) (value >> 8 * index);
+                        bytes[(at & -width) + index] = (byte) (value >> (8 * index));
                     }
                 }
             }
