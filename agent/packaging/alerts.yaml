@@ -1,0 +1,137 @@
+# Prometheus alert rules for ktrail. List this file under rule_files; it assumes no job name.
+# `promtool test rules alerts.test.yaml` tests it.
+groups:
+  - name: ktrail-kernel
+    rules:
+      - alert: KtrailUnexpectedHook
+        expr: ktrail_unexpected_hooks > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value }} kernel hook(s) that no rule expects"
+          description: "`ktrail hooks /var/lib/ktrail` shows them and who made them. Add a rule to expected_hooks if they belong."
+
+      # A hook that came and went between two scrapes.
+      - alert: KtrailUnexpectedHookCameAndWent
+        expr: increase(ktrail_unexpected_hooks_added_total[15m]) > 0 and ktrail_unexpected_hooks == 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} had a kernel hook that no rule expects"
+          description: "`ktrail timeline /var/lib/ktrail --since -20m` shows it and who made it."
+
+      - alert: KtrailUnexplainedText
+        expr: ktrail_unexplained_text_bytes > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} byte(s) of kernel text on {{ $labels.instance }} changed without the kernel reporting it"
+          description: "`ktrail verify /var/lib/ktrail` shows the old and new code. Copy the recording off the host first."
+
+      - alert: KtrailFtraceOff
+        expr: ktrail_ftrace_enabled == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "ftrace is off on {{ $labels.instance }}"
+          description: "Hooks that ride on it do not run. Set kernel.ftrace_enabled=1; if ftrace has failed, only a reboot helps."
+
+      # For a day after a patch is disabled or lost in a reboot, and for as long as no other patch is enabled.
+      - alert: KtrailLivepatchInactive
+        expr: |
+          (
+            (max_over_time(ktrail_livepatch_enabled[1d]) == 1 unless ktrail_livepatch_enabled == 1)
+            and on (job, instance) ktrail_build_info
+          )
+          or (ktrail_livepatch_enabled == 0 unless on (job, instance) ktrail_livepatch_enabled == 1)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Livepatch {{ $labels.patch }} is not in effect on {{ $labels.instance }}"
+          description: "Unless a newer patch or kernel replaced it, load it again. `ktrail timeline /var/lib/ktrail` shows when it went."
+
+      - alert: KtrailLivepatchStuck
+        expr: ktrail_livepatch_in_transition == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Livepatch {{ $labels.patch }} has been in transition on {{ $labels.instance }} for 15 minutes"
+          description: "Some tasks still run the other code. /proc/*/task/*/patch_state tells which."
+
+  - name: ktrail-coverage
+    rules:
+      - alert: KtrailDown
+        expr: (up == 0 and on (job, instance) last_over_time(ktrail_build_info[1d])) or ktrail_capture_up == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "ktrail is not recording on {{ $labels.instance }}, or cannot be scraped"
+          description: "See `systemctl status ktrail` and `ktrail doctor`."
+
+      - alert: KtrailRecordsLost
+        expr: sum without (reason) (increase(ktrail_lost_records_total[10m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "ktrail lost records of the {{ $labels.stream }} stream on {{ $labels.instance }}"
+          description: "`ktrail info /var/lib/ktrail` lists the gaps. Raise the ring size, or narrow the probes."
+
+      - alert: KtrailUncoveredCpu
+        expr: ktrail_uncovered_cpus > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "ktrail cannot watch {{ $value }} online CPU(s) of {{ $labels.instance }}"
+          description: "Changes made on them go unseen. `journalctl -u ktrail` tells why their events could not be opened."
+
+      - alert: KtrailStoreFailing
+        expr: ktrail_store_up == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "ktrail cannot write its recording on {{ $labels.instance }}"
+          description: "The disk is full, read-only or gone. Metrics stay current, and storing resumes once that is mended."
+
+      - alert: KtrailProbeDetached
+        expr: ktrail_probe_attached == 0 unless ktrail_probe_paused == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.probe }} is not attached on {{ $labels.instance }}"
+          description: "It fires faster than max_rate, or its module or file is gone. See `journalctl -u ktrail`."
+
+      - alert: KtrailConfigRejected
+        expr: ktrail_config_last_reload_successful == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "ktrail refused its new configuration on {{ $labels.instance }}"
+          description: "It runs on with the old one, but would not start again. `ktrail doctor --config /etc/ktrail/ktrail.yaml` names the fault."
+
+  - name: ktrail-ship
+    rules:
+      - alert: KtrailShipLagging
+        expr: ktrail_ship_lag_seconds > 600
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind in shipping to Kafka"
+          description: "Nothing is lost while retention still holds it. Check the brokers and the shipper's log."
+
+      - alert: KtrailShipFailing
+        expr: increase(ktrail_ship_failures_total[5m]) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to ship to Kafka"
+          description: "The shipper's log has the broker's answer."
