@@ -1,0 +1,89 @@
+package dev.ktrail.bench;
+
+import dev.ktrail.bench.Workload.Recorder;
+import dev.ktrail.testing.Command;
+import dev.ktrail.testing.Ktrail;
+import dev.ktrail.testing.Running;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.Proxy;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+
+/** What ktrail costs when nothing happens, and how long it takes to start. */
+final class DaemonCost {
+    private static final Duration SCRAPE_INTERVAL = Duration.ofSeconds(15);
+    private static final Duration WARM_UP = Duration.ofSeconds(60);
+    private static final Duration IDLE = Duration.ofSeconds(Long.getLong("idle", 180));
+
+    private DaemonCost() {}
+
+    static void idle() throws IOException, InterruptedException {
+        Path store = Workload.FOLDER.resolve("idle");
+        String address = "127.0.0.1:" + freePort();
+        try (Running daemon = Command.of(Ktrail.executable(), "record", "-o", store, "--listen", address)
+                .start()
+                .awaitRecording()) {
+            scrapeFor(WARM_UP, address);
+            ProcessHandle process = ProcessHandle.of(daemon.pid()).orElseThrow();
+            Duration cpuBefore = process.info().totalCpuDuration().orElseThrow();
+            double bytesBefore = Usage.diskBytes(store);
+            Instant start = Instant.now();
+            scrapeFor(IDLE, address);
+            double seconds = Duration.between(start, Instant.now()).toMillis() / 1e3;
+            Duration cpu = process.info().totalCpuDuration().orElseThrow().minus(cpuBefore);
+            double growth = Usage.diskBytes(store) - bytesBefore;
+            Figures.table(
+                    "An idle daemon, scraped every %d s, over %.0f s:".formatted(SCRAPE_INTERVAL.toSeconds(), seconds),
+                    "Figure",
+                    "Measured",
+                    "Target",
+                    "Met");
+            Figures.atMost("CPU, % of a core", cpu.toMillis() / 10.0 / seconds, 0.1);
+            Figures.atMost("Anonymous RSS, MiB", anonymousMib(daemon.pid()), 80);
+            Figures.atMost("Disk, MiB a day (extrapolated)", growth / seconds * 86_400 / (1 << 20), 20);
+            daemon.stop().ok();
+        }
+    }
+
+    static void startUp() {
+        Workload none = new Workload("syscall", 0);
+        Recorder ours = Recorder.ktrail("empty", "-e", "tracepoint:" + Workload.TRACEPOINT);
+        Recorder perf = Recorder.perf("perf", "-m", "8M", "-e", Workload.TRACEPOINT);
+        Rounds<Usage> rounds = new Rounds<Usage>()
+                .add("`ktrail record`, with a command that ends at once", () -> none.under(ours).whole())
+                .add("`perf record -m 8M`, the same", () -> none.under(perf).whole())
+                .add("`ktrail decode` of that recording", () -> Usage.of(Ktrail.executable(), "decode", ours.output()))
+                .add("`ktrail --version`", () -> Usage.of(Ktrail.executable(), "--version"))
+                .run();
+        rounds.print("Start-up and shut-down:", Usage.HEADINGS, Usage::figures);
+    }
+
+    private static void scrapeFor(Duration duration, String address) throws IOException, InterruptedException {
+        for (long scrape = 0; scrape < duration.dividedBy(SCRAPE_INTERVAL); scrape++) {
+            try (InputStream body = URI.create("http://" + address + "/metrics")
+                    .toURL()
+                    .openConnection(Proxy.NO_PROXY)
+                    .getInputStream()) {
+                body.readAllBytes();
+            }
+            Thread.sleep(SCRAPE_INTERVAL);
+        }
+    }
+
+    private static double anonymousMib(long pid) throws IOException {
+        String status = Files.readString(Path.of("/proc/" + pid + "/status"));
+        return Double.parseDouble(status.replaceFirst("(?s).*RssAnon:\\s*(\\d+).*", "$1")) / 1024;
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+}

@@ -1,0 +1,42 @@
+package dev.ktrail.bench;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+
+/** Prints results as Markdown tables, ready for docs/performance.md. */
+final class Figures {
+    private Figures() {}
+
+    static void table(String title, String... headings) {
+        System.out.println("\n" + title + "\n");
+        row((Object[]) headings);
+        System.out.println("|" + "---|".repeat(headings.length));
+    }
+
+    static void row(Object... cells) {
+        System.out.println(Arrays.stream(cells)
+                .map(cell -> cell instanceof Double value ? round(value) : cell.toString())
+                .collect(Collectors.joining(" | ", "| ", " |")));
+    }
+
+    static void targets() {
+        table("Against the targets:", "Figure", "Measured", "Target", "Met");
+    }
+
+    static void atMost(String figure, double measured, double target) {
+        row(figure, measured, "≤ " + round(target), measured <= target ? "yes" : "**no**");
+    }
+
+    static void atLeast(String figure, double measured, double target) {
+        row(figure, measured, "≥ " + round(target), measured >= target ? "yes" : "**no**");
+    }
+
+    private static String round(double value) {
+        return BigDecimal.valueOf(value)
+                .round(new MathContext(3))
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+}
