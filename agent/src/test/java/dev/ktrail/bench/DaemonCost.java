@@ -56,7 +56,9 @@ final class DaemonCost {
         Recorder ours = Recorder.ktrail("empty", "-e", "tracepoint:" + Workload.TRACEPOINT);
         Recorder perf = Recorder.perf("perf", "-m", "8M", "-e", Workload.TRACEPOINT);
         Rounds<Usage> rounds = new Rounds<Usage>()
-                .add("`ktrail record`, with a command that ends at once", () -> none.under(ours).whole())
+                .add(
+                        "`ktrail record`, with a command that ends at once",
+                        () -> none.under(ours).whole())
                 .add("`perf record -m 8M`, the same", () -> none.under(perf).whole())
                 .add("`ktrail decode` of that recording", () -> Usage.of(Ktrail.executable(), "decode", ours.output()))
                 .add("`ktrail --version`", () -> Usage.of(Ktrail.executable(), "--version"))

@@ -46,7 +46,8 @@ final class ReadingCost {
         rounds.run().print("A recording, and one ten times as long:", Usage.HEADINGS, Usage::figures);
         Figures.targets();
         for (String query : new String[] {"`hooks --at`", "one second"}) {
-            Figures.atMost(query + ", 10× ÷ 1×", rounds.ratio(query + ", 10×", query + ", 1×", Usage::wallSeconds), 1.5);
+            Figures.atMost(
+                    query + ", 10× ÷ 1×", rounds.ratio(query + ", 10×", query + ", 1×", Usage::wallSeconds), 1.5);
         }
         Figures.atMost("`decode` peak MiB, 10×", rounds.max("all, 10×", Usage::peakMib), 200);
     }

@@ -62,7 +62,10 @@ final class RecordingCost {
         Workload workload = new Workload(mode, UPROBE_EVENTS / 4);
         Recorder recorder = Recorder.ktrail("probe", (Object[]) options);
         Rounds<Double> rounds = new Rounds<Double>()
-                .add(name, () -> workload.under(recorder).loopSeconds() * 1e9 / workload.events() - workload.untracedLoopNs())
+                .add(
+                        name,
+                        () -> workload.under(recorder).loopSeconds() * 1e9 / workload.events()
+                                - workload.untracedLoopNs())
                 .run();
         Figures.row(name, rounds.median(name, Double::doubleValue));
     }
@@ -75,7 +78,13 @@ final class RecordingCost {
                 .run();
         rounds.print(
                 "%,d %s:".formatted(workload.events(), what),
-                List.of("Recorder", "CPU ns an event", "Workload ns a call", "Bytes an event", "Peak MiB", "Events missing"),
+                List.of(
+                        "Recorder",
+                        "CPU ns an event",
+                        "Workload ns a call",
+                        "Bytes an event",
+                        "Peak MiB",
+                        "Events missing"),
                 cost -> new double[] {cost.recorderNs(), cost.loopNs(), cost.bytes(), cost.peakMib(), cost.missing()});
         Figures.targets();
         Figures.atMost("Recorder CPU ÷ " + PERF, rounds.ratio(KTRAIL, PERF, Cost::recorderNs), 0.25);

@@ -43,7 +43,8 @@ final class Rounds<T> {
     }
 
     double median(String name, ToDoubleFunction<T> figure) {
-        double[] sorted = results.get(name).stream().mapToDouble(figure).sorted().toArray();
+        double[] sorted =
+                results.get(name).stream().mapToDouble(figure).sorted().toArray();
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 
