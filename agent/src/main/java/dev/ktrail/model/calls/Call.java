@@ -9,12 +9,16 @@ import java.util.List;
 public final class Call {
     private final Event entry;
     private final long enteredNs;
+    private final int pid;
+    private final int tid;
     private final long[] values;
     private final boolean[] known;
 
-    Call(Event entry, Sample sample, long enteredNs) {
+    Call(Event entry, Sample sample) {
         this.entry = entry;
-        this.enteredNs = enteredNs;
+        this.enteredNs = sample.record().timeNs();
+        this.pid = sample.record().pid();
+        this.tid = sample.record().tid();
         List<Argument> arguments = entry.definition().arguments();
         values = new long[arguments.size()];
         known = new boolean[values.length];
@@ -31,6 +35,14 @@ public final class Call {
 
     public long enteredNs() {
         return enteredNs;
+    }
+
+    public int pid() {
+        return pid;
+    }
+
+    public int tid() {
+        return tid;
     }
 
     public boolean knows(int argument) {

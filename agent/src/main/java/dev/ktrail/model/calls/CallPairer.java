@@ -44,9 +44,7 @@ final class CallPairer implements Listener {
         if (event.isReturn()) {
             return open.remove(new Frame(function, tid, stackPointer - RETURN_ADDRESS_BYTES));
         }
-        Call displaced = open.put(
-                new Frame(function, tid, stackPointer),
-                new Call(event, sample, sample.record().timeNs()));
+        Call displaced = open.put(new Frame(function, tid, stackPointer), new Call(event, sample));
         if (displaced != null) {
             unmatched.accept(displaced);
         }

@@ -3,6 +3,7 @@ package dev.ktrail.output.records;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Event;
+import dev.ktrail.decode.Frames;
 import dev.ktrail.decode.Location;
 import dev.ktrail.decode.PerEvent;
 import dev.ktrail.decode.Sample;

@@ -1,8 +1,5 @@
-package dev.ktrail.output.records;
+package dev.ktrail.decode;
 
-import dev.ktrail.decode.Context;
-import dev.ktrail.decode.Location;
-import dev.ktrail.decode.Sample;
 import org.jspecify.annotations.Nullable;
 
 /** Names the code addresses of a sample. */
@@ -18,12 +15,12 @@ public final class Frames {
         return first ? context.resolve(sample.record().pid(), stack[index]) : returnSite(context, sample, stack[index]);
     }
 
-    static @Nullable Location caller(Context context, Sample sample) {
+    public static @Nullable Location caller(Context context, Sample sample) {
         return returnSite(context, sample, sample.callerAddress());
     }
 
     /** A location as text, or the address if it has none; not escaped. */
-    static String describe(@Nullable Location location, long address) {
+    public static String describe(@Nullable Location location, long address) {
         return location == null ? "0x" + Long.toHexString(address) : location.describe();
     }
 
