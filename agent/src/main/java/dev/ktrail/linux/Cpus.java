@@ -5,19 +5,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
 
-/** The machine's CPU sets. They can be sparse, and are not limited by this process's affinity. */
+/** The machine's online CPUs. The set can be sparse, and is not limited by this process's affinity. */
 public final class Cpus {
-    private static final Path SYSFS = Path.of("/sys/devices/system/cpu");
-    private static final Path ONLINE = SYSFS.resolve("online");
+    private static final Path ONLINE = Path.of("/sys/devices/system/cpu/online");
 
     private Cpus() {}
 
     public static BitSet online() throws IOException {
         return parse(Files.readString(ONLINE));
-    }
-
-    public static BitSet present() throws IOException {
-        return parse(Files.readString(SYSFS.resolve("present")));
     }
 
     /** Parses the kernel's list format, such as {@code 0-3,8,10-11}. */

@@ -37,6 +37,12 @@ public final class Mapping implements AutoCloseable {
         return memory.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
     }
 
+    /** Gives the pages of an anonymous mapping back to the kernel, from a page-aligned offset to its end. */
+    public void discardFrom(int offset) {
+        MemorySegment rest = memory.asSlice(offset);
+        Syscalls.call(Native.SYS_madvise(), rest.address(), rest.byteSize(), Native.MADV_DONTNEED());
+    }
+
     @Override
     public void close() {
         if (arena.scope().isAlive()) {

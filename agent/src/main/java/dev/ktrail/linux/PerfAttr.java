@@ -6,6 +6,7 @@ import dev.ktrail.ffi.generated.Native;
 import dev.ktrail.ffi.generated.perf_event_attr;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,6 +72,13 @@ public final class PerfAttr {
     /** An event that never fires: it carries side-band records, or owns a ring. */
     public static PerfAttr dummy() {
         return of(Native.PERF_TYPE_SOFTWARE(), Native.PERF_COUNT_SW_DUMMY());
+    }
+
+    /** Rarely used software events. The first to open one flips a static key, which patches a few instructions. */
+    public static List<PerfAttr> staticKeyTriggers() {
+        return List.of(
+                of(Native.PERF_TYPE_SOFTWARE(), Native.PERF_COUNT_SW_PAGE_FAULTS_MAJ()),
+                of(Native.PERF_TYPE_SOFTWARE(), Native.PERF_COUNT_SW_CGROUP_SWITCHES()));
     }
 
     public PerfAttr copy() {

@@ -44,6 +44,11 @@ public final class PerfRing {
         return tail;
     }
 
+    /** The 8-byte word at an aligned position between tail and head. */
+    public long word(long position) {
+        return memory.getLong(DATA + ((int) position & (capacity - 1)));
+    }
+
     /** Copies {@code length} bytes from the tail onwards, joining the two halves of a wrapped span. */
     public void copy(int length, ByteBuffer target, int targetOffset) {
         int start = (int) tail & (capacity - 1);

@@ -36,9 +36,13 @@ public final class Poller implements AutoCloseable {
         }
     }
 
-    /** Returns on readiness, a wake-up, a signal or the timeout; the caller looks at its sources in any case. */
-    public void await(int timeoutMillis) throws ErrnoException {
-        long count = entries.byteSize() / ENTRY;
+    /**
+     * Returns on readiness, a wake-up, a signal or the timeout; the caller looks at its sources in any case.
+     *
+     * @param ignoredLast how many descriptors at the end of the watched set to leave out this time
+     */
+    public void await(int timeoutMillis, int ignoredLast) throws ErrnoException {
+        long count = entries.byteSize() / ENTRY - ignoredLast;
         long ready = Syscalls.callOnce(Native.SYS_poll(), entries.address(), count, timeoutMillis, 0, 0, 0);
         if (ready == 0 || ready == -Native.EINTR()) {
             return;

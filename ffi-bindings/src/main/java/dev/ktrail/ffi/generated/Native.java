@@ -356,6 +356,15 @@ public class Native {
     public static int ECONNREFUSED() {
         return ECONNREFUSED;
     }
+    private static final int ECANCELED = (int)125L;
+    /**
+     * {@snippet lang=c :
+     * #define ECANCELED 125
+     * }
+     */
+    public static int ECANCELED() {
+        return ECANCELED;
+    }
     private static final int O_RDONLY = (int)0L;
     /**
      * {@snippet lang=c :
@@ -428,14 +437,14 @@ public class Native {
     public static int SIGHUP() {
         return SIGHUP;
     }
-    private static final int SIGQUIT = (int)3L;
+    private static final int SIGCHLD = (int)17L;
     /**
      * {@snippet lang=c :
-     * #define SIGQUIT 3
+     * #define SIGCHLD 17
      * }
      */
-    public static int SIGQUIT() {
-        return SIGQUIT;
+    public static int SIGCHLD() {
+        return SIGCHLD;
     }
     private static final int SIGUSR1 = (int)10L;
     /**
@@ -445,15 +454,6 @@ public class Native {
      */
     public static int SIGUSR1() {
         return SIGUSR1;
-    }
-    private static final int SIGUSR2 = (int)12L;
-    /**
-     * {@snippet lang=c :
-     * #define SIGUSR2 12
-     * }
-     */
-    public static int SIGUSR2() {
-        return SIGUSR2;
     }
     private static final int POSIX_SPAWN_SETSIGDEF = (int)4L;
     /**
@@ -472,6 +472,15 @@ public class Native {
      */
     public static int POSIX_SPAWN_SETSIGMASK() {
         return POSIX_SPAWN_SETSIGMASK;
+    }
+    private static final int CLOCK_REALTIME = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * #define CLOCK_REALTIME 0
+     * }
+     */
+    public static int CLOCK_REALTIME() {
+        return CLOCK_REALTIME;
     }
     private static final int CLOCK_MONOTONIC = (int)1L;
     /**
@@ -535,6 +544,15 @@ public class Native {
      */
     public static int MAP_ANONYMOUS() {
         return MAP_ANONYMOUS;
+    }
+    private static final int MADV_DONTNEED = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * #define MADV_DONTNEED 4
+     * }
+     */
+    public static int MADV_DONTNEED() {
+        return MADV_DONTNEED;
     }
     private static final int PERF_ATTR_SIZE_VER7 = (int)128L;
     /**
@@ -1323,6 +1341,33 @@ public class Native {
     public static int MSG_NOSIGNAL() {
         return MSG_NOSIGNAL;
     }
+    private static final int TFD_CLOEXEC = (int)524288L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.TFD_CLOEXEC = 524288
+     * }
+     */
+    public static int TFD_CLOEXEC() {
+        return TFD_CLOEXEC;
+    }
+    private static final int TFD_TIMER_ABSTIME = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.TFD_TIMER_ABSTIME = 1
+     * }
+     */
+    public static int TFD_TIMER_ABSTIME() {
+        return TFD_TIMER_ABSTIME;
+    }
+    private static final int TFD_TIMER_CANCEL_ON_SET = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.TFD_TIMER_CANCEL_ON_SET = 2
+     * }
+     */
+    public static int TFD_TIMER_CANCEL_ON_SET() {
+        return TFD_TIMER_CANCEL_ON_SET;
+    }
     private static final int BPF_PROG_GET_NEXT_ID = (int)11L;
     /**
      * {@snippet lang=c :
@@ -1395,6 +1440,15 @@ public class Native {
     public static int PERF_TYPE_TRACEPOINT() {
         return PERF_TYPE_TRACEPOINT;
     }
+    private static final int PERF_COUNT_SW_PAGE_FAULTS_MAJ = (int)6L;
+    /**
+     * {@snippet lang=c :
+     * enum perf_sw_ids.PERF_COUNT_SW_PAGE_FAULTS_MAJ = 6
+     * }
+     */
+    public static int PERF_COUNT_SW_PAGE_FAULTS_MAJ() {
+        return PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+    }
     private static final int PERF_COUNT_SW_DUMMY = (int)9L;
     /**
      * {@snippet lang=c :
@@ -1403,6 +1457,15 @@ public class Native {
      */
     public static int PERF_COUNT_SW_DUMMY() {
         return PERF_COUNT_SW_DUMMY;
+    }
+    private static final int PERF_COUNT_SW_CGROUP_SWITCHES = (int)11L;
+    /**
+     * {@snippet lang=c :
+     * enum perf_sw_ids.PERF_COUNT_SW_CGROUP_SWITCHES = 11
+     * }
+     */
+    public static int PERF_COUNT_SW_CGROUP_SWITCHES() {
+        return PERF_COUNT_SW_CGROUP_SWITCHES;
     }
     private static final int PERF_SAMPLE_IP = (int)1L;
     /**
@@ -1620,6 +1683,15 @@ public class Native {
     public static int SYS_kill() {
         return SYS_kill;
     }
+    private static final int SYS_madvise = (int)28L;
+    /**
+     * {@snippet lang=c :
+     * #define SYS_madvise 28
+     * }
+     */
+    public static int SYS_madvise() {
+        return SYS_madvise;
+    }
     private static final int SYS_mmap = (int)9L;
     /**
      * {@snippet lang=c :
@@ -1709,6 +1781,24 @@ public class Native {
      */
     public static int SYS_socket() {
         return SYS_socket;
+    }
+    private static final int SYS_timerfd_create = (int)283L;
+    /**
+     * {@snippet lang=c :
+     * #define SYS_timerfd_create 283
+     * }
+     */
+    public static int SYS_timerfd_create() {
+        return SYS_timerfd_create;
+    }
+    private static final int SYS_timerfd_settime = (int)286L;
+    /**
+     * {@snippet lang=c :
+     * #define SYS_timerfd_settime 286
+     * }
+     */
+    public static int SYS_timerfd_settime() {
+        return SYS_timerfd_settime;
     }
     private static final int SYS_wait4 = (int)61L;
     /**

@@ -1,0 +1,181 @@
+package dev.ktrail.capture;
+
+import dev.ktrail.format.FactSink;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.linux.Clocks;
+import dev.ktrail.linux.Cpus;
+import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.linux.Proc;
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows CPU hotplug. The control thread calls it.
+ *
+ * <p>A CPU that goes offline takes its CPU-wide events with it, silently and for good. Their {@code time_enabled} stops,
+ * which gives the moment away even if the CPU is back before the next look. Reading it interrupts the CPU, so it is
+ * read only when the kernel has sent a uevent, as hotplug does, and now and then in case it sent none.
+ */
+public final class CpuWatch {
+    private static final long SECOND_NS = 1_000_000_000;
+    private static final long MAX_UNCHECKED_NS = 30 * SECOND_NS;
+
+    /** Nothing runs on an offline CPU, so one that stays away must not cast doubt on every later answer. */
+    private static final long MAX_OPEN_GAP_NS = 60 * SECOND_NS;
+
+    /** Longer than a tick of the coarsest scheduler clock. */
+    private static final long SECOND_LOOK_NS = 25_000_000;
+
+    private record Reading(long monoNs, long enabledNs) {}
+
+    private final EventGroups groups;
+    private final @Nullable EventGroup sentinels;
+    private final FactSink facts;
+    private final Consumer<String> log;
+    private final BitSet covered;
+    private final Map<Integer, Reading> readings = new HashMap<>();
+    private final Map<Integer, Gap> openGaps = new HashMap<>();
+    private final BitSet failing = new BitSet();
+    private @Nullable String uevents;
+    private long checkedNs;
+    private long calledNs = Clocks.monotonicNanos();
+    private volatile int uncovered;
+
+    /** @param sentinels an enabled CPU-wide event; null if there can be none, and so none can die */
+    CpuWatch(EventGroups groups, @Nullable EventGroup sentinels, BitSet cpus, FactSink facts, Consumer<String> log)
+            throws ErrnoException {
+        this.groups = groups;
+        this.sentinels = sentinels;
+        this.covered = (BitSet) cpus.clone();
+        this.facts = facts;
+        this.log = log;
+        readings.putAll(read());
+    }
+
+    static boolean isOffline(int cpu) {
+        try {
+            return !Cpus.online().get(cpu);
+        } catch (IOException unknown) {
+            return false;
+        }
+    }
+
+    /** Online CPUs on which some event is missing. Any thread may ask. */
+    public int uncovered() {
+        return uncovered;
+    }
+
+    /** @param suspicious whether the machine may have been suspended, which offlines CPUs without a uevent */
+    public void check(boolean suspicious) throws IOException {
+        long nowNs = Clocks.monotonicNanos();
+        // A CPU runs tasks for a while before its uevent is sent.
+        long unseenSinceNs = calledNs - SECOND_NS;
+        calledNs = nowNs;
+        String sequence = Proc.read("/sys/kernel/uevent_seqnum");
+        boolean quiet = sequence != null && sequence.equals(uevents) && nowNs - checkedNs < MAX_UNCHECKED_NS;
+        if (quiet && !suspicious && openGaps.isEmpty()) {
+            return;
+        }
+        long lookedNs = sequence != null && sequence.equals(uevents) ? checkedNs : unseenSinceNs;
+        uevents = sequence;
+        checkedNs = nowNs;
+        dropDead();
+        BitSet online = Cpus.online();
+        BitSet missing = (BitSet) online.clone();
+        missing.andNot(covered);
+        uncovered = missing.cardinality();
+        for (int cpu = missing.nextSetBit(0); cpu >= 0; cpu = missing.nextSetBit(cpu + 1)) {
+            openGap(cpu, Math.min(lookedNs, unseenSinceNs));
+            reopen(cpu);
+        }
+        uncovered = (int) missing.stream().filter(cpu -> !covered.get(cpu)).count();
+        for (Map.Entry<Integer, Gap> open : List.copyOf(openGaps.entrySet())) {
+            long fromNs = Objects.requireNonNull(open.getValue().fromNs());
+            if (!online.get(open.getKey()) && nowNs - fromNs > MAX_OPEN_GAP_NS) {
+                closeGap(open.getKey());
+            }
+        }
+    }
+
+    private void dropDead() throws ErrnoException {
+        if (sentinels == null) {
+            return;
+        }
+        Map<Integer, Reading> first = read();
+        LockSupport.parkNanos(SECOND_LOOK_NS);
+        Map<Integer, Reading> second = read();
+        BitSet suspects = (BitSet) covered.clone();
+        suspects.or(failing);
+        for (int cpu = suspects.nextSetBit(0); cpu >= 0; cpu = suspects.nextSetBit(cpu + 1)) {
+            Reading before = first.get(cpu);
+            Reading now = second.get(cpu);
+            if (before != null && now != null && now.enabledNs() != before.enabledNs()) {
+                readings.put(cpu, now);
+                continue;
+            }
+            Reading alive = readings.remove(cpu);
+            long diedNs = alive == null || now == null
+                    ? checkedNs - MAX_UNCHECKED_NS
+                    : alive.monoNs() + now.enabledNs() - alive.enabledNs() - SECOND_LOOK_NS;
+            if (covered.get(cpu)) {
+                log.accept("CPU " + cpu + " went offline; its events will be reopened when it is back");
+            }
+            covered.clear(cpu);
+            openGap(cpu, diedNs);
+            groups.uncover(cpu);
+        }
+    }
+
+    private Map<Integer, Reading> read() throws ErrnoException {
+        Map<Integer, Reading> all = new HashMap<>();
+        for (EventGroup.Member member : sentinels == null ? List.<EventGroup.Member>of() : sentinels.members()) {
+            all.put(
+                    member.ring().cpu,
+                    new Reading(Clocks.monotonicNanos(), member.event().timeEnabledNanos()));
+        }
+        return all;
+    }
+
+    private void reopen(int cpu) {
+        try {
+            groups.cover(cpu);
+            Reading reading = read().get(cpu);
+            if (reading != null) {
+                readings.put(cpu, reading);
+            } else if (sentinels != null) {
+                return;
+            }
+            covered.set(cpu);
+            failing.clear(cpu);
+            closeGap(cpu);
+            log.accept("CPU " + cpu + " is online and covered");
+        } catch (ErrnoException e) {
+            if (!failing.get(cpu)) {
+                log.accept("cannot cover CPU " + cpu + ", and will keep trying: " + Obstacles.explain(e));
+            }
+            failing.set(cpu);
+        }
+    }
+
+    private void openGap(int cpu, long fromNs) {
+        Gap gap = new Gap(Gap.Reason.CPU_OFFLINE, null, cpu, null, null, fromNs, null);
+        if (openGaps.putIfAbsent(cpu, gap) == null) {
+            facts.publish(RecordStream.CHANGES, gap);
+        }
+    }
+
+    private void closeGap(int cpu) {
+        Gap gap = openGaps.remove(cpu);
+        if (gap != null) {
+            facts.publish(RecordStream.CHANGES, gap.closedAt(Clocks.monotonicNanos(), null));
+        }
+    }
+}

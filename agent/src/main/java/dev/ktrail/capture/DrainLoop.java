@@ -1,0 +1,96 @@
+package dev.ktrail.capture;
+
+import dev.ktrail.linux.Clocks;
+import dev.ktrail.linux.Descriptor;
+import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.linux.Poller;
+import java.util.List;
+
+/**
+ * The drain thread's body. It sleeps until a ring passes its watermark or a mark is due.
+ *
+ * <p>A change ring wakes it at the first byte, while the process behind the change can still be looked up. After that
+ * the change rings rest, for longer and longer while changes keep coming, so that a storm arrives in large batches.
+ */
+final class DrainLoop implements AutoCloseable {
+    private static final long MS = 1_000_000;
+    private static final long BUSY_INTERVAL_NS = 200 * MS;
+    private static final long SAMPLING_INTERVAL_NS = 500 * MS;
+    private static final long IDLE_INTERVAL_NS = 1000 * MS;
+    private static final long BUSY_FOR_NS = 3000 * MS;
+    private static final long MAX_REST_NS = 16 * MS;
+
+    /** Descriptors to poll, the change rings' last. */
+    record Watched(List<Descriptor> descriptors, int changeRings, boolean sampling) {}
+
+    private final Drain drain;
+    private final Poller poller = new Poller();
+    private volatile Watched wanted = new Watched(List.of(), 0, false);
+    private volatile boolean stopping;
+    private volatile long markedNs = Clocks.monotonicNanos();
+    private long restNs;
+
+    DrainLoop(Drain drain) throws ErrnoException {
+        this.drain = drain;
+    }
+
+    void watch(Watched watched) {
+        wanted = watched;
+        poller.wake();
+    }
+
+    /** When the loop last made a full pass. */
+    long markedNs() {
+        return markedNs;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A new object is how another thread announces a change.
+    void run() throws ErrnoException {
+        Watched watched = null;
+        while (!stopping) {
+            if (watched != wanted) {
+                watched = wanted;
+                poller.watch(watched.descriptors());
+            }
+            step(watched);
+        }
+    }
+
+    private void step(Watched watched) throws ErrnoException {
+        long changedNs = drain.changedNs();
+        long nowNs = Clocks.monotonicNanos();
+        long markDueNs = markedNs + interval(watched, nowNs);
+        boolean resting = nowNs < changedNs + restNs;
+        long untilNs = resting ? Math.min(markDueNs, changedNs + restNs) : markDueNs;
+        poller.await((int) Math.max(0, Math.ceilDiv(untilNs - nowNs, MS)), resting ? watched.changeRings() : 0);
+
+        nowNs = Clocks.monotonicNanos();
+        if (nowNs >= markDueNs) {
+            drain.pass(Drain.Depth.FULL);
+            markedNs = nowNs;
+        } else {
+            drain.pass(Drain.Depth.URGENT);
+        }
+        if (drain.changedNs() != changedNs) {
+            restNs = nowNs - changedNs < 2 * restNs + MS ? Math.min(2 * restNs + MS, MAX_REST_NS) : MS;
+        }
+    }
+
+    /** Marks come often for a while after any record, since live output waits for them. */
+    private long interval(Watched watched, long nowNs) {
+        if (nowNs - drain.storedNs() < BUSY_FOR_NS) {
+            return BUSY_INTERVAL_NS;
+        }
+        return watched.sampling() ? SAMPLING_INTERVAL_NS : IDLE_INTERVAL_NS;
+    }
+
+    void stop() {
+        stopping = true;
+        poller.wake();
+    }
+
+    @Override
+    public void close() {
+        poller.close();
+    }
+}

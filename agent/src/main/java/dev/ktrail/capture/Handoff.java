@@ -1,0 +1,212 @@
+package dev.ktrail.capture;
+
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.BatchSink;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.linux.Mapping;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bounded queue of batches whose producers never wait: what does not fit is dropped, and a gap that counts it goes
+ * ahead of the next mark. Samples may fill less of it than tasks, and tasks less than changes.
+ *
+ * <p>Any thread may put notes. Records and marks come from one thread at a time, and one thread takes. Record bytes lie
+ * in a circular off-heap buffer that restarts whenever it is empty, so a consumer that keeps up touches little of it.
+ */
+public final class Handoff implements AutoCloseable {
+    private static final int MAX_ENTRIES = 1 << 17;
+    private static final int RESIDENT_BYTES = 1 << 20;
+    private static final int MARKS_UNTIL_TRIM = 10;
+
+    private record Entry(Batch batch, long end) {}
+
+    private final Mapping mapping;
+    private final ByteBuffer memory;
+    private final Consumer<Fact> observer;
+    private final ArrayDeque<Entry> entries = new ArrayDeque<>();
+    private final Dropped[] dropped = {new Dropped(), new Dropped(), new Dropped()};
+    private long head;
+    private long tail;
+    private long reservedAt;
+    private int marksUntilTrim;
+    private long added;
+    private long delivered;
+    private boolean finished;
+
+    /** @param observer hears every fact that is put, stored or not, under this queue's lock; it must not block */
+    public Handoff(int capacityBytes, Consumer<Fact> observer) throws ErrnoException {
+        this.mapping = Mapping.anonymous(capacityBytes);
+        this.memory = mapping.buffer();
+        this.observer = observer;
+    }
+
+    /** Queues any batch, copying its bytes. */
+    public synchronized void put(Batch batch) {
+        if (batch instanceof Batch.Records records) {
+            copy(records);
+        } else if (batch instanceof Batch.Note note) {
+            note(note);
+        } else if (batch instanceof Batch.Mark mark) {
+            mark(mark);
+        } else {
+            add(batch, -1);
+        }
+    }
+
+    /** Room for the next records, or null if their stream's share is used up. An unused reservation just lapses. */
+    synchronized @Nullable ByteBuffer reserve(RecordStream stream, int length) {
+        int capacity = memory.capacity();
+        if (head == tail) {
+            head = 0;
+            tail = 0;
+        }
+        int offset = (int) (head % capacity);
+        reservedAt = length <= capacity - offset ? head : head + capacity - offset;
+        if (reservedAt + length - tail > share(stream, capacity) || entries.size() >= share(stream, MAX_ENTRIES)) {
+            return null;
+        }
+        offset = (int) (reservedAt % capacity);
+        if (offset + length > RESIDENT_BYTES) {
+            marksUntilTrim = MARKS_UNTIL_TRIM;
+        }
+        return memory.slice(offset, length).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** Queues records whose bytes are the start of the last reservation. */
+    synchronized void commit(Batch.Records records) {
+        head = reservedAt + records.bytes().limit();
+        add(records, head);
+    }
+
+    /** Accounts for records that got no reservation. */
+    synchronized void drop(Batch.Records records) {
+        dropped[records.stream().ordinal()].add(records.count(), records.firstNs(), records.lastNs());
+    }
+
+    private static long share(RecordStream stream, long whole) {
+        return switch (stream) {
+            case CHANGES -> whole;
+            case TASKS -> whole * 3 / 4;
+            case SAMPLES -> whole * 2 / 3;
+        };
+    }
+
+    private void copy(Batch.Records records) {
+        int length = records.bytes().limit();
+        ByteBuffer bytes = reserve(records.stream(), length);
+        if (bytes == null) {
+            drop(records);
+            return;
+        }
+        commit(new Batch.Records(
+                records.stream(),
+                records.cpu(),
+                records.firstNs(),
+                records.lastNs(),
+                records.count(),
+                records.checkpoint(),
+                bytes.put(0, records.bytes(), 0, length)));
+    }
+
+    private void note(Batch.Note note) {
+        observer.accept(note.fact());
+        if (roomForNotes()) {
+            add(note, -1);
+        } else {
+            long lost = note.fact() instanceof Gap gap && gap.count() != null ? gap.count() : 0;
+            dropped[note.stream().ordinal()].add(lost, note.timeNs(), note.timeNs());
+        }
+    }
+
+    private boolean roomForNotes() {
+        return entries.size() < 2 * MAX_ENTRIES;
+    }
+
+    private void mark(Batch.Mark mark) {
+        for (int code = 0; code < dropped.length && roomForNotes(); code++) {
+            if (dropped[code].any) {
+                RecordStream stream = RecordStream.values()[code];
+                note(new Batch.Note(stream, mark.timeNs(), false, dropped[code].takeGap(stream)));
+            }
+        }
+        if (!entries.isEmpty() && entries.getLast().batch() instanceof Batch.Mark) {
+            entries.removeLast();
+            added--;
+        }
+        add(mark, -1);
+        if (head == tail && marksUntilTrim > 0 && --marksUntilTrim == 0) {
+            mapping.discardFrom(RESIDENT_BYTES);
+        }
+    }
+
+    private void add(Batch batch, long end) {
+        entries.add(new Entry(batch, end));
+        added++;
+        notifyAll();
+    }
+
+    /** Lets {@link #deliverTo} return once the queue is empty. */
+    public synchronized void finish() {
+        finished = true;
+        notifyAll();
+    }
+
+    /** Waits until all that was put before this call has been delivered, or until {@link #finish}. */
+    public synchronized void awaitDelivery() throws InterruptedException {
+        long wanted = added;
+        while (delivered < wanted && !finished) {
+            wait();
+        }
+    }
+
+    /** Gives every batch to {@code sink}, waiting for more until {@link #finish}. */
+    public void deliverTo(BatchSink sink) throws InterruptedException {
+        for (Entry entry = take(null); entry != null; entry = take(entry)) {
+            sink.accept(entry.batch());
+        }
+    }
+
+    private synchronized @Nullable Entry take(@Nullable Entry done) throws InterruptedException {
+        if (done != null) {
+            tail = done.end() < 0 ? tail : done.end();
+            delivered++;
+            notifyAll();
+        }
+        while (entries.isEmpty() && !finished) {
+            wait();
+        }
+        return entries.poll();
+    }
+
+    @Override
+    public void close() {
+        mapping.close();
+    }
+
+    /** What one stream has lost since the last mark. */
+    private static final class Dropped {
+        boolean any;
+        long count;
+        long fromNs;
+        long toNs;
+
+        void add(long records, long firstNs, long lastNs) {
+            count = any ? count + records : records;
+            fromNs = any ? Math.min(fromNs, firstNs) : firstNs;
+            toNs = any ? Math.max(toNs, lastNs) : lastNs;
+            any = true;
+        }
+
+        Gap takeGap(RecordStream stream) {
+            any = false;
+            return new Gap(Gap.Reason.HANDOFF_FULL, stream, null, null, count == 0 ? null : count, fromNs, toNs);
+        }
+    }
+}

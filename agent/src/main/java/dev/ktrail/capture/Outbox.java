@@ -1,0 +1,96 @@
+package dev.ktrail.capture;
+
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.FactSink;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.RunEnded;
+import dev.ktrail.linux.Clocks;
+import java.util.PriorityQueue;
+
+/** Dates facts and marks on their way into the hand-off, so that no fact falls behind a mark. */
+public final class Outbox implements FactSink {
+    private final Handoff handoff;
+    private final PriorityQueue<Long> holds = new PriorityQueue<>();
+    private long markNs;
+
+    /** @param startNs the run's start, which nothing precedes */
+    public Outbox(Handoff handoff, long startNs) {
+        this.handoff = handoff;
+        this.markNs = startNs;
+    }
+
+    @Override
+    public synchronized void publish(RecordStream stream, Fact fact) {
+        handoff.put(new Batch.Note(stream, Math.max(markNs, Clocks.monotonicNanos()), false, fact));
+    }
+
+    @Override
+    public synchronized Hold hold() {
+        return holdAt(Math.max(markNs, Clocks.monotonicNanos()));
+    }
+
+    /** A hold at the earliest time that is still open, and so ahead of every record that no mark covers yet. */
+    public synchronized Hold holdAtLastMark() {
+        return holdAt(markNs);
+    }
+
+    private Hold holdAt(long timeNs) {
+        holds.add(timeNs);
+        return new OpenHold(timeNs);
+    }
+
+    Handoff handoff() {
+        return handoff;
+    }
+
+    synchronized long markNs() {
+        return markNs;
+    }
+
+    /** Says that every ring is drained up to {@code drainedNs}. The mark stops at the oldest hold. */
+    synchronized void mark(long drainedNs) {
+        Long held = holds.peek();
+        markNs = Math.max(markNs, held == null ? drainedNs : Math.min(held, drainedNs));
+        handoff.put(new Batch.Mark(markNs));
+    }
+
+    /** Ends the run with a last fact and a mark beyond everything. */
+    public synchronized void end(String reason) {
+        publish(RecordStream.CHANGES, new RunEnded(reason));
+        holds.clear();
+        mark(Clocks.monotonicNanos() + 1);
+        handoff.finish();
+    }
+
+    private final class OpenHold implements Hold {
+        private final long timeNs;
+        private boolean open = true;
+
+        OpenHold(long timeNs) {
+            this.timeNs = timeNs;
+        }
+
+        @Override
+        public long timeNs() {
+            return timeNs;
+        }
+
+        @Override
+        public void publish(RecordStream stream, Fact fact) {
+            synchronized (Outbox.this) {
+                handoff.put(new Batch.Note(stream, Math.max(markNs, timeNs), false, fact));
+            }
+        }
+
+        @Override
+        public void close() {
+            synchronized (Outbox.this) {
+                if (open) {
+                    open = false;
+                    holds.remove(timeNs);
+                }
+            }
+        }
+    }
+}
