@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The keys of the configuration file, and what each may hold. */
@@ -94,7 +95,7 @@ public final class ConfigFile {
             throw item.error("this entry names no probe; write it as '- probe: kprobe:vfs_mkdir'");
         }
         return new Config.Probe(
-                new ProbeRequest(text, entry.get("filter").as(filter -> filter)),
+                new ProbeRequest(text, restriction(entry.get("filter"))),
                 Boolean.TRUE.equals(entry.get("paused").as(Scalars::bool)));
     }
 
@@ -109,23 +110,27 @@ public final class ConfigFile {
     private static ExpectedHooks.Rule rule(Value item) {
         Section entry = item.section();
         ExpectedHooks.Rule rule = new ExpectedHooks.Rule(
-                pattern(entry.get("function")),
-                entry.get("mechanism").as(ConfigFile::mechanism),
-                pattern(entry.get("owner")),
-                pattern(entry.get("exe")));
+                restriction(entry.get("function")),
+                restriction(entry.get("mechanism"), ConfigFile::mechanism),
+                restriction(entry.get("owner")),
+                restriction(entry.get("exe")));
         if (rule.equals(new ExpectedHooks.Rule(null, null, null, null))) {
             throw item.error("an empty rule would match every hook; give a function, mechanism, owner or exe");
         }
         return rule;
     }
 
-    /** A template that left a value empty must not widen its rule. */
-    private static @Nullable String pattern(Value value) {
-        String glob = value.as(text -> text);
-        if (glob == null && value.isWritten()) {
-            throw value.error("the value is missing; give a name or a glob, or leave the key out to match anything");
+    private static @Nullable String restriction(Value value) {
+        return restriction(value, text -> text);
+    }
+
+    /** A template that left a value empty must not widen a rule or a probe. */
+    private static @Nullable String restriction(Value value, UnaryOperator<String> parser) {
+        String text = value.as(parser);
+        if (text == null && value.isWritten()) {
+            throw value.error("the value is missing; give one, or leave the key out to match anything");
         }
-        return glob;
+        return text;
     }
 
     private static String mechanism(String text) {

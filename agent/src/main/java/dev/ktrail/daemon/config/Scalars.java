@@ -29,6 +29,10 @@ final class Scalars {
         if (text.startsWith("~") || text.startsWith("$")) {
             throw new UsageException("'" + text + "' is not expanded as a shell would; write the whole path");
         }
+        if (text.matches("(?s)\\w+ *[:=].*")) {
+            throw new UsageException(
+                    "'" + text + "' looks like a key; write 'KEY: VALUE', with a space after the colon");
+        }
         return folder.resolve(text).normalize();
     }
 }

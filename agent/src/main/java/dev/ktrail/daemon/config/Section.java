@@ -43,9 +43,6 @@ record Section(Value place, Map<String, Node> entries) {
 
     private static UsageException unknown(Value at, String key) {
         String problem = "unknown key '" + YamlDocument.excerpt(key) + "'; ";
-        if (key.contains("\u00a0")) {
-            return at.error(problem + "it holds a no-break space; indent with ordinary spaces");
-        }
         if (at.key().equals("probes") && key.matches("[ku](ret)?probe.*|usdt.*|tracepoint.*|ftrace.*")) {
             return at.error(problem + "write '- KIND:NAME' with no space after a colon, or '- probe: KIND:NAME'");
         }

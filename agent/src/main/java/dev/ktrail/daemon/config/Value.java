@@ -39,7 +39,7 @@ record Value(Path file, String key, @Nullable Node node) {
         if (!(node instanceof ScalarNode scalar)) {
             throw error("expected one value, but found " + shape() + "; put it in quotes if it holds : [ or {");
         }
-        String text = scalar.getValue().replace('\u00a0', ' ').strip();
+        String text = scalar.getValue().strip();
         if (text.indexOf('\ufffd') >= 0) {
             throw error("the value is not valid UTF-8; save the file as UTF-8");
         }

@@ -79,6 +79,8 @@ final class YamlDocument {
         }
         return new String(bytes, charset)
                 .replace("\ufeff", "")
+                // Text pasted from a web page has no-break spaces, which YAML takes for letters.
+                .replace('\u00a0', ' ')
                 .replaceAll("\r+\n?", "\n")
                 .replaceFirst("\u001a\\s*\\z", "")
                 // The scanner takes a tab before a line's end or a comment for indentation.
@@ -124,8 +126,8 @@ final class YamlDocument {
         String remedy;
         if (line.contains("\t")) {
             remedy = "use spaces, not tabs";
-        } else if (line.contains("\u00a0")) {
-            remedy = "use ordinary spaces, not no-break spaces";
+        } else if (line.startsWith("```")) {
+            remedy = "remove the Markdown fence";
         } else if (line.matches(".*[:-] +[*\\[!&%@`].*")) {
             remedy = "put a value that starts with * [ ! or & in quotes";
         } else {
