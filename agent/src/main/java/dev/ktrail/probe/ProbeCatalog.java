@@ -143,7 +143,9 @@ public final class ProbeCatalog {
     private List<Listing> tracepoints(ProbeSpec spec) {
         TraceEvents events = new TraceEvents(kernel);
         List<Listing> found = new ArrayList<>();
-        for (String name : events.matching(spec.object(), spec.name())) {
+        List<String> names = events.matching(spec.object(), spec.name());
+        // A lone part, as in tracepoint:sched_*, that matches no system was meant as a name.
+        for (String name : names.isEmpty() && spec.name().equals("*") ? events.matching("*", spec.object()) : names) {
             List<Member> fields = details
                     ? events.format(name).layout().fields().stream()
                             .map(field -> new Member(field.name(), field.type()))

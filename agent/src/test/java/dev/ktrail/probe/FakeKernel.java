@@ -17,12 +17,17 @@ final class FakeKernel {
     static final int KPROBE_PMU = 8;
     static final int UPROBE_PMU = 9;
 
-    final Path root = Scratch.directory("kernel");
-    final KernelFiles files =
-            new KernelFiles(root, () -> Optional.of(root.resolve("tracing")).filter(Files::exists));
+    final Path root;
+    final KernelFiles files;
     private ResolveOptions options = ResolveOptions.DEFAULTS;
 
     FakeKernel() {
+        this(Scratch.directory("kernel"));
+    }
+
+    FakeKernel(Path root) {
+        this.root = root;
+        this.files = new KernelFiles(root, () -> Optional.of(root.resolve("tracing")).filter(Files::exists));
         write("sys/bus/event_source/devices/kprobe/type", KPROBE_PMU + "\n");
         write("sys/bus/event_source/devices/uprobe/type", UPROBE_PMU + "\n");
     }

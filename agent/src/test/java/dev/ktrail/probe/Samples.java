@@ -1,0 +1,33 @@
+package dev.ktrail.probe;
+
+import dev.ktrail.testing.Json;
+import dev.ktrail.testing.Ktrail;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The samples of a recording, as {@code decode} prints them. */
+record Samples(List<Map<String, Object>> all) {
+
+    static Samples decode(Path recording) {
+        return new Samples(Ktrail.run("decode", recording, "--format", "json").ok().json("sample"));
+    }
+
+    /** {@code -e} before each probe. */
+    static List<String> options(String... probes) {
+        return Stream.of(probes).flatMap(probe -> Stream.of("-e", probe)).toList();
+    }
+
+    List<Map<String, Object>> of(String probe) {
+        return all.stream().filter(sample -> probe.equals(sample.get("probe"))).toList();
+    }
+
+    List<Object> values(String probe, String key) {
+        return of(probe).stream().map(sample -> sample.get(key)).toList();
+    }
+
+    List<Object> argument(String probe, String name) {
+        return of(probe).stream().map(sample -> Json.map(sample.get("args")).get(name)).toList();
+    }
+}
