@@ -31,11 +31,16 @@ class UserSymbolsTest {
     }
 
     private void play(RecordBytes record) {
-        decoder.accept(RecordBytes.batch(RecordStream.TASKS, 0, record.trailer(1, 1, ++time).build()));
+        decoder.accept(RecordBytes.batch(
+                RecordStream.TASKS, 0, record.trailer(1, 1, ++time).build()));
     }
 
     private void map(int pid, long address, long inode) {
-        play(new RecordBytes(10, 2).u32(pid).u32(pid).u64(address, 0x1000, 0x1000, 0, inode, 0, 0).text("/lib"));
+        play(new RecordBytes(10, 2)
+                .u32(pid)
+                .u32(pid)
+                .u64(address, 0x1000, 0x1000, 0, inode, 0, 0)
+                .text("/lib"));
     }
 
     private String name(int pid, long address) {
@@ -72,8 +77,15 @@ class UserSymbolsTest {
 
     @Test
     void anOlderProcessFindsItsTableByBuildIdWhateverThePath() {
-        decoder.accept(Runs.note(RecordStream.TASKS, ++time, new UserSymbolTable("abcd", "/a", 0, Blob.of("0 8 main\n".getBytes(StandardCharsets.UTF_8)))));
-        decoder.accept(Runs.note(RecordStream.TASKS, ++time, new ExistingProcess(7, List.of(), List.of(new ExistingProcess.Mapping(BASE, 0x1000, 0, "/b", "abcd")))));
+        decoder.accept(Runs.note(
+                RecordStream.TASKS,
+                ++time,
+                new UserSymbolTable("abcd", "/a", 0, Blob.of("0 8 main\n".getBytes(StandardCharsets.UTF_8)))));
+        decoder.accept(Runs.note(
+                RecordStream.TASKS,
+                ++time,
+                new ExistingProcess(
+                        7, List.of(), List.of(new ExistingProcess.Mapping(BASE, 0x1000, 0, "/b", "abcd")))));
         assertThat(name(7, BASE + 4)).isEqualTo("main+0x4 [/b]");
     }
 
@@ -85,6 +97,8 @@ class UserSymbolsTest {
         }
         assertThat(name(10, BASE)).startsWith("write");
         assertThat(name(10, BASE + 0x1000L * 10_000)).startsWith("other");
-        assertThat(name(10, BASE + 0x1000L * 3000)).as("forgotten, to bound memory").isEqualTo("unknown");
+        assertThat(name(10, BASE + 0x1000L * 3000))
+                .as("forgotten, to bound memory")
+                .isEqualTo("unknown");
     }
 }

@@ -27,7 +27,8 @@ final class FakeKernel {
 
     FakeKernel(Path root) {
         this.root = root;
-        this.files = new KernelFiles(root, () -> Optional.of(root.resolve("tracing")).filter(Files::exists));
+        this.files =
+                new KernelFiles(root, () -> Optional.of(root.resolve("tracing")).filter(Files::exists));
         write("sys/bus/event_source/devices/kprobe/type", KPROBE_PMU + "\n");
         write("sys/bus/event_source/devices/uprobe/type", UPROBE_PMU + "\n");
     }

@@ -32,7 +32,8 @@ class KernelProbesIT {
      *
      * @param copy the guest's kallsyms, BTF and tracefs lists, for resolving against without another JVM in the guest
      */
-    private record Outcome(Path recording, Samples samples, String stderr, String byOffset, String byAddress, FakeKernel copy) {}
+    private record Outcome(
+            Path recording, Samples samples, String stderr, String byOffset, String byAddress, FakeKernel copy) {}
 
     private static Outcome outcome(Guest guest) {
         return guest.once("kernel probes", () -> {
@@ -50,18 +51,40 @@ class KernelProbesIT {
 
     private static Outcome play(Guest guest) throws IOException {
         Path header = Programs.resource("probes/kt_probes_trace.h");
-        Path module = guest.kernel().module("probes/kt_probes.c", "-I" + header.getParent(), "-DHEADER_HASH=" + Files.readString(header).hashCode());
+        Path module = guest.kernel()
+                .module(
+                        "probes/kt_probes.c",
+                        "-I" + header.getParent(),
+                        "-DHEADER_HASH=" + Files.readString(header).hashCode());
         guest.sh("insmod " + Guest.quote(module) + "; modprobe dummy numdummies=0");
         guest.insmod("guest/hooks/modules/kt_patch.c");
         // The first instruction after the ftrace site, which follows an endbr64 in 6.12.
         String byOffset = "kprobe:vfs_mkdir+" + (guest.kernel() == V6_12 ? 9 : 5);
         String byAddress = "kprobe:0x" + guest.sh("grep -m1 ' cmdline_proc_show$' /proc/kallsyms | cut -c1-16");
         String stderr;
-        try (Running recorder = guest.record("-o", "probes", "--quiet", "--stacks",
-                options("kprobe:kt_probes:kt_target(a:s32,b:s64)", "kretprobe:kt_target(retval:s32)", "kprobe:vfs_mkdir", "kretprobe:vfs_mkdir", byOffset, byAddress,
-                        "kprobe:kt_probes:cmdline_proc_show", "kprobe:kt_scaled", "kprobe:kt_glob_*", "kprobe:kt_sleep()", "kretprobe:kt_sleep",
-                        "kprobe:dummy:dummy_change_carrier", "kprobe:version_proc_show", "tracepoint:syscalls:sys_*_mkdir", "tracepoint:kt:kt_fields"),
-                "--filter", "level < 0")) {
+        try (Running recorder = guest.record(
+                "-o",
+                "probes",
+                "--quiet",
+                "--stacks",
+                options(
+                        "kprobe:kt_probes:kt_target(a:s32,b:s64)",
+                        "kretprobe:kt_target(retval:s32)",
+                        "kprobe:vfs_mkdir",
+                        "kretprobe:vfs_mkdir",
+                        byOffset,
+                        byAddress,
+                        "kprobe:kt_probes:cmdline_proc_show",
+                        "kprobe:kt_scaled",
+                        "kprobe:kt_glob_*",
+                        "kprobe:kt_sleep()",
+                        "kretprobe:kt_sleep",
+                        "kprobe:dummy:dummy_change_carrier",
+                        "kprobe:version_proc_show",
+                        "tracepoint:syscalls:sys_*_mkdir",
+                        "tracepoint:kt:kt_fields"),
+                "--filter",
+                "level < 0")) {
             guest.sh("""
                     echo 5 > /proc/kt_probes; echo -3 > /proc/kt_probes; cat /proc/cmdline /proc/version
                     mkdir -m 750 made; ! mkdir /proc/sys/none
@@ -94,34 +117,45 @@ class KernelProbesIT {
     void recordsBySymbolOffsetAddressModuleAndGlob(Guest guest) {
         Outcome outcome = outcome(guest);
         Samples samples = outcome.samples();
-        assertThat(samples.values("kprobe:kt_probes:kt_target", "args")).containsExactly(Map.of("a", 5L, "b", -100L), Map.of("a", -3L, "b", -100L));
+        assertThat(samples.values("kprobe:kt_probes:kt_target", "args"))
+                .containsExactly(Map.of("a", 5L, "b", -100L), Map.of("a", -3L, "b", -100L));
         assertThat(samples.values("kretprobe:kt_target", "retval")).containsExactly(-95L, -103L);
         assertThat(samples.values("kretprobe:kt_target", "duration_ns")).doesNotContainNull();
         assertThat(samples.values(outcome.byOffset(), "comm")).containsExactly("mkdir");
         assertThat(samples.values(outcome.byAddress(), "comm")).containsExactly("cat");
-        assertThat(samples.argument("kprobe:kt_probes:cmdline_proc_show", "arg0")).containsExactly("0x5", "0xfffffffffffffffd");
-        assertThat(samples.values("kprobe:kt_scaled", "function")).containsExactly("kt_scaled.constprop.0", "kt_scaled.constprop.0");
-        assertThat(samples.values("kprobe:kt_glob_*", "function")).containsExactlyInAnyOrder("kt_glob_one", "kt_glob_two", "kt_glob_one", "kt_glob_two");
+        assertThat(samples.argument("kprobe:kt_probes:cmdline_proc_show", "arg0"))
+                .containsExactly("0x5", "0xfffffffffffffffd");
+        assertThat(samples.values("kprobe:kt_scaled", "function"))
+                .containsExactly("kt_scaled.constprop.0", "kt_scaled.constprop.0");
+        assertThat(samples.values("kprobe:kt_glob_*", "function"))
+                .containsExactlyInAnyOrder("kt_glob_one", "kt_glob_two", "kt_glob_one", "kt_glob_two");
     }
 
     @GuestTest({V6_1, V6_12})
     void takesArgumentsFromBtfAndNamesKernelFrames(Guest guest) {
         Samples samples = outcome(guest).samples();
         assertThat(samples.of("kprobe:vfs_mkdir")).singleElement().satisfies(hit -> {
-            assertThat(Json.map(hit.get("args"))).hasSize(4).containsKeys("dir", "dentry").containsEntry("mode", 0750L);
-            assertThat(Json.maps(hit.get("stack"))).extracting(frame -> frame.get("symbol")).containsSubsequence("vfs_mkdir", "__x64_sys_mkdir", "mkdir");
+            assertThat(Json.map(hit.get("args")))
+                    .hasSize(4)
+                    .containsKeys("dir", "dentry")
+                    .containsEntry("mode", 0750L);
+            assertThat(Json.maps(hit.get("stack")))
+                    .extracting(frame -> frame.get("symbol"))
+                    .containsSubsequence("vfs_mkdir", "__x64_sys_mkdir", "mkdir");
         });
         assertThat(samples.values("kretprobe:vfs_mkdir", "retval")).containsExactly(0L);
     }
 
     @GuestTest({V6_1, V6_12})
     void aProbeInAModuleSurvivesItsReloadWithTheModulesBtf(Guest guest) {
-        assertThat(outcome(guest).samples().argument("kprobe:dummy:dummy_change_carrier", "new_carrier")).containsExactly(0L, 1L);
+        assertThat(outcome(guest).samples().argument("kprobe:dummy:dummy_change_carrier", "new_carrier"))
+                .containsExactly(0L, 1L);
     }
 
     @GuestTest({V6_1, V6_12})
     void warnsOfALivepatchAndOfARenaming(Guest guest) {
-        assertThat(outcome(guest).stderr()).contains("version_proc_show is livepatched by kt_patch", "probing kt_scaled.constprop.0");
+        assertThat(outcome(guest).stderr())
+                .contains("version_proc_show is livepatched by kt_patch", "probing kt_scaled.constprop.0");
     }
 
     @GuestTest({V6_1, V6_12})
@@ -139,11 +173,32 @@ class KernelProbesIT {
     @GuestTest({V6_1, V6_12})
     void decodesEveryShapeOfFieldOfTheHitsThatPassTheFilter(Guest guest) {
         Samples samples = outcome(guest).samples();
-        assertThat(samples.values("tracepoint:kt:kt_fields", "fields")).containsExactly(Map.of(
-                "level", -3L, "big", new BigInteger("18446744073709551615"), "where", "0xabc0", "tag", "full", "pair", List.of(-300L, 300L),
-                "text", "hello", "list", List.of(1L, 70_000L, 4_294_967_295L), "relative", "rel"));
+        assertThat(samples.values("tracepoint:kt:kt_fields", "fields"))
+                .containsExactly(Map.of(
+                        "level",
+                        -3L,
+                        "big",
+                        new BigInteger("18446744073709551615"),
+                        "where",
+                        "0xabc0",
+                        "tag",
+                        "full",
+                        "pair",
+                        List.of(-300L, 300L),
+                        "text",
+                        "hello",
+                        "list",
+                        List.of(1L, 70_000L, 4_294_967_295L),
+                        "relative",
+                        "rel"));
         List<Map<String, Object>> mkdirs = samples.of("tracepoint:syscalls:sys_*_mkdir");
-        assertThat(mkdirs).extracting(hit -> hit.get("function")).containsExactly("syscalls:sys_enter_mkdir", "syscalls:sys_exit_mkdir", "syscalls:sys_enter_mkdir", "syscalls:sys_exit_mkdir");
+        assertThat(mkdirs)
+                .extracting(hit -> hit.get("function"))
+                .containsExactly(
+                        "syscalls:sys_enter_mkdir",
+                        "syscalls:sys_exit_mkdir",
+                        "syscalls:sys_enter_mkdir",
+                        "syscalls:sys_exit_mkdir");
         assertThat(Json.map(mkdirs.getLast().get("fields"))).containsEntry("ret", -2L);
     }
 
@@ -152,23 +207,37 @@ class KernelProbesIT {
         Outcome outcome = outcome(guest);
         FakeKernel kernel = outcome.copy();
         assertThat(kernel.refusal("kprobe:vfs_raed")).contains("Did you mean vfs_read,");
-        assertThat(kernel.refusal("kprobe:cmdline_proc_show")).contains("ambiguous", outcome.byAddress() + " (in vmlinux)", "(in kt_probes)");
+        assertThat(kernel.refusal("kprobe:cmdline_proc_show"))
+                .contains("ambiguous", outcome.byAddress() + " (in vmlinux)", "(in kt_probes)");
         assertThat(kernel.refusal("kprobe:do_int3")).contains("blacklisted");
         assertThat(kernel.refusal("kprobe:kt_glob_forbidden")).contains("blacklisted");
         assertThat(kernel.refusal("kprobe:kt_inlined")).contains("inlined");
         assertThat(kernel.refusal("kprobe:start_kernel")).contains("__init");
         assertThat(kernel.refusal("kprobe:*")).contains("limit of 1024");
-        List<Listing> listed = new ProbeCatalog(kernel.files, ResolveOptions.DEFAULTS, true).list("kprobe:vfs_read", _ -> {});
-        assertThat(listed.getFirst().members()).containsExactly(new Member("file", "struct file *"), new Member("buf", "char *"), new Member("count", "size_t"), new Member("pos", "loff_t *"));
+        List<Listing> listed =
+                new ProbeCatalog(kernel.files, ResolveOptions.DEFAULTS, true).list("kprobe:vfs_read", _ -> {});
+        assertThat(listed.getFirst().members())
+                .containsExactly(
+                        new Member("file", "struct file *"),
+                        new Member("buf", "char *"),
+                        new Member("count", "size_t"),
+                        new Member("pos", "loff_t *"));
         String[] formats = Files.readString(kernel.root.resolve("formats")).split("(?m)^(?=name: )", -1);
-        assertThat(formats).hasSizeGreaterThan(1000).allSatisfy(format -> assertThat(TracepointFormat.parse(format).fields())
-                .hasSize((int) format.lines().filter(line -> line.startsWith("\tfield:") && !line.contains(" common_")).count()));
+        assertThat(formats)
+                .hasSizeGreaterThan(1000)
+                .allSatisfy(format -> assertThat(TracepointFormat.parse(format).fields())
+                        .hasSize((int) format.lines()
+                                .filter(line -> line.startsWith("\tfield:") && !line.contains(" common_"))
+                                .count()));
     }
 
     @GuestTest(V6_12)
     void aProbeThatTheKernelRefusesLeavesNothingAttached(Guest guest) {
-        Result result = guest.run("ktrail record -o refused -e kprobe:vfs_rmdir -e kprobe:vfs_mkdir+6").expect(1);
-        assertThat(result.stderr()).contains("kprobe:vfs_mkdir+6", "EILSEQ", "inside an instruction").doesNotContain("\tat ");
+        Result result = guest.run("ktrail record -o refused -e kprobe:vfs_rmdir -e kprobe:vfs_mkdir+6")
+                .expect(1);
+        assertThat(result.stderr())
+                .contains("kprobe:vfs_mkdir+6", "EILSEQ", "inside an instruction")
+                .doesNotContain("\tat ");
         assertThat(guest.sh("cat /sys/kernel/debug/kprobes/list")).isEmpty();
     }
 
@@ -183,17 +252,23 @@ class KernelProbesIT {
                 setpriv --reuid 65534 --regid 65534 --clear-groups \\
                     ktrail record -o rec -e tracepoint:syscalls:sys_enter_mkdir -- sh -c 'mkdir -m 700 a; mkdir -m 711 b'
                 """);
-        assertThat(Samples.decode(guest.fetch("user/rec")).all()).extracting(hit -> Json.map(hit.get("fields")).get("mode")).containsExactly(0700L, 0711L);
+        assertThat(Samples.decode(guest.fetch("user/rec")).all())
+                .extracting(hit -> Json.map(hit.get("fields")).get("mode"))
+                .containsExactly(0700L, 0711L);
     }
 
     /** On one CPU: emulated CPUs that patch at the same time have crashed the guest. */
     @GuestTest(V6_1)
     void theFunctionTracerShowsFunctionAndCaller(Kernel kernel) {
         try (Guest guest = Guest.fresh(kernel).cpus(1).boot();
-                Running recorder = guest.record("-o", "rec", "--quiet", "--allow-patch-storm", "--cpu", 0, "-e", "ftrace:vfs_mkd*,vfs_rmdir")) {
-            assertThat(guest.sh("mkdir made; rmdir made; cut -d' ' -f1 /sys/kernel/tracing/enabled_functions").lines()).containsExactlyInAnyOrder("vfs_mkdir", "vfs_rmdir");
+                Running recorder = guest.record(
+                        "-o", "rec", "--quiet", "--allow-patch-storm", "--cpu", 0, "-e", "ftrace:vfs_mkd*,vfs_rmdir")) {
+            assertThat(guest.sh("mkdir made; rmdir made; cut -d' ' -f1 /sys/kernel/tracing/enabled_functions")
+                            .lines())
+                    .containsExactlyInAnyOrder("vfs_mkdir", "vfs_rmdir");
             recorder.stop().ok();
-            assertThat(Samples.decode(guest.fetch("rec")).all()).extracting(hit -> hit.get("function") + " from " + hit.get("caller"))
+            assertThat(Samples.decode(guest.fetch("rec")).all())
+                    .extracting(hit -> hit.get("function") + " from " + hit.get("caller"))
                     .containsExactly("vfs_mkdir from do_mkdirat", "vfs_rmdir from do_rmdir");
         }
     }

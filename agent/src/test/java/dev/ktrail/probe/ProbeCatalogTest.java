@@ -19,7 +19,9 @@ class ProbeCatalogTest {
     private final FakeKernel kernel = new FakeKernel()
             .write("proc/kallsyms", KALLSYMS)
             .write("tracing/available_filter_functions", "sched_fork\nsetup [mod]\n")
-            .write("tracing/events/sched/sched_switch/format", "name: x\nID: 7\n\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n");
+            .write(
+                    "tracing/events/sched/sched_switch/format",
+                    "name: x\nID: 7\n\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n");
 
     private List<Listing> list(FakeKernel from, String pattern) {
         return new ProbeCatalog(from.files, ResolveOptions.DEFAULTS, true).list(pattern, notes::add);
@@ -45,7 +47,9 @@ class ProbeCatalogTest {
     @Test
     void showsFieldsAndBothKindsOfProbeInAFile() {
         assertThat(list(kernel, "t:*").getFirst().members()).containsExactly(new Member("comm", "char[16]"));
-        assertThat(list(kernel, Binaries.usdt().toString())).extracting(Listing::name).contains("shop:order", "main");
+        assertThat(list(kernel, Binaries.usdt().toString()))
+                .extracting(Listing::name)
+                .contains("shop:order", "main");
     }
 
     @Test

@@ -11,7 +11,8 @@ import java.util.stream.Stream;
 record Samples(List<Map<String, Object>> all) {
 
     static Samples decode(Path recording) {
-        return new Samples(Ktrail.run("decode", recording, "--format", "json").ok().json("sample"));
+        return new Samples(
+                Ktrail.run("decode", recording, "--format", "json").ok().json("sample"));
     }
 
     /** {@code -e} before each probe. */
@@ -28,6 +29,8 @@ record Samples(List<Map<String, Object>> all) {
     }
 
     List<Object> argument(String probe, String name) {
-        return of(probe).stream().map(sample -> Json.map(sample.get("args")).get(name)).toList();
+        return of(probe).stream()
+                .map(sample -> Json.map(sample.get("args")).get(name))
+                .toList();
     }
 }

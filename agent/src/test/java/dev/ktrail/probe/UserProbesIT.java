@@ -44,13 +44,18 @@ class UserProbesIT {
 
     /** Runs a script that reads the named FIFO, which {@link #send} writes. */
     private Running fedBy(String fifo, String command) {
-        Running running = Command.shell("mkfifo \"$1\"; exec " + command + " <> \"$1\"", fifo).in(directory).start();
+        Running running = Command.shell("mkfifo \"$1\"; exec " + command + " <> \"$1\"", fifo)
+                .in(directory)
+                .start();
         running.awaitStdout("ready");
         return running;
     }
 
     private void send(String fifo, int number) {
-        Command.shell("echo \"$2\" 1<> \"$1\"", fifo, number).in(directory).run().ok();
+        Command.shell("echo \"$2\" 1<> \"$1\"", fifo, number)
+                .in(directory)
+                .run()
+                .ok();
     }
 
     private void call(Running app, String fifo, int number) {
@@ -72,28 +77,43 @@ class UserProbesIT {
                 mkdir bin/.debug; mv linked.debug bin/.debug; strip -o bin/address "$1"; strip -o bin/offset "$1"
                 """, lld).in(directory).run().ok();
         Binaries.Code hot = Binaries.objdump(lld, "hot");
-        targets.addAll(List.of("bin/linked:hot", "bin/address:0x" + Long.toHexString(hot.address()), "bin/offset:+" + hot.fileOffset()));
+        targets.addAll(List.of(
+                "bin/linked:hot",
+                "bin/address:0x" + Long.toHexString(hot.address()),
+                "bin/offset:+" + hot.fileOffset()));
         copy(Binaries.library("-s"), directory.resolve("lib/libshared.so.1"));
         copy(Binaries.client(), directory.resolve("client"));
         copy(Binaries.go("-w"), directory.resolve("gopher"));
         String inside = "uprobe:bin/lld:hot+" + hot.instructionOffsets().get(1);
-        List<String> probes = new ArrayList<>(options(inside, "uprobe:bin/bfd:hot*", "uprobe:bin/bfd:scaled", "uretprobe:libshared:shared_add",
-                "uprobe:./gopher:main.work(a:s64,b:s64,c:s64)", "uprobe:./gopher:main.(*counter).Add(c:ptr,n:s64)"));
-        targets.forEach(target -> probes.addAll(options("uprobe:" + target + "(a:s32,b:s64)", "uretprobe:" + target + "(retval:s32)")));
+        List<String> probes = new ArrayList<>(options(
+                inside,
+                "uprobe:bin/bfd:hot*",
+                "uprobe:bin/bfd:scaled",
+                "uretprobe:libshared:shared_add",
+                "uprobe:./gopher:main.work(a:s64,b:s64,c:s64)",
+                "uprobe:./gopher:main.(*counter).Add(c:ptr,n:s64)"));
+        targets.forEach(target ->
+                probes.addAll(options("uprobe:" + target + "(a:s32,b:s64)", "uretprobe:" + target + "(retval:s32)")));
 
         record(probes, "for app in bin/*; do $app 3; done; ./client; ./gopher");
 
         Samples samples = samples();
         for (String target : targets) {
-            assertThat(samples.values("uprobe:" + target, "args")).as(target)
+            assertThat(samples.values("uprobe:" + target, "args"))
+                    .as(target)
                     .containsExactly(Map.of("a", 0L, "b", -7L), Map.of("a", 1L, "b", -7L), Map.of("a", 2L, "b", -7L));
-            assertThat(samples.values("uretprobe:" + target, "retval")).as(target).containsExactly(-7L, -6L, -5L);
+            assertThat(samples.values("uretprobe:" + target, "retval"))
+                    .as(target)
+                    .containsExactly(-7L, -6L, -5L);
         }
         assertThat(samples.of(inside)).hasSize(3);
-        assertThat(samples.values("uprobe:bin/bfd:hot*", "function")).as("hot itself is attached once").containsExactly("hot_too");
+        assertThat(samples.values("uprobe:bin/bfd:hot*", "function"))
+                .as("hot itself is attached once")
+                .containsExactly("hot_too");
         assertThat(samples.values("uprobe:bin/bfd:scaled", "function")).containsExactly("scaled.constprop.0");
         assertThat(samples.values("uretprobe:libshared:shared_add", "retval")).containsExactlyInAnyOrder(42L, 52L);
-        assertThat(samples.values("uprobe:./gopher:main.work", "args")).containsExactly(Map.of("a", 11L, "b", 22L, "c", 33L));
+        assertThat(samples.values("uprobe:./gopher:main.work", "args"))
+                .containsExactly(Map.of("a", 11L, "b", 22L, "c", 33L));
         assertThat(samples.argument("uprobe:./gopher:main.(*counter).Add", "n")).containsExactly(66L);
     }
 
@@ -102,7 +122,9 @@ class UserProbesIT {
         List<String> names = List.of("bfd", "gold", "lld", "fixed");
         List<String> probes = new ArrayList<>(options("usdt:./bfd:shop:twice", "usdt:./bfd:shop:stored"));
         for (String name : names) {
-            copy(name.equals("fixed") ? Binaries.usdt("-no-pie") : Binaries.usdt("-fuse-ld=" + name), directory.resolve(name));
+            copy(
+                    name.equals("fixed") ? Binaries.usdt("-no-pie") : Binaries.usdt("-fuse-ld=" + name),
+                    directory.resolve(name));
             probes.addAll(options("usdt:./" + name + ":shop:order"));
         }
 
@@ -113,7 +135,9 @@ class UserProbesIT {
         assertThat(Command.of(directory.resolve("bfd")).run().stdout()).isEqualTo("semaphore 0\n");
         Samples samples = samples();
         for (String name : names) {
-            assertThat(samples.values("usdt:./" + name + ":shop:order", "args")).as(name).hasSize(3)
+            assertThat(samples.values("usdt:./" + name + ":shop:order", "args"))
+                    .as(name)
+                    .hasSize(3)
                     .endsWith(Map.of("arg0", -3L, "arg1", 15_000_000_000L, "arg2", -2L, "arg3", -5L));
         }
         assertThat(samples.argument("usdt:./bfd:shop:twice", "arg0")).containsExactly(1L, 2L);
@@ -133,12 +157,17 @@ class UserProbesIT {
 
         List<Map<String, Object>> hits = samples().all();
         assertThat(hits).hasSize(8).allSatisfy(UserProbesIT::assertClientStack);
-        assertThat(Json.maps(hits.getLast().get("stack"))).extracting(frame -> frame.get("module")).containsSubsequence(library.toString(), anonymous.toString());
+        assertThat(Json.maps(hits.getLast().get("stack")))
+                .extracting(frame -> frame.get("module"))
+                .containsSubsequence(library.toString(), anonymous.toString());
     }
 
     /** Kernels before 6.12 leave out the direct caller at a function's first instruction, where no frame exists yet. */
     private static void assertClientStack(Map<String, Object> hit) {
-        assertThat(Json.maps(hit.get("stack"))).extracting(frame -> frame.get("symbol")).startsWith("shared_inner").containsSequence("middle", "outer", "main");
+        assertThat(Json.maps(hit.get("stack")))
+                .extracting(frame -> frame.get("symbol"))
+                .startsWith("shared_inner")
+                .containsSequence("middle", "outer", "main");
     }
 
     @Test
@@ -149,10 +178,16 @@ class UserProbesIT {
         copy(Binaries.library(), directory.resolve("mount/lib/libshared.so.1"));
         copy(app(), directory.resolve("mount/client"));
         Path mount = directory.resolve("mount");
-        Command.of("ln", "-s", mount.resolve("client"), directory.resolve("link")).run().ok();
+        Command.of("ln", "-s", mount.resolve("client"), directory.resolve("link"))
+                .run()
+                .ok();
         String outer = "uprobe:" + directory.resolve("link") + ":outer";
         try (Running client = fedBy("input", "unshare -m sh -c 'mount --bind inside mount; exec mount/client wait'");
-                Running recorder = recorder("--pid", client.pid(), "--stacks", options(outer + "(a:s64)", "uprobe:libshared:shared_inner"))) {
+                Running recorder = recorder(
+                        "--pid",
+                        client.pid(),
+                        "--stacks",
+                        options(outer + "(a:s64)", "uprobe:libshared:shared_inner"))) {
             send("input", 1);
             client.await().ok();
             recorder.stop().ok();
@@ -168,7 +203,10 @@ class UserProbesIT {
         try (Running old = fedBy("old", "./app -");
                 Running recorder = recorder(options("uprobe:./app:hot(a:s32)"))) {
             call(old, "old", 101);
-            Command.shell("cp \"$1\" next; mv next app", app("-DPADDING")).in(directory).run().ok();
+            Command.shell("cp \"$1\" next; mv next app", app("-DPADDING"))
+                    .in(directory)
+                    .run()
+                    .ok();
             try (Running upgraded = fedBy("new", "./app -")) {
                 Await.until("a breakpoint in the new process", () -> hasBreakpoint(upgraded, directory.resolve("app")));
                 recorder.awaitStderr("attached");
@@ -181,14 +219,30 @@ class UserProbesIT {
     }
 
     private static boolean hasBreakpoint(Running process, Path binary) {
-        return Command.shell("dd if=/proc/$1/mem bs=1 count=1 status=none skip=$((0x$(head -c12 /proc/$1/maps) + $2)) | od -An -tx1", process.pid(), Binaries.objdump(binary, "hot").address())
-                .run().stdout().strip().equals("cc");
+        return Command.shell(
+                        "dd if=/proc/$1/mem bs=1 count=1 status=none skip=$((0x$(head -c12 /proc/$1/maps) + $2)) | od -An -tx1",
+                        process.pid(),
+                        Binaries.objdump(binary, "hot").address())
+                .run()
+                .stdout()
+                .strip()
+                .equals("cc");
     }
 
     @Test
     void aRefusedProbeRunsNothingAndShowsNoStackTrace() {
-        Result result = Ktrail.command("record", "-o", "rec", "-e", "uretprobe:" + Binaries.go("-w") + ":main.work", "--", "touch", "ran")
-                .in(directory).run().expect(125);
+        Result result = Ktrail.command(
+                        "record",
+                        "-o",
+                        "rec",
+                        "-e",
+                        "uretprobe:" + Binaries.go("-w") + ":main.work",
+                        "--",
+                        "touch",
+                        "ran")
+                .in(directory)
+                .run()
+                .expect(125);
         assertThat(result.stderr()).contains("Go program", "--force").hasLineCount(1);
         assertThat(directory).isEmptyDirectory();
     }
@@ -196,10 +250,24 @@ class UserProbesIT {
     @Test
     void listsWhatNmListsInAFormThatRecordTakes() {
         Path binary = Binaries.usdt();
-        List<String> expected = Command.shell("readelf -sW \"$1\" | awk -v file=\"$1\" '$4 == \"FUNC\" && $7 != \"UND\" { print \"uprobe:\" file \":\" $8 }'", binary).run().ok().lines();
-        assertThat(Ktrail.run("list", "uprobe:" + binary).ok().lines()).isSorted().containsExactlyInAnyOrderElementsOf(expected);
+        List<String> expected = Command.shell(
+                        "readelf -sW \"$1\" | awk -v file=\"$1\" '$4 == \"FUNC\" && $7 != \"UND\" { print \"uprobe:\" file \":\" $8 }'",
+                        binary)
+                .run()
+                .ok()
+                .lines();
+        assertThat(Ktrail.run("list", "uprobe:" + binary).ok().lines())
+                .isSorted()
+                .containsExactlyInAnyOrderElementsOf(expected);
         List<Map<String, Object>> probes = Ktrail.json("list", "usdt:" + binary);
-        assertThat(probes).extracting(probe -> probe.get("probe")).containsExactly("usdt:" + binary + ":shop:order", "usdt:" + binary + ":shop:stored", "usdt:" + binary + ":shop:twice");
-        assertThat(Json.maps(probes.getFirst().get("args"))).extracting(argument -> argument.get("type")).containsExactly("s32", "u64", "s8", "s32");
+        assertThat(probes)
+                .extracting(probe -> probe.get("probe"))
+                .containsExactly(
+                        "usdt:" + binary + ":shop:order",
+                        "usdt:" + binary + ":shop:stored",
+                        "usdt:" + binary + ":shop:twice");
+        assertThat(Json.maps(probes.getFirst().get("args")))
+                .extracting(argument -> argument.get("type"))
+                .containsExactly("s32", "u64", "s8", "s32");
     }
 }
