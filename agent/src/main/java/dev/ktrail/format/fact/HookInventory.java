@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param ftraceEnabled the sysctl {@code kernel.ftrace_enabled}
  * @param ftraceFailed whether ftrace has shut itself down after an anomaly, which lasts until reboot
  * @param livepatches empty also on a kernel without livepatch
- * @param bpfLinks those that a visible process holds; not those that are only pinned
+ * @param bpfLinks those that hook functions, as far as they can be found
  */
 public record HookInventory(
         ReadTime read,
@@ -54,13 +54,14 @@ public record HookInventory(
     public record PatchedFunction(String object, String name, int sympos) {}
 
     /**
-     * A descriptor of a BPF link.
+     * A BPF link.
      *
+     * @param holder a process that has it open; null if it is only pinned
      * @param fdinfo its /proc/PID/fdinfo lines from {@code link_type} on, with {@code prog_tag} and, for a
      *     trampoline, {@code target_obj_id} and {@code target_btf_id}
-     * @param target the kernel function that {@code target_btf_id} names
+     * @param target the kernel function that {@code target_btf_id} names; looked up only without tracefs
      */
-    public record BpfLink(ProcessIdentity holder, String fdinfo, @Nullable String target) {}
+    public record BpfLink(@Nullable ProcessIdentity holder, String fdinfo, @Nullable String target) {}
 
     /** Keeps the first and the recent revisions, which date the hooks that caused no poke. */
     @Override

@@ -53,6 +53,7 @@ public final class KernelText implements Listener {
 
     /** The code from an address on, as far as it belongs to the same image, module or dynamic symbol. */
     public Code code(long address, int length) {
+        endReplay();
         TextRegion region = image != null && image.covers(address) ? image.region() : other.regionAt(address);
         int[] present = new int[length];
         int[] original = new int[length];
@@ -80,6 +81,7 @@ public final class KernelText implements Listener {
 
     /** How many bytes of the kernel image are wrong for no known reason; absent where nothing looks for them. */
     public OptionalLong unexplainedBytes() {
+        endReplay();
         return image == null || !image.baseline().scanned()
                 ? OptionalLong.empty()
                 : OptionalLong.of(image.standing()
@@ -130,7 +132,9 @@ public final class KernelText implements Listener {
 
     @Override
     public void fact(Fact fact) {
-        reach(context.nowNs());
+        if (context.stream() == RecordStream.CHANGES) {
+            reach(context.nowNs());
+        }
         if (fact instanceof TextBaseline baseline) {
             image = new ImageText(context, baseline);
             lastScanNs = baseline.read().fromNs();
@@ -157,7 +161,10 @@ public final class KernelText implements Listener {
 
     @Override
     public void advance(long monoNs) {
-        reach(monoNs);
+        // A mark that another stream brought may fall inside this stream's checkpoint.
+        if (afterReplay.isEmpty()) {
+            reach(monoNs);
+        }
     }
 
     @Override
@@ -195,17 +202,22 @@ public final class KernelText implements Listener {
         if (context.replaying()) {
             return;
         }
-        while (!afterReplay.isEmpty()) {
+        endReplay();
+        verdicts.reach(timeNs);
+        if (image != null) {
+            image.recent().forgetBefore(timeNs);
+        }
+    }
+
+    private void endReplay() {
+        while (!context.replaying() && !afterReplay.isEmpty()) {
             try {
                 afterReplay.removeFirst().run();
             } catch (DamagedException e) {
                 // The journal reports the blob. What the scan would have said may yet turn up in a later one.
-                coverage.add(new Gap(Gap.Reason.DAMAGED, null, null, null, null, timeNs, timeNs), timeNs);
+                long nowNs = context.nowNs();
+                coverage.add(new Gap(Gap.Reason.DAMAGED, null, null, null, null, nowNs, nowNs), nowNs);
             }
-        }
-        verdicts.reach(timeNs);
-        if (image != null) {
-            image.recent().forgetBefore(timeNs);
         }
     }
 

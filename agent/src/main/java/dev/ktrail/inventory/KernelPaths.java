@@ -1,0 +1,55 @@
+package dev.ktrail.inventory;
+
+import dev.ktrail.linux.Tracefs;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the kernel's files are.
+ *
+ * @param root {@code /}, or a copy of the parts that are read
+ * @param tracefs asked anew each time, since it may be mounted later
+ */
+record KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
+    static final KernelPaths RUNNING = new KernelPaths(Path.of("/"), Tracefs::locate);
+
+    Path of(String path) {
+        return root.resolve(path);
+    }
+
+    /** A small file less its final newline; null if it is unreadable. */
+    static @Nullable String text(Path file) {
+        String text = Proc.read(file.toString());
+        return text == null ? null : text.stripTrailing();
+    }
+
+    /** Null if the file is unreadable. */
+    static @Nullable Boolean flag(Path file) {
+        String text = text(file);
+        return text == null ? null : !text.equals("0");
+    }
+
+    /** A directory's entries, sorted; none if it is unreadable. */
+    static List<String> names(Path directory) {
+        String[] names = directory.toFile().list();
+        if (names == null) {
+            return List.of();
+        }
+        Arrays.sort(names);
+        return List.of(names);
+    }
+
+    /** The system's words for why a {@link FileInputStream} or {@link RandomAccessFile} failed. */
+    static String reason(IOException failure) {
+        String message = String.valueOf(failure.getMessage());
+        int open = message.lastIndexOf('(');
+        return open >= 0 && message.endsWith(")") ? message.substring(open + 1, message.length() - 1) : message;
+    }
+}

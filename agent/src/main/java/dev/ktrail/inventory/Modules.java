@@ -1,0 +1,162 @@
+package dev.ktrail.inventory;
+
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.BlobBuilder;
+import dev.ktrail.format.fact.KernelModule;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Follows /proc/modules, which is cheap to read, and remembers each loading's symbols. */
+final class Modules {
+    /** Code is kept for disassembly, of modules that came during the run or from outside the kernel's own tree. */
+    private static final int MAX_TEXT_BYTES = 512 << 10;
+
+    private static final int TEXT_BUDGET_BYTES = 4 << 20;
+    private static final int PAGE_BYTES = 4096;
+
+    private final KernelPaths paths;
+    private Map<String, Known> known = Map.of();
+    private int loadings;
+
+    /** @param inode of its sysfs directory, which is new at each loading; null until that exists */
+    private record Line(String name, long size, String state, long address, String taints, @Nullable Object inode) {}
+
+    private record Known(KernelModule module, @Nullable Object inode) {}
+
+    /** One reading of the list. */
+    final class Listing {
+        private final List<Line> lines;
+
+        private Listing(List<Line> lines) {
+            this.lines = lines;
+        }
+
+        /** The modules whose symbols must be read. */
+        Set<String> unknown() {
+            Set<String> names = new HashSet<>();
+            for (Line line : lines) {
+                if (sameLoading(line) == null) {
+                    names.add(line.name());
+                }
+            }
+            return names;
+        }
+
+        /**
+         * Makes this the present state, and returns the new modules.
+         *
+         * @param symbols holds the lines of the {@link #unknown} ones
+         * @param atStart whether the modules are older than the run
+         */
+        List<KernelModule> accept(SymbolListing symbols, boolean atStart) {
+            Map<String, Known> next = new TreeMap<>();
+            List<KernelModule> found = new ArrayList<>();
+            int budget = TEXT_BUDGET_BYTES - keptBytes();
+            for (Line line : lines) {
+                Known old = sameLoading(line);
+                if (old == null) {
+                    boolean wanted = line.size() <= Math.min(budget, MAX_TEXT_BYTES) && (!atStart || line.taints().matches(".*[OEK].*"));
+                    Blob text = wanted ? readText(line, symbols) : null;
+                    budget -= text == null ? 0 : text.size();
+                    found.add(module(line, loadings++, symbols.moduleLines(), text));
+                    next.put(line.name(), new Known(found.getLast(), line.inode()));
+                } else {
+                    KernelModule was = old.module();
+                    KernelModule module = module(line, was.loading(), was.kallsyms(), was.text());
+                    next.put(line.name(), new Known(module, line.inode() == null ? old.inode() : line.inode()));
+                }
+            }
+            known = next;
+            return found;
+        }
+    }
+
+    Modules(KernelPaths paths) {
+        this.paths = paths;
+    }
+
+    /** A kernel without modules has no list, which is the same as an empty one. */
+    Listing list() {
+        String text = KernelPaths.text(paths.of("proc/modules"));
+        List<Line> lines = new ArrayList<>();
+        for (String line : text == null ? new String[0] : text.split("\n", -1)) {
+            // name size references users state address [(taints)]
+            String[] fields = line.split(" ", -1);
+            if (fields.length >= 6 && fields[5].startsWith("0x")) {
+                lines.add(new Line(
+                        fields[0],
+                        Long.parseLong(fields[1]),
+                        fields[4],
+                        Long.parseUnsignedLong(fields[5].substring(2), 16),
+                        fields.length > 6 ? fields[6].replaceAll("[^A-Z]", "") : "",
+                        inode(fields[0])));
+            }
+        }
+        return new Listing(lines);
+    }
+
+    /** By name. */
+    List<KernelModule> present() {
+        List<KernelModule> modules = new ArrayList<>();
+        for (Known module : known.values()) {
+            modules.add(module.module());
+        }
+        return modules;
+    }
+
+    private @Nullable Known sameLoading(Line line) {
+        Known old = known.get(line.name());
+        return old != null
+                        && old.module().address() == line.address()
+                        && (old.inode() == null || line.inode() == null || line.inode().equals(old.inode()))
+                ? old
+                : null;
+    }
+
+    private int keptBytes() {
+        int bytes = 0;
+        for (Known module : known.values()) {
+            Blob text = module.module().text();
+            bytes += text == null ? 0 : text.size();
+        }
+        return bytes;
+    }
+
+    private @Nullable Object inode(String module) {
+        try {
+            return Files.readAttributes(paths.of("sys/module/" + module), BasicFileAttributes.class).fileKey();
+        } catch (IOException notYetOrNoLonger) {
+            return null;
+        }
+    }
+
+    /** A module's data may hold secrets, so nothing is kept beyond the page in which its last function starts. */
+    private @Nullable Blob readText(Line line, SymbolListing symbols) {
+        long last = symbols.lastFunction(line.name(), line.address(), line.size());
+        if (last == 0) {
+            return null;
+        }
+        byte[] text = new byte[(int) ((last | (PAGE_BYTES - 1)) + 1 - line.address())];
+        try (Kcore kcore = Kcore.open(paths)) {
+            kcore.read(line.address(), text);
+            return Blob.of(text);
+        } catch (IOException noKcore) {
+            return null;
+        }
+    }
+
+    private static KernelModule module(Line line, int loading, Blob symbols, @Nullable Blob text) {
+        return new KernelModule(
+                line.name(), line.address(), line.size(), line.state(), line.taints(), loading, symbols, text);
+    }
+}

@@ -1,0 +1,93 @@
+package dev.ktrail.inventory;
+
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.FactSink;
+import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.ReadTime;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.format.fact.TextBaseline;
+import dev.ktrail.format.fact.TextScan;
+import dev.ktrail.linux.Clocks;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at the running kernel once, for the commands that need no rings. */
+public final class RunningKernel {
+    private RunningKernel() {}
+
+    public static @Nullable String bootId() {
+        return bootId(KernelPaths.RUNNING);
+    }
+
+    /**
+     * Reads the kernel image's code twice, far enough apart for a poke in flight to land.
+     *
+     * @throws KtrailException if /proc/kcore is unreadable
+     */
+    public static TextScan scan(TextBaseline baseline, boolean afterGap) throws InterruptedException {
+        try {
+            long fromNs = Clocks.monotonicNanos();
+            TextReading first = TextReading.against(KernelPaths.RUNNING, baseline, null);
+            TimeUnit.NANOSECONDS.sleep(TextScan.SETTLE_NS);
+            TextReading second = TextReading.against(KernelPaths.RUNNING, baseline, first);
+            ReadTime read = new ReadTime(fromNs, Clocks.monotonicNanos());
+            return new TextScan(read, second.differences(null), second.differences(first), afterGap, 0);
+        } catch (IOException e) {
+            throw new KtrailException("cannot read /proc/kcore: " + KernelPaths.reason(e) + "; " + Kcore.REMEDY, e);
+        }
+    }
+
+    static List<Batch> snapshot(KernelPaths paths) {
+        Collector collector = new Collector(Clocks.monotonicNanos());
+        collector.batches.add(new Batch.RunStart(new RunStarted(
+                KernelPaths.text(paths.of("proc/sys/kernel/hostname")),
+                bootId(paths),
+                KernelPaths.text(paths.of("proc/sys/kernel/osrelease")),
+                null,
+                null,
+                null,
+                null,
+                collector.timeNs,
+                Clocks.wallNanos())));
+        new Surveyor(paths, collector, new Signals()).snapshot(collector, false);
+        collector.batches.add(new Batch.Mark(Clocks.monotonicNanos()));
+        return collector.batches;
+    }
+
+    private static @Nullable String bootId(KernelPaths paths) {
+        return KernelPaths.text(paths.of("proc/sys/kernel/random/boot_id"));
+    }
+
+    /** With no rings there is nothing to hold back, and every fact has the same time. */
+    private static final class Collector implements FactSink, FactSink.Hold {
+        private final List<Batch> batches = new ArrayList<>();
+        private final long timeNs;
+
+        private Collector(long timeNs) {
+            this.timeNs = timeNs;
+        }
+
+        @Override
+        public void publish(RecordStream stream, Fact fact) {
+            batches.add(new Batch.Note(stream, timeNs, false, fact));
+        }
+
+        @Override
+        public Hold hold() {
+            return this;
+        }
+
+        @Override
+        public long timeNs() {
+            return timeNs;
+        }
+
+        @Override
+        public void close() {}
+    }
+}

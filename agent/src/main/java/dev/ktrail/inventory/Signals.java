@@ -1,0 +1,154 @@
+package dev.ktrail.inventory;
+
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.FactSink;
+import dev.ktrail.format.fact.DynamicSymbols.Region;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.format.perf.RecordType;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What the rings and gaps say needs reading again. The drain thread writes it, and the inventory's thread reads. */
+final class Signals {
+    /** The start of the module area on a kernel without KASLR; it serves until the image's end is known. */
+    private static final long LOWEST_MODULE = 0xffffffffa0000000L;
+
+    private static final int MAX_TRAMPOLINES = 4096;
+
+    private final PerfRecord record = new PerfRecord();
+    private final AtomicReference<FactSink.@Nullable Hold> moduleHold = new AtomicReference<>();
+    private final AtomicLong changes = new AtomicLong();
+    private final AtomicLong newTrampolines = new AtomicLong();
+    private final AtomicLong gaps = new AtomicLong();
+    private final Map<Long, Region> bpfTrampolines = new ConcurrentHashMap<>();
+    private final Set<Integer> uncoveredCpus = ConcurrentHashMap.newKeySet();
+    private volatile long imageEnd = LOWEST_MODULE;
+    private volatile long lastPokeNs = Long.MIN_VALUE;
+    private volatile int lastBpfPid;
+
+    /** Returns whether the batch gave any reason to read something. */
+    boolean observe(Batch.Records batch, Supplier<FactSink.Hold> holdSinceLastMark) {
+        long end = imageEnd;
+        boolean poked = false;
+        boolean changed = false;
+        boolean module = false;
+        for (int offset = 0; record.moveTo(batch.bytes(), offset); offset += record.size()) {
+            switch (record.wellFormed() ? record.type() : RecordType.LOST) {
+                case RecordType.TEXT_POKE -> {
+                    poked = true;
+                    // Tracers patch a module before its tracepoint fires, and without tracefs none does.
+                    module |= record.u64(8) >= end && record.u16(16) == record.u16(18);
+                }
+                case RecordType.KSYMBOL -> changed |= ksymbol();
+                case RecordType.SAMPLE -> module = true;
+                default -> {}
+            }
+        }
+        if (module && moduleHold.get() == null) {
+            moduleHold.set(holdSinceLastMark.get());
+        }
+        if (poked) {
+            lastPokeNs = Math.max(lastPokeNs, batch.lastNs());
+        }
+        if (poked || changed || module) {
+            changes.incrementAndGet();
+        }
+        return poked || changed || module;
+    }
+
+    /** Programs come and go all day, and hook nothing by that alone. */
+    private boolean ksymbol() {
+        Ksymbol symbol = Ksymbol.of(record);
+        if (symbol.kind() != Ksymbol.KIND_BPF || !DynamicRegions.isBpfTrampoline(symbol.name())) {
+            return symbol.kind() == Ksymbol.KIND_OOL;
+        }
+        if (symbol.unregister()) {
+            bpfTrampolines.remove(symbol.address());
+        } else {
+            add(new Region(symbol.address(), (int) symbol.length(), symbol.kind(), symbol.name()));
+            lastBpfPid = record.pid();
+            newTrampolines.incrementAndGet();
+        }
+        return true;
+    }
+
+    void gap(Gap gap) {
+        Integer cpu = gap.cpu();
+        if (gap.reason() == Gap.Reason.CPU_OFFLINE && cpu != null) {
+            if (gap.toNs() == null) {
+                uncoveredCpus.add(cpu);
+            } else {
+                uncoveredCpus.remove(cpu);
+            }
+        }
+        gaps.incrementAndGet();
+    }
+
+    void imageEndsAt(long address) {
+        imageEnd = address;
+    }
+
+    /** Replaces the trampolines that were known before kallsyms was read with those that it lists. */
+    void relist(Collection<Region> before, List<Region> listed) {
+        for (Region region : before) {
+            bpfTrampolines.remove(region.address(), region);
+        }
+        for (Region region : listed) {
+            if (DynamicRegions.isBpfTrampoline(region.name())) {
+                add(region);
+            }
+        }
+    }
+
+    /** The caller closes it. */
+    FactSink.@Nullable Hold takeModuleHold() {
+        return moduleHold.getAndSet(null);
+    }
+
+    /** Counts up whenever hooks may have changed. */
+    long changes() {
+        return changes.get();
+    }
+
+    long newTrampolines() {
+        return newTrampolines.get();
+    }
+
+    /** Counts up whenever a gap opens or closes. */
+    long gaps() {
+        return gaps.get();
+    }
+
+    long lastPokeNs() {
+        return lastPokeNs;
+    }
+
+    int lastBpfPid() {
+        return lastBpfPid;
+    }
+
+    /** In address order. */
+    Collection<Region> bpfTrampolines() {
+        return new TreeMap<>(bpfTrampolines).values();
+    }
+
+    Set<Integer> uncoveredCpus() {
+        return uncoveredCpus;
+    }
+
+    private void add(Region trampoline) {
+        if (bpfTrampolines.size() < MAX_TRAMPOLINES) {
+            bpfTrampolines.put(trampoline.address(), trampoline);
+        }
+    }
+}

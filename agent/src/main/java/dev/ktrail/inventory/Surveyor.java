@@ -1,0 +1,223 @@
+package dev.ktrail.inventory;
+
+import static dev.ktrail.format.RecordStream.CHANGES;
+
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.FactSink;
+import dev.ktrail.format.fact.DynamicCode;
+import dev.ktrail.format.fact.DynamicSymbols;
+import dev.ktrail.format.fact.DynamicSymbols.Region;
+import dev.ktrail.format.fact.HookInventory;
+import dev.ktrail.format.fact.HookInventory.Trigger;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.KernelSymbolTable;
+import dev.ktrail.format.fact.ModuleTable;
+import dev.ktrail.format.fact.ModulesFound;
+import dev.ktrail.format.fact.ReadTime;
+import dev.ktrail.format.fact.TextScan;
+import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.linux.Clocks;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Each thing that the inventory can read and publish. When to do so is for {@link Schedule} to say. */
+final class Surveyor {
+    private static final String NO_TEXT = "changed code cannot be verified, and only poked bytes can be disassembled";
+
+    private final KernelPaths paths;
+    private final FactSink sink;
+    private final Signals signals;
+    private final Features features = new Features();
+    private final Modules modules;
+    private final HookLists hooks;
+    private List<KernelModule> publishedModules = List.of();
+    private long trampolinesAtLastHooks;
+
+    Surveyor(KernelPaths paths, FactSink sink, Signals signals) {
+        this.paths = paths;
+        this.sink = sink;
+        this.signals = signals;
+        this.modules = new Modules(paths);
+        this.hooks = new HookLists(paths, features);
+    }
+
+    HookLists hooks() {
+        return hooks;
+    }
+
+    /** Publishes everything that was there before the rings. Returns the baseline, if the kernel gives one. */
+    @Nullable
+    TextReading snapshot(FactSink.Hold hold, boolean scanned) {
+        long fromNs = Clocks.monotonicNanos();
+        Modules.Listing listing = modules.list();
+        SymbolListing symbols = readImageSymbols(listing.unknown());
+        Blob image = symbols.imageLines();
+        if (image != null) {
+            hold.publish(CHANGES, new KernelSymbolTable(image));
+        }
+        listing.accept(symbols, true);
+        publishedModules = modules.present();
+        hold.publish(CHANGES, new ModuleTable(since(fromNs), publishedModules));
+        if (symbols.textStart() != 0) {
+            signals.imageEndsAt(symbols.textEnd());
+            publishDynamic(hold, symbols, List.of(), fromNs);
+        }
+        TextReading baseline = readBaseline(symbols, scanned);
+        if (baseline != null) {
+            hold.publish(CHANGES, baseline.baseline());
+        }
+        HookInventory inventory = hooks.read(Trigger.START, signals, true);
+        features.publish(hold);
+        hold.publish(CHANGES, inventory);
+        return baseline;
+    }
+
+    /**
+     * Publishes what has changed among the modules. Returns whether one is still on its way in or out.
+     *
+     * @param early dates new modules back to before their first records
+     */
+    boolean modules(FactSink.@Nullable Hold early) {
+        long fromNs = Clocks.monotonicNanos();
+        Modules.Listing listing = modules.list();
+        Set<String> unknown = listing.unknown();
+        List<KernelModule> found = listing.accept(unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown), false);
+        if (early != null && !found.isEmpty()) {
+            early.publish(CHANGES, new ModulesFound(since(fromNs), found));
+        }
+        List<KernelModule> present = modules.present();
+        if (!present.equals(publishedModules)) {
+            publishedModules = present;
+            sink.publish(CHANGES, new ModuleTable(since(fromNs), present));
+        }
+        return !present.stream().allMatch(KernelModule::live);
+    }
+
+    /** Finds the trampolines and programs whose records may have been lost. */
+    void dynamicSymbols() {
+        try (FactSink.Hold hold = sink.hold()) {
+            Collection<Region> before = signals.bpfTrampolines();
+            SymbolListing symbols = readSymbols(Set.of());
+            if (symbols.showsAddresses()) {
+                publishDynamic(hold, symbols, before, hold.timeNs());
+            }
+        }
+    }
+
+    /** A BPF trampoline's record has no bytes, and only its calls tell which programs it runs. */
+    void bpfTrampolines() {
+        try (FactSink.Hold hold = sink.hold()) {
+            publishCode(hold, DynamicCode.Scope.BPF_TRAMPOLINES, signals.bpfTrampolines());
+        }
+    }
+
+    /** An unchanged inventory is published too, unless only the interval called for it: it confirms the records. */
+    void hookLists(Trigger trigger) {
+        try (FactSink.Hold hold = sink.hold()) {
+            long trampolines = signals.newTrampolines();
+            HookInventory inventory = hooks.read(trigger, signals, trampolines != trampolinesAtLastHooks);
+            trampolinesAtLastHooks = trampolines;
+            features.publish(hold);
+            if (!inventory.repeat() || trigger != Trigger.INTERVAL) {
+                hold.publish(CHANGES, inventory);
+            }
+        }
+    }
+
+    /** One step of a scan. Lockdown can be raised at any time, and takes /proc/kcore away. */
+    void scan(TextScanner scanner) {
+        try {
+            if (scanner.begun()) {
+                TextScan scan = scanner.finish();
+                if (scan != null) {
+                    sink.publish(CHANGES, scan);
+                }
+            } else {
+                scanner.begin();
+            }
+            features.available("kcore");
+        } catch (IOException e) {
+            noKcore(e);
+        }
+        try (FactSink.Hold hold = sink.hold()) {
+            features.publish(hold);
+        }
+    }
+
+    private void publishDynamic(FactSink.Hold hold, SymbolListing symbols, Collection<Region> before, long fromNs) {
+        List<Region> regions = DynamicRegions.of(symbols.dynamic());
+        boolean listsBpf = Boolean.TRUE.equals(KernelPaths.flag(paths.of("proc/sys/net/core/bpf_jit_kallsyms")))
+                || regions.stream().anyMatch(region -> region.kind() == Ksymbol.KIND_BPF);
+        signals.relist(listsBpf ? before : List.of(), regions);
+        hold.publish(CHANGES, new DynamicSymbols(since(fromNs), listsBpf, regions));
+        publishCode(hold, DynamicCode.Scope.LISTED, regions);
+    }
+
+    private void publishCode(FactSink.Hold hold, DynamicCode.Scope scope, Collection<Region> regions) {
+        long fromNs = Clocks.monotonicNanos();
+        Blob runs = regions.isEmpty() ? null : DynamicRegions.read(paths, regions);
+        if (runs != null) {
+            hold.publish(CHANGES, new DynamicCode(since(fromNs), scope, runs));
+        }
+    }
+
+    private SymbolListing readSymbols(Set<String> wantedModules) {
+        try {
+            return SymbolListing.read(paths, false, wantedModules);
+        } catch (IOException toldAtStart) {
+            return SymbolListing.none();
+        }
+    }
+
+    private SymbolListing readImageSymbols(Set<String> wantedModules) {
+        String consequence = "kernel addresses have no names";
+        try {
+            SymbolListing symbols = SymbolListing.read(paths, true, wantedModules);
+            if (symbols.showsAddresses()) {
+                features.available("kallsyms");
+            } else {
+                features.missing(
+                        "kallsyms",
+                        "/proc/kallsyms hides its addresses",
+                        consequence,
+                        "run as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
+            }
+            return symbols;
+        } catch (IOException e) {
+            features.missing(
+                    "kallsyms",
+                    "cannot read /proc/kallsyms: " + KernelPaths.reason(e),
+                    consequence,
+                    "use a kernel built with CONFIG_KALLSYMS, and leave the file unmasked");
+            return SymbolListing.none();
+        }
+    }
+
+    private @Nullable TextReading readBaseline(SymbolListing symbols, boolean scanned) {
+        try {
+            if (symbols.textStart() == 0) {
+                Kcore.open(paths).close();
+                features.missing(
+                        "kcore", "kallsyms does not say where the kernel's code is", NO_TEXT, "see to kallsyms first");
+                return null;
+            }
+            TextReading baseline = TextReading.first(paths, symbols.textStart(), symbols.textEnd(), scanned);
+            features.available("kcore");
+            return baseline;
+        } catch (IOException e) {
+            noKcore(e);
+            return null;
+        }
+    }
+
+    private void noKcore(IOException failure) {
+        features.missing("kcore", "cannot read /proc/kcore: " + KernelPaths.reason(failure), NO_TEXT, Kcore.REMEDY);
+    }
+
+    private static ReadTime since(long fromNs) {
+        return new ReadTime(fromNs, Clocks.monotonicNanos());
+    }
+}

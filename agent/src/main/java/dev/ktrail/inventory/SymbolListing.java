@@ -1,0 +1,122 @@
+package dev.ktrail.inventory;
+
+import java.util.Map;
+import java.io.UncheckedIOException;
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.BlobBuilder;
+import dev.ktrail.symbols.Kallsyms;
+import dev.ktrail.symbols.KallsymsReader;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** One pass over /proc/kallsyms. It costs the kernel some 50 ms, so it is made only when something has changed. */
+final class SymbolListing {
+    private static final byte[] TEXT_START = "_stext".getBytes(StandardCharsets.US_ASCII);
+    private static final byte[] TEXT_END = "_etext".getBytes(StandardCharsets.US_ASCII);
+
+    private final @Nullable BlobBuilder image;
+    private final Set<String> wantedModules;
+    private final BlobBuilder modules = new BlobBuilder();
+    private final TreeMap<Long, Kallsyms.Entry> dynamic = new TreeMap<>();
+    private @Nullable Blob moduleLines;
+    private @Nullable Map<String, Kallsyms> moduleTables;
+    private boolean showsAddresses;
+    private long textStart;
+    private long textEnd;
+
+    private SymbolListing(boolean withImage, Set<String> wantedModules) {
+        this.image = withImage ? new BlobBuilder() : null;
+        this.wantedModules = wantedModules;
+    }
+
+    static SymbolListing read(KernelPaths paths, boolean withImage, Set<String> wantedModules) throws IOException {
+        SymbolListing listing = new SymbolListing(withImage, wantedModules);
+        try (InputStream in = new FileInputStream(paths.of("proc/kallsyms").toFile())) {
+            for (KallsymsReader line = new KallsymsReader(in); line.next(); ) {
+                listing.add(line);
+            }
+        }
+        return listing;
+    }
+
+    /** What is left when kallsyms is unreadable. */
+    static SymbolListing none() {
+        return new SymbolListing(false, Set.of());
+    }
+
+    /** Null unless asked for. */
+    @Nullable
+    Blob imageLines() {
+        return image == null ? null : image.build();
+    }
+
+    Blob moduleLines() {
+        if (moduleLines == null) {
+            moduleLines = modules.build();
+        }
+        return moduleLines;
+    }
+
+    boolean showsAddresses() {
+        return showsAddresses;
+    }
+
+    /**
+     * The last function of the code that starts at {@code address}; 0 if there is none. That code ends at the module's
+     * first data, or where a page is skipped: its init code, for one, lies elsewhere.
+     */
+    long lastFunction(String module, long address, long size) {
+        if (moduleTables == null) {
+            try (InputStream in = moduleLines().open()) {
+                moduleTables = Kallsyms.parseByModule(in);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        Kallsyms table = moduleTables.getOrDefault(module, Kallsyms.EMPTY);
+        long last = 0;
+        for (int index = table.above(address - 1); index < table.size(); index++) {
+            if (!Kallsyms.isText(table.type(index)) || table.address(index) - address >= size) {
+                break;
+            }
+            last = table.address(index);
+        }
+        return last;
+    }
+
+    /** By address; none if addresses are hidden. */
+    NavigableMap<Long, Kallsyms.Entry> dynamic() {
+        return dynamic;
+    }
+
+    /** 0 if addresses are hidden, or the image was not asked for. */
+    long textStart() {
+        return textStart;
+    }
+
+    long textEnd() {
+        return textEnd;
+    }
+
+    private void add(KallsymsReader line) {
+        String module = line.module();
+        showsAddresses |= line.address() != 0;
+        if (module == null) {
+            if (image != null) {
+                image.append(line.buffer(), line.lineStart(), line.lineLength());
+                textStart = line.isNamed(TEXT_START) ? line.address() : textStart;
+                textEnd = line.isNamed(TEXT_END) ? line.address() : textEnd;
+            }
+        } else if (wantedModules.contains(module)) {
+            modules.append(line.buffer(), line.lineStart(), line.lineLength());
+        } else if (line.address() != 0 && (module.equals("bpf") || module.startsWith("__builtin__"))) {
+            dynamic.put(line.address(), new Kallsyms.Entry(line.address(), line.type(), line.name(), module));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package dev.ktrail.inventory;
+
+import dev.ktrail.format.fact.ReadTime;
+import dev.ktrail.format.fact.TextScan;
+import dev.ktrail.linux.Clocks;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Scans the kernel image's code. A scan with news takes a second reading a while later, which shows pokes in flight. */
+final class TextScanner {
+    private final KernelPaths paths;
+    private final Signals signals;
+    private TextReading published;
+    private long publishedFromNs;
+    private long publishedGaps;
+    private boolean publishedSteady = true;
+    private int era;
+
+    private @Nullable TextReading first;
+    private long firstFromNs;
+    private long firstGaps;
+
+    /** @param gaps {@link Signals#gaps} before the baseline was read */
+    TextScanner(KernelPaths paths, Signals signals, TextReading baseline, long gaps) {
+        this.paths = paths;
+        this.signals = signals;
+        this.published = baseline;
+        this.publishedFromNs = baseline.baseline().read().fromNs();
+        this.publishedGaps = gaps;
+    }
+
+    /** Whether {@link #finish} is to follow. */
+    boolean begun() {
+        return first != null;
+    }
+
+    /** Takes the first reading. If neither the kernel nor the model can have changed, that is the end of it. */
+    void begin() throws IOException {
+        firstGaps = signals.gaps();
+        firstFromNs = Clocks.monotonicNanos();
+        TextReading reading = TextReading.against(paths, published.baseline(), published);
+        boolean news = !reading.sameAs(published)
+                || !publishedSteady
+                || firstGaps != publishedGaps
+                || signals.lastPokeNs() >= publishedFromNs - TextScan.SETTLE_NS;
+        first = news ? reading : null;
+    }
+
+    /** Takes the second reading. Null if the first is too old to be judged, as after a SIGSTOP. */
+    @Nullable
+    TextScan finish() throws IOException {
+        TextReading earlier = first;
+        first = null;
+        TextReading reading = TextReading.against(paths, published.baseline(), earlier);
+        ReadTime read = new ReadTime(firstFromNs, Clocks.monotonicNanos());
+        if (earlier == null || read.toNs() - read.fromNs() > TextScan.MAX_AGE_NS / 2) {
+            return null;
+        }
+        boolean afterGap = signals.gaps() != publishedGaps || uncoveredCpuIsOnline();
+        era += afterGap ? 1 : 0;
+        published = reading;
+        publishedFromNs = firstFromNs;
+        publishedGaps = firstGaps;
+        publishedSteady = reading.sameAs(earlier);
+        return new TextScan(read, reading.differences(null), reading.differences(earlier), afterGap, era);
+    }
+
+    private boolean uncoveredCpuIsOnline() {
+        for (int cpu : signals.uncoveredCpus()) {
+            // A CPU that cannot go offline has no such file.
+            if (!Boolean.FALSE.equals(KernelPaths.flag(paths.of("sys/devices/system/cpu/cpu" + cpu + "/online")))) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
