@@ -29,14 +29,14 @@ public final class RunningKernel {
      *
      * @throws KtrailException if /proc/kcore is unreadable
      */
-    public static TextScan scan(TextBaseline baseline, boolean afterGap) throws InterruptedException {
+    public static TextScan scan(TextBaseline baseline) throws InterruptedException {
         try {
             long fromNs = Clocks.monotonicNanos();
             TextReading first = TextReading.against(KernelPaths.RUNNING, baseline, null);
             TimeUnit.NANOSECONDS.sleep(TextScan.SETTLE_NS);
             TextReading second = TextReading.against(KernelPaths.RUNNING, baseline, first);
             ReadTime read = new ReadTime(fromNs, Clocks.monotonicNanos());
-            return new TextScan(read, second.differences(null), second.differences(first), afterGap, 0);
+            return new TextScan(read, second.differences(null), second.differences(first), false, 0);
         } catch (IOException e) {
             throw new KtrailException("cannot read /proc/kcore: " + KernelPaths.reason(e) + "; " + Kcore.REMEDY, e);
         }

@@ -20,6 +20,9 @@ final class SymbolListing {
     private static final byte[] TEXT_START = "_stext".getBytes(StandardCharsets.US_ASCII);
     private static final byte[] TEXT_END = "_etext".getBytes(StandardCharsets.US_ASCII);
 
+    /** A page between two guard pages. */
+    private static final int OTHER_ALLOCATION_BYTES = 3 * 4096;
+
     private final @Nullable BlobBuilder image;
     private final Set<String> wantedModules;
     private final BlobBuilder modules = new BlobBuilder();
@@ -69,7 +72,7 @@ final class SymbolListing {
 
     /**
      * The last function of the code that starts at {@code address}; 0 if there is none. That code ends at the module's
-     * first data, or where a page is skipped: its init code, for one, lies elsewhere.
+     * first data, or where another allocation could lie between two functions, as it can before its init code.
      */
     long lastFunction(String module, long address, long size) {
         if (moduleTables == null) {
@@ -82,10 +85,13 @@ final class SymbolListing {
         Kallsyms table = moduleTables.getOrDefault(module, Kallsyms.EMPTY);
         long last = 0;
         for (int index = table.above(address - 1); index < table.size(); index++) {
-            if (!Kallsyms.isText(table.type(index)) || table.address(index) - address >= size) {
+            long start = table.address(index);
+            if (!Kallsyms.isText(table.type(index))
+                    || start - address >= size
+                    || start - (last == 0 ? address : last) >= OTHER_ALLOCATION_BYTES) {
                 break;
             }
-            last = table.address(index);
+            last = start;
         }
         return last;
     }

@@ -1,5 +1,7 @@
 package dev.ktrail.model.text;
 
+import dev.ktrail.decode.DatedGap;
+import dev.ktrail.decode.TimeRange;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Listener;
 import dev.ktrail.format.DamagedException;
@@ -92,14 +94,24 @@ public final class KernelText implements Listener {
     /**
      * Judges a scan made after the recording was read to its end, and returns every difference that now stands between
      * the kernel image and the recorded pokes, whichever scan found it.
+     *
+     * @param stopped whether the recorder stopped before the scan
      */
-    public List<TextMismatch> verify(TextScan scan) {
+    public List<TextMismatch> verify(TextScan scan, boolean stopped) {
         ImageText text = image;
         if (text == null) {
             throw new IllegalStateException("a scan is made against a baseline");
         }
-        text.scan(scan, scan.afterGap() || coverage.lostSince(lastScanNs)).forEach(text.standing()::add);
+        text.scan(scan, stopped || coverage.lostSince(lastScanNs)).forEach(text.standing()::add);
         return text.standing().list(context);
+    }
+
+    /** The gaps since this run's start, which may have hidden changes. */
+    public List<DatedGap> gaps() {
+        TimeRange run = new TimeRange(context.wallNs(context.run().monoNs()) + 1, Long.MAX_VALUE);
+        return context.gaps().overlapping(RecordStream.CHANGES, run).stream()
+                .filter(dated -> TextScan.missesPokes(dated.gap()) || dated.gap().reason() == Gap.Reason.NOT_RUNNING)
+                .toList();
     }
 
     @Nullable

@@ -1,0 +1,57 @@
+package dev.ktrail.model.text;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.KernelSymbols.Symbol;
+import dev.ktrail.decode.Moment;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One function or trampoline, disassembled.
+ *
+ * @param name null if no symbol holds the address that was asked for
+ */
+public record Listing(Moment at, long address, @Nullable String name, @Nullable String module, List<Disassembler.Line> lines) {
+    private static final int MAX_BYTES = 256 << 10;
+    private static final int NAMELESS_BYTES = 64;
+
+    public static Listing of(Context context, KernelText text, Symbol symbol) {
+        Code code = text.code(symbol.address(), (int) Math.min(symbol.length(), MAX_BYTES));
+        List<Disassembler.Line> lines = new Disassembler(context.kernelSymbols())
+                .disassemble(code, symbol.name().equals("ftrace_trampoline"));
+        return new Listing(context.now(), symbol.address(), symbol.name(), symbol.module(), lines);
+    }
+
+    /** The symbol that holds an address or, without one, a few instructions from there. */
+    public static Listing around(Context context, KernelText text, long address) {
+        Symbol symbol = context.kernelSymbols().symbolAt(address);
+        if (symbol != null && address - symbol.address() < MAX_BYTES) {
+            return of(context, text, symbol);
+        }
+        List<Disassembler.Line> lines =
+                new Disassembler(context.kernelSymbols()).disassemble(text.code(address, NAMELESS_BYTES), false);
+        return new Listing(context.now(), address, null, null, lines);
+    }
+
+    /** The instructions that a mismatch, which still stands, has changed; none if their start cannot be found. */
+    public static List<Disassembler.Line> changedBy(Context context, KernelText text, TextMismatch mismatch) {
+        Symbol symbol = context.kernelSymbols().symbolAt(mismatch.address());
+        if (symbol == null || symbol.length() > MAX_BYTES) {
+            return List.of();
+        }
+        long reach = Math.max(symbol.length(), mismatch.address() + mismatch.newBytes().length - symbol.address());
+        Code code = text.code(symbol.address(), (int) reach).changedBy(mismatch);
+        return new Disassembler(context.kernelSymbols())
+                .disassemble(code, false).stream()
+                        .filter(Disassembler.Line::changed)
+                        .toList();
+    }
+
+    public boolean anyKnown() {
+        return lines.stream().anyMatch(line -> line.bytes() != null);
+    }
+
+    public int length() {
+        return lines.stream().mapToInt(Disassembler.Line::length).sum();
+    }
+}
