@@ -110,7 +110,8 @@ final class VerifyCommand implements Callable<Integer> {
     }
 
     private boolean recording(Reading reading) {
-        return !reading.ended && rec.isBeingRecorded();
+        Integer pid = reading.context.run().pid();
+        return !reading.ended && pid != null && RunningKernel.isRunning(pid);
     }
 
     private int report(Reading reading, TextScan scan, List<TextMismatch> found) {

@@ -1,5 +1,6 @@
 package dev.ktrail.inventory;
 
+import dev.ktrail.linux.Proc;
 import dev.ktrail.format.fact.HookInventory.BpfLink;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.linux.Bpf;

@@ -1,5 +1,6 @@
 package dev.ktrail.inventory;
 
+import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Tracefs;
 import java.io.FileInputStream;
 import java.io.IOException;

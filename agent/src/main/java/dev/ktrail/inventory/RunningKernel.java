@@ -1,5 +1,6 @@
 package dev.ktrail.inventory;
 
+import dev.ktrail.linux.Proc;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.KtrailException;
@@ -22,6 +23,12 @@ public final class RunningKernel {
 
     public static @Nullable String bootId() {
         return bootId(KernelPaths.RUNNING);
+    }
+
+    /** Whether a process exists, and is neither stopped nor a zombie. */
+    public static boolean isRunning(int pid) {
+        Proc.Stat stat = Proc.stat(pid, pid);
+        return stat != null && !stat.ended() && Character.toUpperCase(stat.state()) != 'T';
     }
 
     /**

@@ -7,7 +7,7 @@ import com.github.icedland.iced.x86.dec.Decoder;
 import com.github.icedland.iced.x86.dec.DecoderError;
 import com.github.icedland.iced.x86.fmt.StringOutput;
 import com.github.icedland.iced.x86.fmt.gas.GasFormatter;
-import com.github.icedland.iced.x86.io.ByteArrayCodeReader;
+import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Location;
 import java.nio.ByteBuffer;
