@@ -24,7 +24,7 @@ KEPT int kt_target(int a, long b) { return a + b; }
 KEPT long cmdline_proc_show(long a) { return a + 1; }
 
 /* Becomes kt_scaled.constprop.0: its only caller passes a constant. */
-static __attribute__((noinline)) long kt_scaled(long a, long factor) { return a * factor + total; }
+static noinline long kt_scaled(long a, long factor) { return a * factor + total; }
 
 static __always_inline long kt_inlined(long a) { return a + 2; }
 

@@ -1,6 +1,7 @@
 package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.UsageException;
 import dev.ktrail.symbols.Glob;
 import dev.ktrail.symbols.Kallsyms.Entry;
 import dev.ktrail.symbols.btf.Signature;
@@ -95,6 +96,10 @@ public final class ProbeCatalog {
     private static String completed(String pattern) {
         String text = pattern.endsWith(":") ? pattern + "*" : pattern.contains(":") ? pattern : pattern + ":*";
         ProbeKind kind = ProbeKind.of(text.substring(0, text.indexOf(':'))).orElseThrow();
+        if (kind.isUser() && text.substring(text.indexOf(':')).equals(":*")) {
+            throw new UsageException(
+                    "cannot list " + pattern + ": name a program or library, as in " + kind.word() + ":libc");
+        }
         boolean needsTwo = kind.isUser() || kind == ProbeKind.TRACEPOINT;
         return needsTwo && text.indexOf(':') == text.lastIndexOf(':') ? text + ":*" : text;
     }

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 
 /** Finds functions in one binary, and says why when it cannot. */
@@ -79,7 +80,7 @@ final class UserFunctions {
                 found.merge(
                         new Key(symbol.name(), symbol.address()),
                         symbol,
-                        (first, second) -> first.oldVersion() && second.global() ? second : first);
+                        BinaryOperator.maxBy(Comparator.comparing(ElfSymbol::version)));
             }
         });
         return List.copyOf(found.values());

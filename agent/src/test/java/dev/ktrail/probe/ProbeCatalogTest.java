@@ -57,6 +57,7 @@ class ProbeCatalogTest {
         FakeKernel noTracefs = new FakeKernel().write("proc/kallsyms", KALLSYMS);
         assertThat(list(noTracefs, "*")).hasSize(2);
         assertThat(notes).singleElement().asString().contains("cannot list tracepoints", "mount");
+        assertThatThrownBy(() -> list(kernel, "uprobe")).hasMessageContaining("name a program or library");
         assertThatThrownBy(() -> list(noTracefs, "tracepoint:*")).hasMessageContaining("tracefs is not mounted");
     }
 }

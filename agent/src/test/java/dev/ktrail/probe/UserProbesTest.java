@@ -103,21 +103,31 @@ class UserProbesTest {
     }
 
     @Test
-    void findsRenamedFunctionsGlobsAndTheDefaultVersion() {
+    void findsRenamedFunctionsAndGlobs() {
         assertThat(offset(app(), "scaled"))
                 .isEqualTo(objdump(app(), "scaled.constprop.0").fileOffset());
         assertThat(kernel.plans("uprobe:" + app() + ":hot*"))
                 .extracting(plan -> plan.definition().function())
                 .containsExactlyInAnyOrder("hot", "hot_too");
-        List<String> addresses = Command.shell(
-                        "nm \"$1\" | sed -n 's/^0*\\(.*\\) t versioned_.*/\\1/p'", Binaries.library())
-                .run()
-                .ok()
-                .lines();
-        for (Path library : List.of(Binaries.library(), Binaries.library("-s"))) {
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld"})
+    void takesTheDefaultVersionAndPointsToTheOld(String linker) {
+        Path full = Binaries.library(linker);
+        for (Path library : List.of(full, Binaries.library(linker, "-s"))) {
             ProbePlan plan = kernel.plan("uprobe:" + library + ":versioned");
-            assertThat(Long.toHexString(plan.attr().config2())).isEqualTo(addresses.getFirst());
-            assertThat(plan.warnings()).singleElement().asString().contains("older version", addresses.getLast());
+            assertThat(plan.attr().config2()).isEqualTo(offset(full, "versioned_new"));
+            String old = Command.shell("nm \"$1\" | sed -n 's/^0*//; s/ t versioned_old//p'", full)
+                    .run()
+                    .ok()
+                    .stdout()
+                    .strip();
+            assertThat(plan.warnings())
+                    .singleElement()
+                    .asString()
+                    .contains("older version")
+                    .endsWith(":0x" + old);
         }
     }
 

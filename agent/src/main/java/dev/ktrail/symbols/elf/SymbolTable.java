@@ -52,11 +52,7 @@ record SymbolTable(long offset, long count, long strings, long stringBytes, long
             }
             String name = file.string(strings + nameOffset, (int) Math.min(MAX_NAME_BYTES, stringBytes - nameOffset));
             nameBudget -= name.length();
-            // .symtab spells versions into the name, with @@ for the default; .dynsym has a table of them.
             int at = name.indexOf('@');
-            boolean oldVersion = at > 0
-                    ? !name.startsWith("@@", at)
-                    : versions != 0 && (file.read(versions + 2 * index, 2).getChar() & VERSION_HIDDEN) != 0;
             boolean global = (entry.get(4) & 0xf0) != 0;
             action.accept(new ElfSymbol(
                     at > 0 ? name.substring(0, at) : name,
@@ -64,8 +60,20 @@ record SymbolTable(long offset, long count, long strings, long stringBytes, long
                     entry.getLong(16),
                     kind,
                     global,
-                    oldVersion));
+                    version(file, name, index)));
         }
+    }
+
+    /** .dynsym has a table of versions; .symtab may spell them into the name, with @@ for the default. */
+    private ElfSymbol.Version version(FileBytes file, String name, long index) throws IOException {
+        if (versions != 0) {
+            boolean hidden = (file.read(versions + 2 * index, 2).getChar() & VERSION_HIDDEN) != 0;
+            return hidden ? ElfSymbol.Version.OLD : ElfSymbol.Version.DEFAULT;
+        }
+        if (name.indexOf('@') <= 0) {
+            return ElfSymbol.Version.UNSTATED;
+        }
+        return name.contains("@@") ? ElfSymbol.Version.DEFAULT : ElfSymbol.Version.OLD;
     }
 
     private static @Nullable Kind kind(ByteBuffer entry) {
