@@ -1,0 +1,92 @@
+package dev.ktrail.cli;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.Decoder;
+import dev.ktrail.format.Recording;
+import dev.ktrail.format.UsageException;
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.inventory.Inventory;
+import dev.ktrail.model.hooks.HooksAt;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code [REC] [--at TIME]}: the kernel whose hooks a command shows. */
+final class StateOptions {
+    /** The features without which hooks or their changes go unseen or unnamed. */
+    private static final Set<String> NEEDED =
+            Set.of("text_poke", "ksymbol", "kallsyms", "kcore", "tracefs", "kprobe_list");
+
+    @Parameters(
+            index = "0",
+            arity = "0..1",
+            paramLabel = "REC",
+            description = "A recording directory. Without one, the running kernel is asked, which takes root.")
+    private @Nullable Path path;
+
+    @Option(
+            names = "--at",
+            paramLabel = "TIME",
+            converter = Converters.ToTime.class,
+            description = "The state at this time, and not at the recording's end: " + TimeSpec.HELP)
+    private @Nullable TimeSpec at;
+
+    private int status = ExitStatus.DONE;
+
+    /** Finds the state, and says on stderr what it may lack. */
+    HooksAt.Answer read() {
+        HooksAt.Answer answer = path == null ? running() : recorded(RecordingArgument.open(path));
+        sayMissing(answer.missing());
+        if (!answer.state().listsFunctions()
+                && answer.missing().isEmpty()
+                && answer.gaps().isEmpty()) {
+            Terminal.say("the recording lacks the kernel's list of hooked functions, so it shows only what pokes told");
+        }
+        return answer;
+    }
+
+    /** The exit status that {@link #read} calls for. */
+    int status() {
+        return status;
+    }
+
+    static void sayMissing(Collection<Feature> features) {
+        for (Feature feature : features) {
+            if (NEEDED.contains(feature.name()) && Boolean.FALSE.equals(feature.available())) {
+                Terminal.say("no " + feature.name() + (feature.detail() == null ? "" : ": " + feature.detail()));
+            }
+        }
+    }
+
+    private HooksAt.Answer recorded(Recording recording) {
+        Recording.Span span = RangeOptions.span(recording, false);
+        Context context = new Context();
+        HooksAt hooks = new HooksAt(context, at == null ? HooksAt.END : at.resolve(span));
+        status = new Replay(recording)
+                .changesOnly()
+                .range(hooks.toRead(span.lastWallNs()))
+                .run(context, hooks);
+        return hooks.answer();
+    }
+
+    private HooksAt.Answer running() {
+        if (at != null) {
+            throw new UsageException(
+                    "--at needs a recording: the running kernel has no past; name REC, or leave out --at");
+        }
+        Context context = new Context();
+        HooksAt hooks = new HooksAt(context, HooksAt.END);
+        Decoder decoder = new Decoder(context, hooks);
+        Inventory.snapshot().forEach(decoder::accept);
+        decoder.finish();
+        HooksAt.Answer answer = hooks.answer();
+        // An empty list must not pass for a kernel with no hooks.
+        if (!answer.state().listsFunctions() && !answer.state().listsKprobes()) {
+            status = ExitStatus.FAILED;
+        }
+        return answer;
+    }
+}

@@ -1,0 +1,72 @@
+package dev.ktrail.model.hooks;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.KernelSymbols;
+import dev.ktrail.decode.Location;
+import dev.ktrail.model.text.KernelText;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The kernel's symbols and code at the decoder's present time, as far as hooks need them. */
+final class Kernel {
+    private final KernelSymbols symbols;
+    private final KernelText text;
+    private @Nullable Instructions instructions;
+
+    Kernel(Context context, KernelText text) {
+        this.symbols = context.kernelSymbols();
+        this.text = text;
+    }
+
+    /** Made on first use: the decoder's tables take time and memory. */
+    Instructions instructions() {
+        if (instructions == null) {
+            instructions = new Instructions();
+        }
+        return instructions;
+    }
+
+    @Nullable
+    Location resolve(long address) {
+        return symbols.resolve(address);
+    }
+
+    boolean hasAddresses() {
+        return !addressesOf(new Location("_stext", 0, null)).isEmpty();
+    }
+
+    /** The addresses of all functions of that name and module; none if the kernel hides them. */
+    List<Long> addressesOf(Location function) {
+        List<Long> addresses = new ArrayList<>(1);
+        String name = function.symbol();
+        if (name != null) {
+            for (KernelSymbols.Symbol symbol : symbols.named(name)) {
+                if (symbol.address() < 0 && Objects.equals(symbol.module(), function.module())) {
+                    addresses.add(symbol.address());
+                }
+            }
+        }
+        return addresses;
+    }
+
+    /** How far into a function its ftrace call lies; negative if the code is unknown. */
+    int siteOffset(long function) {
+        byte[] code = text.read(function, Sites.ENTRY_BYTES);
+        if (code == null) {
+            return -1;
+        }
+        // An endbr64, or the four-byte nop that seals one.
+        return code[0] == (byte) 0xf3 || code[0] == 0x66 || (code[0] == 0x0f && code[2] == 0x40)
+                ? Sites.ENTRY_BYTES
+                : 0;
+    }
+
+    /** Whether the function is known to start with a call or jump where ftrace puts its own. */
+    boolean branchesAtEntry(long function) {
+        int offset = siteOffset(function);
+        byte[] code = offset < 0 ? null : text.read(function + offset, 1);
+        return code != null && (code[0] == (byte) 0xe8 || code[0] == (byte) 0xe9);
+    }
+}

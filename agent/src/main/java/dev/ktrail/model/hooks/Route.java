@@ -1,0 +1,36 @@
+package dev.ktrail.model.hooks;
+
+/** Where a site sends control. */
+public enum Route {
+    /** Nowhere: the site is not hooked. */
+    NONE("none"),
+    /** To the trampoline of its only ftrace_ops. */
+    TRAMPOLINE("trampoline"),
+    /** Straight to a BPF trampoline or to a module's own. */
+    DIRECT("direct"),
+    /** To {@code ftrace_caller}, which walks the list of all ops. */
+    SHARED("shared"),
+    /** To {@code ftrace_regs_caller}: the same, since one of its users wants registers. */
+    SHARED_REGS("shared"),
+    INT3("int3"),
+    /** To the detour of an optimised kprobe. */
+    JUMP("jump");
+
+    private final String label;
+
+    Route(String label) {
+        this.label = label;
+    }
+
+    public String label() {
+        return label;
+    }
+
+    public boolean isShared() {
+        return this == SHARED || this == SHARED_REGS;
+    }
+
+    public boolean isBreakpoint() {
+        return this == INT3 || this == JUMP;
+    }
+}

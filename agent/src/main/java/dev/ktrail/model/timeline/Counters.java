@@ -1,0 +1,50 @@
+package dev.ktrail.model.timeline;
+
+import dev.ktrail.model.hooks.Change;
+import dev.ktrail.model.hooks.HookChange;
+import dev.ktrail.model.hooks.HookCounts;
+import dev.ktrail.model.hooks.Mechanism;
+import dev.ktrail.model.hooks.PokeKind;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** How many pokes and changes there have been. */
+final class Counters {
+    private final long[] pokes = new long[PokeKind.values().length];
+    private final long[][] changes = new long[Mechanism.values().length][Change.values().length];
+    private long unexpected;
+    private long total;
+
+    void poked(PokeKind kind) {
+        pokes[kind.ordinal()]++;
+        total++;
+    }
+
+    void changed(HookChange change) {
+        changes[change.mechanism().ordinal()][change.change().ordinal()]++;
+        unexpected += change.direction() != Change.REMOVED && change.unexpected() ? 1 : 0;
+        total++;
+    }
+
+    /** Grows with every count. */
+    long total() {
+        return total;
+    }
+
+    Summary summary(HookCounts state) {
+        Map<Mechanism, Map<Change, Long>> byMechanism = new EnumMap<>(Mechanism.class);
+        for (Mechanism mechanism : Mechanism.values()) {
+            byMechanism.put(mechanism, map(Change.class, changes[mechanism.ordinal()]));
+        }
+        return new Summary(state, map(PokeKind.class, pokes), Collections.unmodifiableMap(byMechanism), unexpected);
+    }
+
+    private static <K extends Enum<K>> Map<K, Long> map(Class<K> type, long[] counts) {
+        Map<K, Long> map = new EnumMap<>(type);
+        for (K key : type.getEnumConstants()) {
+            map.put(key, counts[key.ordinal()]);
+        }
+        return Collections.unmodifiableMap(map);
+    }
+}

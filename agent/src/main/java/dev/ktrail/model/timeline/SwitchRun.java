@@ -1,0 +1,120 @@
+package dev.ktrail.model.timeline;
+
+import dev.ktrail.decode.Location;
+import dev.ktrail.model.hooks.HookObserver.Poke;
+import dev.ktrail.model.hooks.PokeKind;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The pokes that hook nothing, by one thread in quick succession. */
+final class SwitchRun implements Open {
+    private static final int MAX_NAMES = 16;
+    /** Beyond this many the run is cut, which bounds its memory. */
+    private static final int MAX_POKES = 200_000;
+
+    private static final String KEY_PREFIX = "__SCT__";
+    private static final String TRACEPOINT_PREFIX = KEY_PREFIX + "tp_func_";
+
+    /** Tracers and trace events switch these on to record process names, or to follow the function graph. */
+    private static final Set<String> TRACING_MACHINERY = Set.of("sched_switch", "sched_wakeup", "sched_wakeup_new");
+
+    /** @param classified whether it takes switches, or else the pokes that fit no kind */
+    record Key(int tid, boolean classified) {}
+
+    private final Slots.Slot slot;
+    private final Poke first;
+    private final long firstNs;
+    private Set<Long> flipped = new HashSet<>();
+    private final Set<String> tracepoints = new LinkedHashSet<>();
+    private final Set<String> keys = new LinkedHashSet<>();
+    private Set<String> functions = new LinkedHashSet<>();
+    private long lastNs;
+    private int pokes;
+    private int jumpLabels;
+    private int staticCalls;
+    private boolean enables;
+    private boolean disables;
+    private boolean livepatching;
+    private boolean besideHook;
+    private boolean live;
+    private boolean sealed;
+
+    SwitchRun(Slots.Slot slot, Poke first, long nowNs) {
+        this.slot = slot;
+        this.first = first;
+        this.firstNs = nowNs;
+    }
+
+    /** A jump label that flips back belongs to the next action. */
+    boolean takes(Poke poke, long nowNs) {
+        return !sealed && pokes < MAX_POKES && nowNs - firstNs < MAX_NS && !flipped.contains(poke.address());
+    }
+
+    /** Its thread changed a hook or a module at about the same time. */
+    void besideHook() {
+        besideHook = true;
+    }
+
+    void add(Poke poke, long nowNs, boolean replayed) {
+        lastNs = nowNs;
+        live |= !replayed;
+        pokes++;
+        if (poke.kind() == PokeKind.STATIC_CALL) {
+            staticCalls++;
+            livepatching |= is(poke.from(), "klp_cond_resched") || is(poke.to(), "klp_cond_resched");
+        } else if (poke.kind() != PokeKind.UNCLASSIFIED) {
+            jumpLabels++;
+            flipped.add(poke.address());
+            enables |= poke.enables();
+            disables |= poke.disables();
+        }
+        Location location = poke.location();
+        String symbol = location == null ? null : location.symbol();
+        if (symbol == null) {
+            return;
+        }
+        if (symbol.startsWith(TRACEPOINT_PREFIX)) {
+            tracepoints.add(symbol.substring(TRACEPOINT_PREFIX.length()));
+        } else if (symbol.startsWith(KEY_PREFIX)) {
+            keys.add(symbol.substring(KEY_PREFIX.length()));
+        } else {
+            functions.add(symbol);
+        }
+    }
+
+    @Override
+    public long deadlineNs() {
+        return lastNs + QUIET_NS;
+    }
+
+    @Override
+    public void seal() {
+        sealed = true;
+        boolean classified = first.kind() != PokeKind.UNCLASSIFIED;
+        // A livepatch's transition redirects every cond_resched, and back: thousands of pokes on Linux 6.12.
+        boolean supporting = classified && (besideHook || livepatching) && TRACING_MACHINERY.containsAll(tracepoints);
+        Detail detail = new Detail.Switch(
+                classified,
+                first.address(),
+                first.location(),
+                pokes,
+                jumpLabels,
+                staticCalls,
+                enables == disables ? null : enables,
+                tracepoints.size(),
+                tracepoints.stream().limit(MAX_NAMES).toList(),
+                keys.stream().limit(MAX_NAMES).toList(),
+                List.copyOf(functions));
+        slot.decide(
+                live ? TimelineEvent.of(first.origin(), Long.toHexString(first.address()), supporting, detail) : null);
+        flipped = Set.of();
+        functions = Set.of();
+    }
+
+    private static boolean is(@Nullable Location location, String symbol) {
+        return location != null && symbol.equals(location.symbol());
+    }
+}

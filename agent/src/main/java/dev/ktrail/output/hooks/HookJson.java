@@ -1,0 +1,108 @@
+package dev.ktrail.output.hooks;
+
+import dev.ktrail.model.hooks.Actor;
+import dev.ktrail.model.hooks.Hook;
+import dev.ktrail.model.hooks.Livepatch;
+import dev.ktrail.model.hooks.Mechanism;
+import dev.ktrail.model.hooks.Trampoline;
+import dev.ktrail.output.JsonLine;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Adds the fields of hooks, trampolines and livepatches to an open object. */
+public final class HookJson {
+    private HookJson() {}
+
+    public static JsonLine fields(JsonLine json, Hook hook) {
+        site(json, hook).string("evidence", hook.evidence().label()).bool("unexpected", hook.unexpected());
+        return actor(json, "by", hook.by());
+    }
+
+    /** All but who did it and how that is known, which an event tells of its own change. */
+    static JsonLine site(JsonLine json, Hook hook) {
+        json.address("address", hook.address())
+                .string("function", hook.function())
+                .number("offset", hook.offset())
+                .string("module", hook.module())
+                .string("mechanism", hook.mechanism().label())
+                .number("attachments", hook.attachments())
+                .address("trampoline", hook.trampoline())
+                .string("callback", hook.callback())
+                .string("owner", hook.owner())
+                .time("since", hook.since())
+                .string("via", hook.route().label())
+                .number("site_count", hook.siteCount());
+        strings(
+                json,
+                "shared_with",
+                hook.sharedWith().stream().map(Mechanism::label).toList());
+        json.bool("on_livepatched", hook.onLivepatched()).beginArray("users");
+        hook.users().forEach(user -> user(json, null, user));
+        return json.endArray();
+    }
+
+    static JsonLine user(JsonLine json, @Nullable String key, Hook.User user) {
+        json.beginObject(key).string("callback", user.callback()).string("owner", user.owner());
+        if (user.patch() != null) {
+            json.string("patch", user.patch());
+        }
+        if (user.program() != null) {
+            json.string("program", user.label()).bool("program_inferred", user.programInferred());
+            actor(json, "held_by", user.holder());
+        }
+        json.time("since", user.origin().since())
+                .string("evidence", user.origin().evidence().label());
+        return actor(json, "by", user.origin().by()).endObject();
+    }
+
+    public static JsonLine fields(JsonLine json, Trampoline trampoline) {
+        code(json, trampoline)
+                .time("since", trampoline.since())
+                .string("evidence", trampoline.evidence().label());
+        return actor(json, "by", trampoline.by());
+    }
+
+    static JsonLine code(JsonLine json, Trampoline trampoline) {
+        json.address("address", trampoline.address())
+                .number("length", trampoline.length())
+                .string("kind", trampoline.bpf() ? "bpf" : "ftrace")
+                .string("name", trampoline.name())
+                .string("callback", trampoline.callback())
+                .string("owner", trampoline.owner())
+                .address("ops", trampoline.ops())
+                .string("ops_symbol", trampoline.opsSymbol())
+                .bool("saves_registers", trampoline.savesRegisters())
+                .string("state", trampoline.active() ? "active" : "idle")
+                .number("sites", trampoline.sites())
+                .number("shared_sites", trampoline.sharedSites());
+        return strings(json, "programs", trampoline.programs());
+    }
+
+    public static JsonLine fields(JsonLine json, Livepatch patch) {
+        json.string("patch", patch.name()).string("state", patch.state().label());
+        return strings(json, "functions", patch.functions());
+    }
+
+    static JsonLine actor(JsonLine json, String key, @Nullable Actor actor) {
+        if (actor == null) {
+            return json.unknown(key);
+        }
+        return json.beginObject(key)
+                .number("pid", actor.pid())
+                .string("comm", actor.comm())
+                .string("exe", actor.exe())
+                .number("uid", actor.uid())
+                .string("cgroup", actor.cgroup())
+                .number("tid", actor.tid())
+                .bool("kernel_thread", actor.kernelThread())
+                .bool("own", actor.own())
+                .bool("inferred", actor.inferred())
+                .endObject();
+    }
+
+    static JsonLine strings(JsonLine json, String key, List<String> values) {
+        json.beginArray(key);
+        values.forEach(value -> json.string(null, value));
+        return json.endArray();
+    }
+}

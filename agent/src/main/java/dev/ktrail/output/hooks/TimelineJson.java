@@ -1,0 +1,114 @@
+package dev.ktrail.output.hooks;
+
+import dev.ktrail.decode.Location;
+import dev.ktrail.decode.Moment;
+import dev.ktrail.model.hooks.Change;
+import dev.ktrail.model.hooks.HookObserver;
+import dev.ktrail.model.timeline.Detail;
+import dev.ktrail.model.timeline.TimelineEvent;
+import dev.ktrail.output.GapOutput;
+import dev.ktrail.output.JsonLine;
+import dev.ktrail.output.text.MismatchOutput;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A timeline event as one JSON line. */
+public final class TimelineJson {
+    private static final int MAX_FUNCTIONS = 16;
+
+    private TimelineJson() {}
+
+    public static void write(JsonLine json, TimelineEvent event) {
+        fields(json.begin(event.detail().type()), event).end();
+    }
+
+    /** Adds all but the type to an open object. */
+    public static JsonLine fields(JsonLine json, TimelineEvent event) {
+        json.string("id", event.id()).at(event.at());
+        if (event.detail() instanceof Detail.Missing missing) {
+            return GapOutput.fields(json, missing.gap());
+        }
+        detail(json, event);
+        HookJson.actor(json, "by", event.by());
+        if (event.thread() != null && !event.thread().equals(event.by())) {
+            HookJson.actor(json, "finished_by", event.thread());
+        }
+        return json.string("evidence", event.evidence().label()).bool("supporting", event.supporting());
+    }
+
+    private static JsonLine detail(JsonLine json, TimelineEvent event) {
+        return switch (event.detail()) {
+            case Detail.HookChanged changed -> hook(json, changed, event.at());
+            case Detail.Storm storm -> storm(json, storm);
+            case Detail.Switch flip -> flip(json, flip);
+            case Detail.TrampolineChanged made ->
+                HookJson.code(json, made.trampoline())
+                        .time("since", made.trampoline().since());
+            case Detail.ModuleChanged module -> json.string("module", module.name());
+            case Detail.BpfChanged bpf ->
+                json.number("program_id", bpf.program().id())
+                        .string("tag", bpf.program().tag())
+                        .string("name", bpf.program().name());
+            case Detail.LivepatchChanged state -> HookJson.fields(json, state.patch());
+            case Detail.FtraceChanged state ->
+                json.string("state", state.state().label());
+            case Detail.Mismatch found -> MismatchOutput.fields(json, found.mismatch());
+            case Detail.RawPoke raw -> poke(json, raw.poke());
+            case Detail.Missing _ -> json;
+        };
+    }
+
+    private static JsonLine hook(JsonLine json, Detail.HookChanged changed, Moment at) {
+        HookJson.site(json, changed.hook()).string("change", changed.direction().label());
+        HookJson.user(json, "user", changed.user());
+        if (changed.direction() == Change.REMOVED) {
+            json.number("duration_ns", changed.lifetimeNs(at));
+        }
+        return json.bool("unexpected", changed.hook().unexpected() == null ? null : changed.unexpected());
+    }
+
+    private static JsonLine storm(JsonLine json, Detail.Storm storm) {
+        json.string("mechanism", storm.mechanism().label())
+                .string("change", storm.direction().label())
+                .number("count", storm.count())
+                .number("duration_ns", storm.durationNs())
+                .string("callback", storm.first().callback())
+                .string("owner", storm.first().owner())
+                .number("unexpected_count", storm.unexpected());
+        return HookJson.strings(json, "functions", firstFew(storm.functions()));
+    }
+
+    private static JsonLine flip(JsonLine json, Detail.Switch flip) {
+        place(json, flip.address(), flip.location()).number("count", flip.pokes());
+        if (flip.classified()) {
+            json.number("jump_labels", flip.jumpLabels())
+                    .number("static_calls", flip.staticCalls())
+                    .bool("on", flip.on())
+                    .number("tracepoint_count", flip.tracepointCount());
+            HookJson.strings(json, "tracepoints", flip.tracepoints());
+            HookJson.strings(json, "keys", flip.keys());
+        }
+        return HookJson.strings(json, "functions", firstFew(flip.functions()));
+    }
+
+    private static JsonLine poke(JsonLine json, HookObserver.Poke poke) {
+        return place(json, poke.address(), poke.location())
+                .bytes("old", poke.oldBytes())
+                .bytes("new", poke.newBytes())
+                .string("kind", poke.kind().label())
+                .string("old_target", poke.from() == null ? null : poke.from().symbol())
+                .string("new_target", poke.to() == null ? null : poke.to().symbol());
+    }
+
+    private static JsonLine place(JsonLine json, long address, @Nullable Location location) {
+        boolean named = location != null && location.symbol() != null;
+        return json.address("address", address)
+                .string("symbol", location == null ? null : location.symbol())
+                .number("offset", location != null && named ? Long.valueOf(location.offset()) : null)
+                .string("module", location == null ? null : location.module());
+    }
+
+    private static List<String> firstFew(List<String> names) {
+        return names.subList(0, Math.min(names.size(), MAX_FUNCTIONS));
+    }
+}
