@@ -16,7 +16,11 @@ public final class Budget {
 
     private Budget() {}
 
-    /** @throws KtrailException if that many more cannot be opened */
+    /**
+     * Makes sure that {@code more} descriptors can be opened.
+     *
+     * @throws KtrailException if the hard limit is too low
+     */
     public static void reserveDescriptors(long more, int cpus) throws ErrnoException {
         long needed = Proc.ownDescriptors().length + more + SPARE_DESCRIPTORS;
         long limit = ResourceLimit.OPEN_FILES.raiseTo(needed);

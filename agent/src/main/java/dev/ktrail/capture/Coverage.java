@@ -19,6 +19,8 @@ public final class Coverage implements AutoCloseable {
     private final boolean seesAllForks;
     private final @Nullable Descriptor cgroup;
     private int launchedPid;
+    private int witnessPid;
+    private long witnessStartTicks;
 
     Coverage(Target target, @Nullable Scope scope, Drain drain, boolean seesAllForks) {
         this.target = target;
@@ -84,6 +86,25 @@ public final class Coverage implements AutoCloseable {
         present.and(members);
         present.clear(Self.pid());
         return present;
+    }
+
+    /** Whether any of the target's processes still runs. While the one that said so last time does, that is one read. */
+    public boolean anyRunning() throws ErrnoException {
+        Proc.Stat now = Proc.stat(witnessPid, witnessPid);
+        if (now != null && !now.ended() && now.startTicks() == witnessStartTicks) {
+            return true;
+        }
+        BitSet pids = processes();
+        for (int pid = pids.nextSetBit(0); pid >= 0; pid = pids.nextSetBit(pid + 1)) {
+            Proc.Stat stat = Proc.stat(pid, pid);
+            if (stat != null && !stat.ended()) {
+                witnessPid = pid;
+                witnessStartTicks = stat.startTicks();
+                return true;
+            }
+        }
+        // One of them may have forked and exited since the listing.
+        return !pids.equals(processes());
     }
 
     /** Looks for descendants in /proc, after their forks may have been lost. */

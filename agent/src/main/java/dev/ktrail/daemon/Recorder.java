@@ -1,0 +1,239 @@
+package dev.ktrail.daemon;
+
+import dev.ktrail.capture.Obstacles;
+import dev.ktrail.capture.Target;
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.Listener;
+import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.Clocks;
+import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.linux.Signal;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A recorder from its start to its end. The thread that calls {@link #run} is the control thread: it opens and closes
+ * events, does the housekeeping, and carries out what other threads ask for through the other methods.
+ */
+public final class Recorder {
+    private static final long TICK_NS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Settings settings;
+    private final String version;
+    private final Consumer<String> log;
+    private final Notifier notifier;
+    private final List<Function<Context, Listener>> listeners = new ArrayList<>();
+    private final BlockingQueue<Runnable> requests = new LinkedBlockingQueue<>();
+    private final AtomicReference<@Nullable String> stopReason = new AtomicReference<>();
+    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private boolean wantsCalls;
+    private volatile boolean recording;
+    private volatile @Nullable Session session;
+    private volatile @Nullable CommandRunner command;
+
+    /** Takes a {@code log} that must never block, since any of the recorder's threads may call it. */
+    public Recorder(Settings settings, String version, Consumer<String> log) {
+        this.settings = settings;
+        this.version = version;
+        this.log = log;
+        this.notifier = new Notifier(log);
+    }
+
+    /** Adds a listener to the live decoder, before {@link #run}. It hears changes and gaps, on the decoder's thread. */
+    public void listen(Function<Context, Listener> listener) {
+        listeners.add(listener);
+    }
+
+    /** As {@link #listen}, and has samples decoded too while some function has an entry and a return probe. */
+    public void listenToCalls(Function<Context, Listener> listener) {
+        listen(listener);
+        wantsCalls = true;
+    }
+
+    /**
+     * Records until stopped.
+     *
+     * @param inherited the descriptors that a command keeps
+     * @param onRecording run once every event is live, before a command starts
+     * @return the command's exit status, or 0 if there is none
+     * @throws KtrailException if the recorder could not start or go on
+     */
+    public int run(BitSet inherited, Runnable onRecording) throws InterruptedException {
+        List<String> words = settings.subject().command();
+        CommandRunner runner =
+                words.isEmpty() ? null : new CommandRunner(words, inherited, () -> stop("command exited"));
+        command = runner;
+        Target target = Targets.of(settings.subject(), runner);
+        try (StoreAccess store = new StoreAccess(settings.store(), log)) {
+            Session started = new Session(settings, version, store, target, new Driver());
+            session = started;
+            try {
+                started.start(settings, listeners, wantsCalls);
+                announce(started, onRecording);
+                control(started, runner);
+            } finally {
+                recording = false;
+                ended.complete(null);
+                notifier.stopping();
+                started.stop(Objects.requireNonNullElse(stopReason.get(), "failed"));
+            }
+        } catch (IOException e) {
+            String why = e instanceof ErrnoException refusal
+                    ? Obstacles.explain(refusal)
+                    : e + "; ktrail needs /proc and /sys to be mounted";
+            throw new KtrailException("cannot record: " + why, e);
+        }
+        throwIfFailed();
+        return runner == null ? 0 : runner.status();
+    }
+
+    private void announce(Session started, Runnable onRecording) {
+        throwIfFailed();
+        recording = true;
+        int probes = started.status(true).probes().size();
+        log.accept("recording to " + settings.store().directory() + ": kernel changes"
+                + (probes == 0 ? "" : " and " + probes + (probes == 1 ? " probe" : " probes")) + " on "
+                + started.cpus() + (started.cpus() == 1 ? " CPU" : " CPUs"));
+        onRecording.run();
+        notifier.ready();
+    }
+
+    private void control(Session running, @Nullable CommandRunner runner) throws IOException, InterruptedException {
+        if (runner != null) {
+            if (stopReason.get() != null) {
+                throw new KtrailException("the command was not run: " + stopReason.get() + " came first");
+            }
+            running.launched(runner.launch());
+        }
+        Duration duration = settings.duration();
+        long endNs = duration == null ? Long.MAX_VALUE : Clocks.monotonicNanos() + duration.toNanos();
+        while (stopReason.get() == null) {
+            long waitNs = Math.min(TICK_NS, endNs - Clocks.monotonicNanos());
+            Runnable request = requests.poll(waitNs, TimeUnit.NANOSECONDS);
+            if (request != null) {
+                request.run();
+            }
+            if (Clocks.monotonicNanos() >= endNs) {
+                endNs = Long.MAX_VALUE;
+                end(Signal.TERM, "duration reached");
+            }
+            running.tick();
+            if (running.targetEnded()) {
+                stop("process exited");
+            }
+            if (running.draining()) {
+                notifier.alive();
+            }
+        }
+    }
+
+    private void throwIfFailed() {
+        Throwable cause = failure.get();
+        if (cause instanceof KtrailException explained) {
+            throw explained;
+        }
+        if (cause != null) {
+            throw new KtrailException(
+                    "cannot go on recording: " + cause + " at "
+                            + Arrays.toString(Arrays.copyOf(cause.getStackTrace(), 3))
+                            + "; start ktrail again, and please report this",
+                    cause);
+        }
+    }
+
+    /** Passes a signal on to the command, whose end then ends the recording. With no command running, it stops. */
+    public void signal(Signal signal) {
+        end(signal, "SIG" + signal);
+    }
+
+    private void end(Signal signal, String reason) {
+        CommandRunner runner = command;
+        if (runner != null && recording) {
+            requests.add(() -> runner.signal(signal));
+        } else {
+            stop(reason);
+        }
+    }
+
+    /** Drains and ends the recording. */
+    public void stop(String reason) {
+        stopReason.compareAndSet(null, reason);
+        requests.add(() -> {});
+    }
+
+    /** Why it stopped or is stopping; null until then. */
+    public @Nullable String stopReason() {
+        return stopReason.get();
+    }
+
+    /**
+     * Applies the parts of {@link Settings} that can change, and returns when that is done.
+     *
+     * @throws KtrailException with nothing changed, if a probe cannot be attached or the recorder is stopping
+     */
+    public void reload(Settings changed) {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        requests.add(() -> {
+            notifier.reloading();
+            try {
+                Objects.requireNonNull(session).reload(changed);
+                done.complete(null);
+            } catch (IOException e) {
+                done.completeExceptionally(new KtrailException(String.valueOf(e.getMessage()), e));
+            } catch (KtrailException e) {
+                done.completeExceptionally(e);
+            }
+            notifier.ready();
+        });
+        try {
+            CompletableFuture.anyOf(done, ended).join();
+        } catch (CompletionException e) {
+            throw (KtrailException) Objects.requireNonNull(e.getCause());
+        }
+        if (!done.isDone()) {
+            throw new KtrailException("the recorder is stopping");
+        }
+    }
+
+    /** Never waits for the control thread. */
+    public Status status() {
+        Session current = session;
+        return current == null
+                ? new Status(false, false, 0, 0, Map.of(), Map.of(), List.of(), Map.of())
+                : current.status(recording);
+    }
+
+    private final class Driver implements Session.Driver {
+        @Override
+        public void say(String message) {
+            log.accept(message);
+        }
+
+        @Override
+        public void wake() {
+            requests.add(() -> {});
+        }
+
+        @Override
+        public void failed(Throwable cause) {
+            failure.compareAndSet(null, cause);
+            stop("failed");
+        }
+    }
+}

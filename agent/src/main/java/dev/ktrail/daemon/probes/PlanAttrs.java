@@ -1,0 +1,32 @@
+package dev.ktrail.daemon.probes;
+
+import dev.ktrail.linux.PerfAttr;
+import dev.ktrail.probe.ProbeAttr;
+import dev.ktrail.probe.ProbePlan;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a probe's plan into a {@code perf_event_attr}. */
+public final class PlanAttrs {
+    private PlanAttrs() {}
+
+    /** Takes {@code config1} from the caller, who may know a safer name for a binary than the plan's. */
+    public static PerfAttr of(ProbePlan plan, boolean stacks, @Nullable String config1) {
+        ProbeAttr wanted = plan.attr();
+        PerfAttr attr = PerfAttr.of(wanted.type(), wanted.config())
+                .config2(wanted.config2())
+                .sampleRegisters(wanted.registerMask());
+        if (config1 != null) {
+            attr.config1(config1);
+        }
+        if (plan.needsRaw()) {
+            attr.sampleRaw();
+        }
+        if (stacks) {
+            attr.sampleCallchain();
+        }
+        if (wanted.excludeKernel()) {
+            attr.set(PerfAttr.Flag.EXCLUDE_KERNEL, PerfAttr.Flag.EXCLUDE_CALLCHAIN_KERNEL);
+        }
+        return wanted.excludeCallchainUser() ? attr.set(PerfAttr.Flag.EXCLUDE_CALLCHAIN_USER) : attr;
+    }
+}

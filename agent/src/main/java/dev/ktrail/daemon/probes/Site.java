@@ -1,0 +1,154 @@
+package dev.ktrail.daemon.probes;
+
+import dev.ktrail.capture.EventGroup;
+import dev.ktrail.capture.EventGroups;
+import dev.ktrail.capture.EventSpec;
+import dev.ktrail.capture.Hits;
+import dev.ktrail.capture.Obstacles;
+import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.linux.Descriptor;
+import dev.ktrail.linux.Errno;
+import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.linux.PerfAttr;
+import dev.ktrail.probe.ProbePlan;
+import dev.ktrail.probe.ProbeResolver;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One place at which a probe attaches. It outlives its descriptors, which come and go with the rate limit. */
+final class Site {
+    private ProbePlan plan;
+    private @Nullable Descriptor pinned;
+    private @Nullable EventGroup events;
+    private boolean enabled;
+
+    /** Its binary has been replaced, and it serves the processes that still run the old one. */
+    boolean superseded;
+
+    /** Its code is no longer there, so that it must not be opened. */
+    boolean gone;
+
+    Site(ProbePlan plan) {
+        this.plan = plan;
+    }
+
+    ProbePlan plan() {
+        return plan;
+    }
+
+    /** The old binary is back under its name. */
+    void reinstate(ProbePlan current) {
+        plan = current;
+        superseded = false;
+    }
+
+    boolean pinned() {
+        return pinned != null;
+    }
+
+    boolean isOpen() {
+        return events != null;
+    }
+
+    /**
+     * Opens the events, disabled.
+     *
+     * @throws Refusal with nothing left open
+     */
+    void open(EventGroups groups, ProbeResolver resolver, ProbeOptions options, Hits hits) {
+        try {
+            PerfAttr attr = PlanAttrs.of(plan, options.stacks(), config1(resolver));
+            events = groups.open(new EventSpec(
+                    attr, RecordStream.SAMPLES, options.reachOf(plan), plan.filter(), plan.definition(), hits));
+        } catch (ErrnoException e) {
+            throw refusal(e);
+        }
+    }
+
+    /**
+     * The kernel looks a uprobe's path up at every open. After an upgrade, the old offset would put a breakpoint into
+     * the middle of an instruction of the new file, so the file is opened once and named by its descriptor.
+     */
+    private @Nullable String config1(ProbeResolver resolver) throws ErrnoException {
+        Path file = plan.file();
+        if (file == null) {
+            return plan.attr().config1();
+        }
+        if (pinned == null) {
+            Descriptor candidate = Descriptor.pin(file);
+            if (resolver.check(plan).isPresent()) {
+                candidate.close();
+                throw new Refusal(plan, file + " changed while ktrail was reading it; try again", false);
+            }
+            pinned = candidate;
+        }
+        return pinned.procPath();
+    }
+
+    private Refusal refusal(ErrnoException e) {
+        if (e.call().equals("mmap")) {
+            return new Refusal(plan, Obstacles.explain(e), false);
+        }
+        String why = e.call().endsWith("SET_FILTER") ? plan.explainFilter(e.number()) : plan.explain(e.number());
+        boolean exhausted = e.errno() == Errno.EMFILE || e.errno() == Errno.ENFILE || e.errno() == Errno.ENOMEM;
+        return new Refusal(plan, e.getMessage() + ": " + why, plan.optional() && !exhausted);
+    }
+
+    void setEnabled(boolean wanted) throws ErrnoException {
+        if (events != null && enabled != wanted) {
+            if (wanted) {
+                events.enable();
+            } else {
+                events.disable();
+            }
+            enabled = wanted;
+        }
+    }
+
+    /** Closes the events of several sites with one pass over the rings. */
+    static void close(Collection<Site> sites, EventGroups groups) throws ErrnoException {
+        List<EventGroup> closing = new ArrayList<>();
+        for (Site site : sites) {
+            if (site.events != null) {
+                closing.add(site.events);
+            }
+            site.events = null;
+            site.enabled = false;
+        }
+        groups.close(closing);
+    }
+
+    /** Closes sites for good. */
+    static void discard(Collection<Site> sites, EventGroups groups) throws ErrnoException {
+        close(sites, groups);
+        for (Site site : sites) {
+            if (site.pinned != null) {
+                site.pinned.close();
+            }
+        }
+    }
+
+    /** The inode number of its binary; 0 if it has none open. */
+    long inode() throws IOException {
+        return pinned == null ? 0 : (Long) Files.getAttribute(Path.of(pinned.procPath()), "unix:ino");
+    }
+
+    /** Why a site could not be attached. */
+    static final class Refusal extends KtrailException {
+        private static final long serialVersionUID = 1;
+
+        /** Whether the probe's other sites are still worth having. */
+        final boolean skippable;
+
+        Refusal(ProbePlan plan, String why, boolean skippable) {
+            super("cannot attach " + plan.subject() + ": " + why);
+            this.skippable = skippable;
+        }
+    }
+}
