@@ -22,8 +22,9 @@
     <picocli.version>4.7.7</picocli.version>
 
     <javac.lint>-Xlint:all,-restricted,-processing,-serial,-path,-classfile,-try,-this-escape</javac.lint>
-    <!-- StringSplitter wants Guava. Records hold raw bytes, and tables are indexed by ordinal, on purpose. -->
-    <errorprone.common>-XepExcludedPaths:.*/(generated|generated-test-sources)/.* -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF</errorprone.common>
+    <!-- StringSplitter wants Guava. Records hold raw bytes, and tables are indexed by ordinal, on purpose.
+         A Javadoc may hold only an @param, rather than a summary that restates the name. -->
+    <errorprone.common>-XepExcludedPaths:.*/(generated|generated-test-sources)/.* -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF -Xep:MissingSummary:OFF</errorprone.common>
     <errorprone.main>-Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.*</errorprone.main>
     <errorprone.test>-Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</errorprone.test>
   </properties>
@@ -108,6 +109,9 @@
     <!-- ./check turns this on. The launcher's build leaves it off, to start sooner. -->
     <profile>
       <id>lint</id>
+      <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -123,7 +127,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>${javac.lint}</arg>
                 <arg>-XDcompilePolicy=simple</arg>
