@@ -32,7 +32,7 @@ public record ListenAddress(String host, int port) {
     }
 
     /** Asks the resolver only if the host is a name. */
-    InetSocketAddress resolve() throws UnknownHostException {
+    public InetSocketAddress resolve() throws UnknownHostException {
         return host.isEmpty() ? new InetSocketAddress(port) : new InetSocketAddress(InetAddress.getByName(host), port);
     }
 

@@ -1,0 +1,19 @@
+package dev.ktrail.probe;
+
+import java.util.List;
+
+/** A uprobe on raw code, which has no ELF headers to resolve it by. */
+public final class BareUprobe {
+    private BareUprobe() {}
+
+    /** On the file's first byte. Throws a {@link dev.ktrail.format.KtrailException} if the kernel has no uprobes. */
+    public static ProbePlan at(String path) {
+        String text = "uprobe:" + path + ":+0x0";
+        int pmu = KernelFiles.running().pmuType("uprobe");
+        ProbeAttr attr = ProbeAttr.pmu(pmu, ProbeKind.UPROBE, path, 0, 0, Values.NONE);
+        return new ProbePlan(
+                new ProbeRequest(text, null),
+                ProbeSpec.parse(text),
+                new Site(path, null, 0, path, attr, Values.NONE, null, null, List.of()));
+    }
+}

@@ -1,0 +1,36 @@
+package dev.ktrail.daemon.doctor;
+
+import dev.ktrail.testing.Guest;
+import dev.ktrail.testing.GuestTest;
+import dev.ktrail.testing.Kernel;
+
+/** Obstacles that are kernel settings. Lockdown cannot be undone, so this takes a boot of its own. */
+class DoctorGuestIT {
+    private static final String DOCTOR = "ktrail doctor --format json";
+
+    @GuestTest(Kernel.V6_12)
+    void provesEveryFeatureThenNamesEachSettingThatTakesOneAway(Kernel kernel) {
+        try (Guest guest = Guest.fresh(kernel).cpus(1).boot()) {
+            guest.sh("mountpoint -q /sys/kernel/security || mount -t securityfs none /sys/kernel/security");
+            new Report(guest.run(DOCTOR))
+                    .exits(0)
+                    .passes("text_poke", "ksymbol", "bpf_event", "lost_count", "kallsyms", "kcore", "tracefs", "btf")
+                    .passes("kprobe", "uprobe", "tracepoint", "lockdown", "kptr_restrict", "perf_event_paranoid");
+
+            guest.sh("echo 3 > /proc/sys/kernel/perf_event_paranoid; echo 2 > /proc/sys/kernel/kptr_restrict");
+            new Report(guest.run("setpriv --bounding-set=-sys_admin --inh-caps=-sys_admin " + DOCTOR + " --passive"))
+                    .exits(1)
+                    .has("perf_event_paranoid", "failed", "is 3", "CAP_SYS_ADMIN", "set the sysctl to 2")
+                    .has("kptr_restrict", "limited", "kernel.kptr_restrict=1")
+                    .has("kallsyms", "limited", "hides its addresses");
+
+            guest.sh("echo 0 > /proc/sys/kernel/kptr_restrict; echo confidentiality > /sys/kernel/security/lockdown");
+            new Report(guest.run(DOCTOR))
+                    .exits(0)
+                    .has("lockdown", "limited", "confidentiality", "lockdown=integrity")
+                    .has("kprobe", "limited", "lockdown")
+                    .has("kcore", "limited", "lockdown")
+                    .passes("text_poke");
+        }
+    }
+}
