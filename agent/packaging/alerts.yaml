@@ -13,7 +13,7 @@ groups:
 
       # A hook that came and went between two scrapes.
       - alert: KtrailUnexpectedHookCameAndWent
-        expr: increase(ktrail_unexpected_hooks_added_total[15m]) > 0 and ktrail_unexpected_hooks == 0
+        expr: increase(ktrail_unexpected_hooks_added_total[15m]) > 0 unless ktrail_unexpected_hooks > 0
         labels:
           severity: warning
         annotations:
@@ -114,7 +114,7 @@ groups:
           severity: warning
         annotations:
           summary: "ktrail refused its new configuration on {{ $labels.instance }}"
-          description: "It runs on with the old one, but would not start again. `ktrail doctor --config /etc/ktrail/ktrail.yaml` names the fault."
+          description: "It runs on with the old one, but would not start again. `ktrail doctor --passive --config /etc/ktrail/ktrail.yaml` names the fault."
 
   - name: ktrail-ship
     rules:

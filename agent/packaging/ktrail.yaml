@@ -1,4 +1,4 @@
-# ktrail's configuration. Check a change with `ktrail doctor --config /etc/ktrail/ktrail.yaml`,
+# ktrail's configuration. Check a change with `ktrail doctor --passive --config /etc/ktrail/ktrail.yaml`,
 # then apply it with `systemctl reload ktrail`. Keys marked (restart) need `systemctl restart ktrail`.
 # Keys that are commented out show their default, or an example. Command-line flags override this file.
 
@@ -16,10 +16,7 @@ retention:
 # Serves /metrics, /healthz and /readyz, without authentication. ":9977" is every interface. (restart)
 listen: 127.0.0.1:9977
 
-# Leave kernel changes out of the service's log; they are recorded either way. (restart)
-#quiet: true
-
-# How often the kernel's own hook lists are read, and its text is compared with the record. (restart)
+# How often the kernel's own hook lists are read, and its text is compared with the record. 0 is never.
 #reconcile_interval: 10s
 #verify_interval: 60s
 

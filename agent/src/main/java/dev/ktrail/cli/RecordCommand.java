@@ -5,6 +5,9 @@ import dev.ktrail.daemon.Recorder;
 import dev.ktrail.daemon.Settings;
 import dev.ktrail.daemon.Status;
 import dev.ktrail.daemon.config.Config;
+import dev.ktrail.daemon.config.ConfigFile;
+import dev.ktrail.daemon.config.Reloader;
+import dev.ktrail.daemon.exporter.Exporter;
 import dev.ktrail.daemon.probes.ProbeStatus;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
@@ -12,10 +15,17 @@ import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.linux.Inheritance;
+import dev.ktrail.output.Out;
+import dev.ktrail.output.metrics.Endpoint;
+import dev.ktrail.output.metrics.HookReadings;
+import dev.ktrail.output.metrics.ListenAddress;
+import dev.ktrail.output.metrics.Metrics;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -34,10 +44,14 @@ final class RecordCommand implements Callable<Integer> {
     @Mixin
     private RecordOptions options = new RecordOptions();
 
+    @Mixin
+    private FormatOption format = new FormatOption();
+
     @Override
     public Integer call() throws InterruptedException {
         BitSet inherited = options.hasCommand() ? Inheritance.descriptors() : new BitSet();
-        Config config = Config.NONE;
+        Path file = options.configFile();
+        Config config = file == null ? Config.NONE : ConfigFile.read(file);
         Settings settings = options.settings(spec.commandLine().getParseResult(), config);
         RecordConsole console = new RecordConsole();
         try {
@@ -54,17 +68,56 @@ final class RecordCommand implements Callable<Integer> {
             throws InterruptedException {
         Recorder recorder = new Recorder(settings, Version.number(), console::say);
         RecordSignals signals = new RecordSignals(recorder, console::say);
+        Reloader reloader = reloader(recorder, config, console);
         if (options.hasCommand()) {
             signals.forwardToCommand();
         } else {
-            signals.controlDaemon(null);
+            signals.controlDaemon(reloader);
         }
-        int status = recorder.run(inherited, console::flushDiagnostics);
+        LiveTimeline timeline = new LiveTimeline();
+        ListenAddress address = options.listen(config);
+        if (!options.quiet(config)) {
+            // A command has stdout to itself.
+            Out out = new Out(options.hasCommand() ? console.stderr() : console.stdout());
+            boolean colour = !options.hasCommand() && Terminal.colour();
+            recorder.listen(context -> timeline.printing(context, out, format.get(), colour, console::say));
+        } else if (address != null) {
+            recorder.listen(timeline::silent);
+        }
+        int status;
+        try (Endpoint _ = address == null ? null : serve(address, recorder, timeline, reloader, console)) {
+            status = recorder.run(inherited, console::flushDiagnostics);
+        }
         Status last = recorder.status();
         if (!options.quiet(config) || lost(last) > 0) {
             console.say("stopped (" + recorder.stopReason() + "): " + summary(last));
         }
         return status;
+    }
+
+    private @Nullable Reloader reloader(Recorder recorder, Config config, RecordConsole console) {
+        Path file = options.configFile();
+        if (file == null || options.hasCommand()) {
+            return null;
+        }
+        RecordReload target = new RecordReload(options, spec.commandLine().getParseResult(), recorder);
+        return new Reloader(file, config, target, console::say);
+    }
+
+    private static Endpoint serve(
+            ListenAddress address,
+            Recorder recorder,
+            LiveTimeline timeline,
+            @Nullable Reloader reloader,
+            RecordConsole console) {
+        Metrics metrics = new Metrics(Version.number());
+        metrics.add(new HookReadings(timeline::summary));
+        if (reloader != null) {
+            metrics.add(reloader.readings());
+        }
+        Endpoint endpoint = Exporter.open(address, recorder, metrics);
+        console.say("serving http://" + endpoint.address() + "/metrics");
+        return endpoint;
     }
 
     private int statusOf(RuntimeException failure) {

@@ -7,6 +7,7 @@ import dev.ktrail.daemon.probes.ProbeOptions;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.inventory.Inventory;
 import dev.ktrail.journal.Retention;
+import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.probe.ProbeRequest;
 import dev.ktrail.probe.ProbeSpec;
 import java.nio.file.Path;
@@ -107,6 +108,19 @@ final class RecordOptions {
             description = "How often to compare kernel text with the recording (default: 60s; 0 is off).")
     private @Nullable Duration verifyInterval;
 
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description = "A YAML file of settings, which flags override. SIGHUP rereads it.")
+    private @Nullable Path configFile;
+
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            converter = AddressConverter.class,
+            description = "Serve /metrics, /healthz and /readyz, such as on 127.0.0.1:9977.")
+    private @Nullable ListenAddress listen;
+
     @Option(names = "--append", description = "With a command: continue an existing recording.")
     private boolean append;
 
@@ -139,6 +153,16 @@ final class RecordOptions {
 
     boolean hasCommand() {
         return !command.isEmpty();
+    }
+
+    @Nullable
+    Path configFile() {
+        return configFile;
+    }
+
+    @Nullable
+    ListenAddress listen(Config config) {
+        return listen != null ? listen : config.listen();
     }
 
     boolean quiet(Config config) {

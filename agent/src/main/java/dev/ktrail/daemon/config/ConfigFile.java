@@ -1,5 +1,6 @@
 package dev.ktrail.daemon.config;
 
+import dev.ktrail.capture.RingSizes;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.ExpectedHooks;
@@ -62,8 +63,8 @@ public final class ConfigFile {
                 retention.get("max_size").as(text -> new Retention(Units.parseSize(text), null).maxBytes()),
                 retention.get("max_age").as(ConfigFile::maxAge),
                 top.get("listen").as(ListenAddress::parse),
-                top.get("ring_size").as(Units::parseSize),
-                top.get("change_ring_size").as(Units::parseSize),
+                top.get("ring_size").as(ConfigFile::ringSize),
+                top.get("change_ring_size").as(ConfigFile::ringSize),
                 top.get("reconcile_interval").as(Units::parseDuration),
                 top.get("verify_interval").as(Units::parseDuration),
                 top.get("max_rate").as(Scalars::count),
@@ -76,6 +77,10 @@ public final class ConfigFile {
                         ? new ExpectedHooks(
                                 rules.items().stream().map(ConfigFile::rule).toList())
                         : null);
+    }
+
+    private static long ringSize(String text) {
+        return RingSizes.round(Units.parseSize(text));
     }
 
     /** Stricter than other durations, since reading days as seconds or months as minutes would delete the history. */

@@ -124,6 +124,7 @@ class ConfigFileTest {
                 arguments("retention:\n  max_age: 6M", 2, "leaves the unit in doubt"),
                 arguments("retention: 1G", 1, "the keys are max_size, max_age"),
                 arguments("max_rate: 100.000", 1, "not a whole number"),
+                arguments("#\nring_size: 8G", 2, "from 4K to 1G"),
                 arguments("max_rate: -1", 1, "not a whole number"),
                 arguments("stacks: maybe", 1, "neither true nor false"),
                 arguments("listen: host:99999", 1, "not an address"),

@@ -1,0 +1,48 @@
+package dev.ktrail.cli;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.Listener;
+import dev.ktrail.model.timeline.Summary;
+import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.output.Out;
+import dev.ktrail.output.OutputFormat;
+import dev.ktrail.output.hooks.StartSummary;
+import dev.ktrail.output.hooks.TimelinePrinter;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The recorder's one timeline, which serves both its output and its metrics. The decoder's thread drives it. */
+final class LiveTimeline {
+    private volatile @Nullable Timeline timeline;
+
+    /** Prints what {@code ktrail timeline} will; the summary of the start goes to {@code log}, to keep that so. */
+    Listener printing(Context context, Out out, OutputFormat format, boolean colour, Consumer<String> log) {
+        Timeline printing = new Timeline(context, new TimelinePrinter(out, format, colour, false))
+                .onBaseline(state -> StartSummary.lines(state).forEach(log));
+        timeline = printing;
+        return Listener.all(printing, new Listener() {
+            @Override
+            public void advance(long monoNs) {
+                out.flush();
+            }
+
+            @Override
+            public void runFinished() {
+                out.flush();
+            }
+        });
+    }
+
+    Listener silent(Context context) {
+        Timeline silent = new Timeline(context, _ -> {});
+        timeline = silent;
+        return silent;
+    }
+
+    /** Any thread may ask. */
+    @Nullable
+    Summary summary() {
+        Timeline current = timeline;
+        return current == null ? null : current.summary();
+    }
+}

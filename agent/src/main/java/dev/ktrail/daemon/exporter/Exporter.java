@@ -1,0 +1,34 @@
+package dev.ktrail.daemon.exporter;
+
+import dev.ktrail.daemon.Recorder;
+import dev.ktrail.daemon.Status;
+import dev.ktrail.output.metrics.CallLatencies;
+import dev.ktrail.output.metrics.Endpoint;
+import dev.ktrail.output.metrics.ListenAddress;
+import dev.ktrail.output.metrics.Metrics;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Serves a recorder's metrics and readiness. Requests only read snapshots, so they cannot hold the recorder up. */
+public final class Exporter {
+    private Exporter() {}
+
+    /** Call before the recorder runs: a busy port then fails the start with nothing attached. */
+    public static Endpoint open(ListenAddress address, Recorder recorder, Metrics metrics) {
+        CallLatencies latencies = new CallLatencies(metrics);
+        recorder.listenToCalls(latencies::listener);
+        metrics.add(readings -> latencies.retain(RecorderReadings.read(recorder.status(), readings)));
+        return Endpoint.open(address, metrics, () -> obstacles(recorder.status()));
+    }
+
+    private static List<String> obstacles(Status status) {
+        List<String> obstacles = new ArrayList<>();
+        if (!status.capturing()) {
+            obstacles.add("capture is not running");
+        }
+        if (!status.storeUp()) {
+            obstacles.add("the recording is not being written");
+        }
+        return obstacles;
+    }
+}
