@@ -1,0 +1,66 @@
+package dev.ktrail.output.export;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.Listener;
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.model.calls.SampleListener;
+import dev.ktrail.model.timeline.Detail;
+import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.model.timeline.TimelineEvent;
+import dev.ktrail.output.Out;
+import dev.ktrail.output.TimeWriter;
+import dev.ktrail.output.hooks.EventLine;
+import dev.ktrail.output.hooks.TimelineJson;
+
+/** A range of a recording as Trace Event JSON, written as it is read. */
+public final class PerfettoExport {
+    private final Context context;
+    private final TimeWriter times = TimeWriter.local();
+    private final TraceEvents trace;
+    private final TraceClock clock;
+    private final Listener listener;
+
+    public PerfettoExport(Context context, TimeRange range, Out out) {
+        this.context = context;
+        this.trace = new TraceEvents(out);
+        this.clock = new TraceClock(context, range);
+        TraceHooks hooks = new TraceHooks(context, trace, clock);
+        this.listener = Listener.all(
+                clock,
+                new TraceGaps(context, trace, clock),
+                hooks.model(),
+                hooks,
+                new Timeline(context, range, false, this::change),
+                // A call that straddles an end of the range belongs in it, so TraceCalls picks for itself.
+                new SampleListener(context, TimeRange.ALL, new TraceCalls(context, trace, clock)));
+    }
+
+    public Listener listener() {
+        return listener;
+    }
+
+    /** Completes the JSON, once the recording has been read. */
+    public void finish() {
+        RunStarted run = context.run();
+        trace.finish(about -> about.string("host", run.host())
+                .string("kernel", run.kernelRelease())
+                .time("time_of_zero", clock.zero()));
+    }
+
+    /** An instant with the words of {@code timeline}, on a lane for its type. */
+    private void change(TimelineEvent event) {
+        if (event.detail() instanceof Detail.Missing) {
+            return;
+        }
+        String type = event.detail().type();
+        EventLine line = EventLine.of(event, times);
+        String name = line.sign() + " " + line.kind() + " " + line.subject();
+        TraceEvents.Lane lane = trace.lane(TraceEvents.Group.CHANGES, type, type);
+        TimelineJson.fields(
+                trace.instant("change", name, lane, clock.of(event.at().monoNs()))
+                        .string("type", type),
+                event);
+        trace.end();
+    }
+}

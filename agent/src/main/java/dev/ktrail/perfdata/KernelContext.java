@@ -1,0 +1,196 @@
+package dev.ktrail.perfdata;
+
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.ByteRuns;
+import dev.ktrail.format.FileErrors;
+import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.fact.DynamicCode;
+import dev.ktrail.format.fact.DynamicSymbols;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.KernelSymbolTable;
+import dev.ktrail.format.fact.ModuleTable;
+import dev.ktrail.format.fact.ReadTime;
+import dev.ktrail.format.fact.TextBaseline;
+import dev.ktrail.format.perf.Ksymbol;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The facts about the kernel that a file comes with, from its {@code kcore_dir} or a kallsyms file that the user names.
+ * Nothing is ever taken from the kernel that is running here.
+ *
+ * @param directory the {@code kcore_dir}, if there is one
+ * @param kallsyms the user's file, which takes the place of the directory's
+ */
+record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer<String> warnings) {
+    private static final int MAX_MODULES_FILE_BYTES = 4 << 20;
+    private static final long MAX_MODULE_TEXT_BYTES = 256 << 20;
+    private static final int MAX_DYNAMIC_TEXT_BYTES = 4096;
+    private static final Pattern MODULE_LINE =
+            Pattern.compile("(?m)^(\\S++) (\\d{1,12}) \\S++ \\S++ \\S++ 0x(\\p{XDigit}{16})(?: \\((\\w*+))?");
+
+    /** @param read the time within which perf made its copies */
+    List<Fact> facts(KernelMaps maps, ReadTime read, Problems problems) {
+        SymbolListing listing = kallsyms != null ? named(kallsyms, maps) : copied(problems);
+        List<Fact> facts = new ArrayList<>();
+        facts.add(feature("kallsyms", listing != null, "kernel symbols; pass --kallsyms, or use perf record --kcore"));
+        if (listing != null) {
+            facts.add(new KernelSymbolTable(listing.image()));
+            // The user's file may be from any time of the boot, so its trampolines say nothing of this one.
+            if (kallsyms == null) {
+                listing.dynamic().forEach(region -> maps.dynamic.putIfAbsent(region.address(), region));
+            }
+        }
+        readModules(maps, listing, problems);
+        Path file = member("kcore");
+        try (Kcore kcore = file == null ? null : Kcore.open(file)) {
+            if (kcore != null && !kcore.whole()) {
+                problems.add(Layout.KCORE_DIRECTORY + "/kcore", "it is cut short or malformed");
+            }
+            facts.addAll(code(maps, listing, kcore, read));
+        } catch (IOException e) {
+            problems.add(Layout.KCORE_DIRECTORY + "/kcore", FileErrors.reason(e));
+        }
+        boolean baseline = facts.stream().anyMatch(TextBaseline.class::isInstance);
+        facts.add(feature("kcore", baseline, "copy of the kernel's code; use perf record --kcore"));
+        return facts;
+    }
+
+    static Feature feature(String name, boolean available, String lack) {
+        return new Feature(name, available, available ? null : "the file has no " + lack);
+    }
+
+    private @Nullable Path member(String name) {
+        return directory != null && Files.isRegularFile(directory.resolve(name)) ? directory.resolve(name) : null;
+    }
+
+    private @Nullable SymbolListing copied(Problems problems) {
+        Path file = member(Layout.KALLSYMS_FILE);
+        try {
+            SymbolListing listing = file == null ? null : read(file, 0);
+            if (directory != null && (listing == null || !listing.addressed())) {
+                problems.add(Layout.KCORE_DIRECTORY + "/" + Layout.KALLSYMS_FILE, "it is missing or has no addresses");
+                return null;
+            }
+            return listing;
+        } catch (IOException e) {
+            problems.add(Layout.KCORE_DIRECTORY + "/" + Layout.KALLSYMS_FILE, FileErrors.reason(e));
+            return null;
+        }
+    }
+
+    /** The same kernel lies elsewhere at each boot, so a System.map or another boot's listing is moved into place. */
+    private SymbolListing named(Path file, KernelMaps maps) {
+        try {
+            SymbolListing listing = read(file, 0);
+            if (!listing.addressed()) {
+                throw new KtrailException("cannot use --kallsyms " + file + ": it lists no symbol with an address;"
+                        + " copy /proc/kallsyms as root on the recorded machine");
+            }
+            Long listed = listing.landmark(maps.landmark);
+            long shift = listed == null || maps.landmarkAddress == 0 ? 0 : maps.landmarkAddress - listed;
+            if (shift == 0) {
+                return listing;
+            }
+            warnings.accept(file + " is not from the recorded boot: its symbols were moved into place, those of"
+                    + " modules left out. Names are right only if the kernel build is the same");
+            return SymbolListing.read(listing.image().open(), shift);
+        } catch (IOException e) {
+            throw new KtrailException(
+                    "cannot read --kallsyms " + file + ": " + FileErrors.reason(e)
+                            + "; name a copy of the recorded machine's /proc/kallsyms",
+                    e);
+        }
+    }
+
+    private static SymbolListing read(Path file, long shift) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            return SymbolListing.read(in, shift);
+        }
+    }
+
+    /** The copy of /proc/modules knows most, the file's mappings less, and symbols only where code lies. */
+    private void readModules(KernelMaps maps, @Nullable SymbolListing listing, Problems problems) {
+        Path file = member("modules");
+        try (InputStream in = file == null ? InputStream.nullInputStream() : Files.newInputStream(file)) {
+            Matcher line =
+                    MODULE_LINE.matcher(new String(in.readNBytes(MAX_MODULES_FILE_BYTES), StandardCharsets.UTF_8));
+            for (int count = 0; count < SymbolListing.MAX_MODULES && line.find(); count++) {
+                long address = HexFormat.fromHexDigitsToLong(line.group(3));
+                String taints = Objects.requireNonNullElse(line.group(4), "");
+                maps.modules.put(
+                        line.group(1), new KernelMaps.Placement(address, Long.parseLong(line.group(2)), taints));
+            }
+        } catch (IOException e) {
+            problems.add(Layout.KCORE_DIRECTORY + "/modules", FileErrors.reason(e));
+        }
+        if (listing != null) {
+            listing.modules()
+                    .forEach((name, text) ->
+                            maps.modules.putIfAbsent(name, new KernelMaps.Placement(text.from(), text.bytes(), "")));
+        }
+    }
+
+    private static List<Fact> code(
+            KernelMaps maps, @Nullable SymbolListing listing, @Nullable Kcore kcore, ReadTime read) throws IOException {
+        List<Fact> facts = new ArrayList<>();
+        facts.add(new ModuleTable(read, modules(maps, listing, kcore)));
+        boolean listsBpf = maps.dynamic.values().stream().anyMatch(region -> region.kind() == Ksymbol.KIND_BPF);
+        facts.add(new DynamicSymbols(read, listsBpf, List.copyOf(maps.dynamic.values())));
+        Long from = listing == null ? null : listing.landmark("_stext");
+        Long to = listing == null ? null : listing.landmark("_etext");
+        Blob text = kcore == null || from == null || to == null ? null : kcore.blob(from, to - from);
+        if (text != null && from != null) {
+            facts.add(new TextBaseline(read, from, text, false));
+        }
+        if (kcore != null) {
+            ByteRuns runs = new ByteRuns();
+            for (DynamicSymbols.Region region : maps.dynamic.values()) {
+                runs.add(
+                        region.address(),
+                        kcore.read(region.address(), Math.min(region.length(), MAX_DYNAMIC_TEXT_BYTES)));
+            }
+            facts.add(new DynamicCode(read, DynamicCode.Scope.LISTED, runs.build()));
+        }
+        return facts;
+    }
+
+    private static List<KernelModule> modules(KernelMaps maps, @Nullable SymbolListing listing, @Nullable Kcore kcore)
+            throws IOException {
+        Blob lines = listing == null ? Blob.of(new byte[0]) : listing.moduleLines();
+        List<KernelModule> modules = new ArrayList<>();
+        long budget = MAX_MODULE_TEXT_BYTES;
+        for (Map.Entry<String, KernelMaps.Placement> module : maps.modules.entrySet()) {
+            KernelMaps.Placement place = module.getValue();
+            SymbolListing.Extent code =
+                    listing == null ? null : listing.modules().get(module.getKey());
+            long bytes = code == null ? 0 : Math.min(Math.min(place.bytes(), code.to() - place.address()), budget);
+            Blob text = kcore == null ? null : kcore.blob(place.address(), bytes);
+            budget -= text == null ? 0 : text.size();
+            modules.add(new KernelModule(
+                    module.getKey(),
+                    place.address(),
+                    place.bytes(),
+                    "Live",
+                    place.taints(),
+                    modules.size(),
+                    lines,
+                    text));
+        }
+        return modules;
+    }
+}

@@ -1,0 +1,113 @@
+package dev.ktrail.perfdata;
+
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.RunStarted;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** All of a written file but its records. It follows them, since only then is it known. */
+final class Sections {
+    /** PERF_RECORD_MISC_BUILD_ID_SIZE. */
+    private static final int MISC_SIZED = 1 << 15;
+
+    private final TreeMap<Integer, Bytes> features = new TreeMap<>();
+    private final List<ExportedEvents.Entry> events;
+    private final Bytes ownFacts;
+
+    Sections(ExportedEvents exported, boolean pokes, RunStarted run, List<Gap> gaps) {
+        events = exported.entries(pokes);
+        if (!exported.formats().isEmpty()) {
+            features.put(Layout.FEATURE_TRACING_DATA, TracingData.write(exported.formats()));
+        }
+        features.put(Layout.FEATURE_EVENT_NAMES, eventNames());
+        describe(run);
+        List<Fact> facts = new ArrayList<>(exported.definitions());
+        facts.add(run);
+        facts.addAll(gaps);
+        ownFacts = OwnFacts.write(facts);
+    }
+
+    private void describe(RunStarted run) {
+        text(Layout.FEATURE_HOSTNAME, run.host());
+        text(Layout.FEATURE_RELEASE, run.kernelRelease());
+        text(Layout.FEATURE_VERSION, run.recorder());
+        text(Layout.FEATURE_ARCH, Layout.ARCHITECTURE);
+        Integer cpus = run.cpus();
+        if (cpus != null) {
+            features.put(Layout.FEATURE_CPUS, new Bytes().u32(cpus).u32(cpus));
+        }
+        Long wallNs = run.wallNs();
+        if (wallNs != null) {
+            features.put(
+                    Layout.FEATURE_CLOCK,
+                    new Bytes().u32(1).u32(Attr.CLOCK_MONOTONIC).u64(wallNs).u64(run.monoNs()));
+        }
+        // This keeps perf from naming addresses after another kernel, such as the one that it runs on.
+        byte[] id = Layout.buildId(run.kernelBuildId());
+        if (id.length > 0) {
+            Bytes record = new Bytes()
+                    .begin(Layout.RECORD_BUILD_ID, Layout.MISC_KERNEL | MISC_SIZED)
+                    .u32(-1);
+            record.put(Arrays.copyOf(id, Layout.BUILD_ID_BYTES)).u32(id.length);
+            features.put(
+                    Layout.FEATURE_BUILD_ID,
+                    record.text(Layout.KERNEL_MAP).align().record());
+        }
+    }
+
+    private void text(int feature, @Nullable String text) {
+        if (text != null) {
+            features.put(feature, new Bytes().sizedText(text));
+        }
+    }
+
+    private Bytes eventNames() {
+        Bytes names = new Bytes().u32(events.size()).u32(Attr.BYTES);
+        for (int i = 0; i < events.size(); i++) {
+            names.put(events.get(i).attr().toBytes())
+                    .u32(1)
+                    .sizedText(events.get(i).name())
+                    .u64(i + 1L);
+        }
+        return names;
+    }
+
+    /** Writes what follows the records, which end at {@code dataEnd}, and then the header. */
+    void write(FileChannel file, long dataEnd) throws IOException {
+        Bytes table = new Bytes();
+        Bytes body = new Bytes();
+        long bodyOffset = dataEnd + (long) features.size() * Layout.SECTION_BYTES;
+        BitSet present = new BitSet();
+        features.forEach((feature, content) -> {
+            present.set(feature);
+            table.u64(bodyOffset + body.size()).u64(content.size());
+            body.put(content.toArray()).align();
+        });
+        long idsOffset = bodyOffset + body.size();
+        for (int i = 0; i < events.size(); i++) {
+            body.u64(i + 1L);
+        }
+        long attrsOffset = bodyOffset + body.size();
+        for (int i = 0; i < events.size(); i++) {
+            body.put(events.get(i).attr().toBytes())
+                    .u64(idsOffset + (long) i * Long.BYTES)
+                    .u64(Long.BYTES);
+        }
+        long spareOffset = bodyOffset + body.size();
+        table.put(body.toArray()).put(ownFacts.toArray()).writeTo(file, dataEnd);
+
+        Bytes header = new Bytes().u64(Layout.MAGIC).u64(Layout.FILE_HEADER_BYTES);
+        header.u64(Attr.BYTES + Layout.SECTION_BYTES).u64(attrsOffset).u64(spareOffset - attrsOffset);
+        header.u64(Layout.FILE_HEADER_BYTES).u64(dataEnd - Layout.FILE_HEADER_BYTES);
+        header.u64(spareOffset).u64(ownFacts.size());
+        header.put(Arrays.copyOf(present.toByteArray(), Layout.FEATURE_WORDS * Long.BYTES))
+                .writeTo(file, 0);
+    }
+}
