@@ -65,8 +65,9 @@ final class DisasmCommand implements Callable<Integer> {
                     + Instant.EPOCH.plusNanos(span.firstWallNs()) + "; choose a later --at");
         }
         Context context = new Context();
-        KernelText text = new KernelText(context, unused -> {});
-        int status = new Replay(new CutRecording(recording, wallNs)).changesOnly().run(context, text);
+        KernelText text = new KernelText(context, _ -> {});
+        int status =
+                new Replay(new CutRecording(recording, wallNs)).changesOnly().run(context, text);
         List<Listing> listings = byAddress
                 ? List.of(Listing.around(context, text, Long.parseUnsignedLong(either(address, 1, 2), 16)))
                 : symbols(context, either(symbol, 1, 3), symbol.group(2)).stream()

@@ -42,7 +42,7 @@ final class VerifyCommand implements Callable<Integer> {
     /** The recording, read to its end. */
     private final class Reading implements Listener {
         private final Context context = new Context();
-        private final KernelText text = new KernelText(context, unused -> {});
+        private final KernelText text = new KernelText(context, _ -> {});
         private final int status;
         private boolean ended;
 
@@ -117,7 +117,10 @@ final class VerifyCommand implements Callable<Integer> {
     private int report(Reading reading, TextScan scan, List<TextMismatch> found) {
         Context context = reading.context;
         VerifyOutput output = new VerifyOutput(
-                context, found, context.moment(scan.read().toNs()), reading.baseline().text().size());
+                context,
+                found,
+                context.moment(scan.read().toNs()),
+                reading.baseline().text().size());
         List<DatedGap> gaps = new ArrayList<>(reading.text.gaps());
         if (!recording(reading)) {
             gaps.add(context.dated(new Gap(Gap.Reason.NOT_RUNNING, null, null, null, null, context.nowNs(), null)));

@@ -131,7 +131,8 @@ public final class CutRecording implements Recording {
                     count++;
                 }
             }
-            return new Batch.Records(all.stream(), all.cpu(), all.firstNs(), cutNs, count, all.checkpoint(), kept.flip());
+            return new Batch.Records(
+                    all.stream(), all.cpu(), all.firstNs(), cutNs, count, all.checkpoint(), kept.flip());
         }
 
         @Override

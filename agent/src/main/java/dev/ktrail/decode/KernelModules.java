@@ -160,7 +160,8 @@ final class KernelModules {
             names.add(module.name());
         }
         for (Map.Entry<String, Long> loaded : new TreeMap<>(loadedNs).entrySet()) {
-            if (!names.contains(loaded.getKey()) && loaded.getValue() < table.read().fromNs()) {
+            if (!names.contains(loaded.getKey())
+                    && loaded.getValue() < table.read().fromNs()) {
                 loadedNs.remove(loaded.getKey());
                 inferred.add(new KernelSymbols.ModuleChange(loaded.getKey(), false, false));
             }

@@ -39,7 +39,11 @@ public final class KernelSymbols implements Listener {
      * @param length up to the next symbol, unless a KSYMBOL record gave it
      * @param module null for the kernel image and for dynamic code
      */
-    public record Symbol(long address, long length, String name, @Nullable String module) {}
+    public record Symbol(
+            long address,
+            long length,
+            String name,
+            @Nullable String module) {}
 
     /**
      * Code outside the kernel image and its modules.
@@ -112,7 +116,11 @@ public final class KernelSymbols implements Listener {
     /** Linux 6.1 claims a page for each BPF trampoline though they lie closer, so the nearest start decides. */
     public @Nullable Dynamic dynamicAt(long address) {
         Map.Entry<Long, Dynamic> nearest = dynamic.floorEntry(address);
-        return nearest != null && Long.compareUnsigned(address - nearest.getKey(), nearest.getValue().length()) < 0
+        return nearest != null
+                        && Long.compareUnsigned(
+                                        address - nearest.getKey(),
+                                        nearest.getValue().length())
+                                < 0
                 ? nearest.getValue()
                 : null;
     }

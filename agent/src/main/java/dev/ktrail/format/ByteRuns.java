@@ -38,18 +38,18 @@ public final class ByteRuns {
         return blob.build();
     }
 
-    /** Visits each stretch of {@code after} that differs from {@code before}; both start at {@code address}. */
-    public static void compare(long address, byte[] before, byte[] after, Visitor visitor) {
-        int length = Math.min(before.length, after.length);
+    /** Visits each stretch of {@code wanted} that differs from {@code reference}; both start at {@code address}. */
+    public static void compare(long address, byte[] reference, byte[] wanted, Visitor visitor) {
+        int length = Math.min(reference.length, wanted.length);
         int from = 0;
         int equal;
-        while ((equal = Arrays.mismatch(before, from, length, after, from, length)) >= 0) {
+        while ((equal = Arrays.mismatch(reference, from, length, wanted, from, length)) >= 0) {
             int start = from + equal;
             from = start + 1;
-            while (from < length && before[from] != after[from]) {
+            while (from < length && reference[from] != wanted[from]) {
                 from++;
             }
-            visitor.run(address + start, Arrays.copyOfRange(after, start, from));
+            visitor.run(address + start, Arrays.copyOfRange(wanted, start, from));
         }
     }
 

@@ -1,10 +1,10 @@
 package dev.ktrail.inventory;
 
-import dev.ktrail.linux.Proc;
 import dev.ktrail.format.fact.HookInventory.BpfLink;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.linux.Bpf;
 import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.linux.Proc;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.btf.Btf;
 import java.io.IOException;

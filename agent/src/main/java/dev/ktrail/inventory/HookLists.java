@@ -23,7 +23,8 @@ final class HookLists {
     /** Some 200 functions. Each line costs the kernel several symbol look-ups, and there can be 50,000. */
     private static final int SHORT_LIST_BYTES = 16 << 10;
 
-    private static final String NOT_LISTED = "hooks that are older than the recording, or cause no poke, are not listed";
+    private static final String NOT_LISTED =
+            "hooks that are older than the recording, or cause no poke, are not listed";
 
     private final KernelPaths paths;
     private final Features features;
@@ -53,7 +54,8 @@ final class HookLists {
         if (tracefs == null) {
             return true;
         }
-        try (InputStream in = new FileInputStream(tracefs.resolve("enabled_functions").toFile())) {
+        try (InputStream in =
+                new FileInputStream(tracefs.resolve("enabled_functions").toFile())) {
             return in.readNBytes(buffer, 0, buffer.length) < buffer.length;
         } catch (IOException unreadable) {
             return true;
@@ -126,7 +128,8 @@ final class HookLists {
     private Others readOthers() {
         Boolean enabled = null;
         Boolean failed = null;
-        try (InputStream in = new FileInputStream(paths.of("proc/sys/kernel/ftrace_enabled").toFile())) {
+        try (InputStream in =
+                new FileInputStream(paths.of("proc/sys/kernel/ftrace_enabled").toFile())) {
             // Once ftrace has shut itself down, this sysctl still opens, but reading it gives ENODEV.
             failed = true;
             enabled = in.read(buffer) > 0 && buffer[0] != '0';

@@ -1,14 +1,11 @@
 package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
-import dev.ktrail.format.BlobBuilder;
 import dev.ktrail.format.fact.KernelModule;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +26,13 @@ final class Modules {
     private int loadings;
 
     /** @param inode of its sysfs directory, which is new at each loading; null until that exists */
-    private record Line(String name, long size, String state, long address, String taints, @Nullable Object inode) {}
+    private record Line(
+            String name,
+            long size,
+            String state,
+            long address,
+            String taints,
+            @Nullable Object inode) {}
 
     private record Known(KernelModule module, @Nullable Object inode) {}
 
@@ -65,7 +68,8 @@ final class Modules {
             for (Line line : lines) {
                 Known old = sameLoading(line);
                 if (old == null) {
-                    boolean wanted = line.size() <= Math.min(budget, MAX_TEXT_BYTES) && (!atStart || line.taints().matches(".*[OEK].*"));
+                    boolean wanted = line.size() <= Math.min(budget, MAX_TEXT_BYTES)
+                            && (!atStart || line.taints().matches(".*[OEK].*"));
                     Blob text = wanted ? readText(line, symbols) : null;
                     budget -= text == null ? 0 : text.size();
                     found.add(module(line, loadings++, symbols.moduleLines(), text));
@@ -118,7 +122,9 @@ final class Modules {
         Known old = known.get(line.name());
         return old != null
                         && old.module().address() == line.address()
-                        && (old.inode() == null || line.inode() == null || line.inode().equals(old.inode()))
+                        && (old.inode() == null
+                                || line.inode() == null
+                                || line.inode().equals(old.inode()))
                 ? old
                 : null;
     }
@@ -134,7 +140,8 @@ final class Modules {
 
     private @Nullable Object inode(String module) {
         try {
-            return Files.readAttributes(paths.of("sys/module/" + module), BasicFileAttributes.class).fileKey();
+            return Files.readAttributes(paths.of("sys/module/" + module), BasicFileAttributes.class)
+                    .fileKey();
         } catch (IOException notYetOrNoLonger) {
             return null;
         }

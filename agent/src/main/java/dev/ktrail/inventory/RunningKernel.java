@@ -1,6 +1,5 @@
 package dev.ktrail.inventory;
 
-import dev.ktrail.linux.Proc;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.KtrailException;
@@ -11,6 +10,7 @@ import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.linux.Clocks;
+import dev.ktrail.linux.Proc;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -90,7 +90,8 @@ final class Schedule {
         } else if (textDueNs <= nowNs && scanner != null) {
             scan(scanner, nowNs);
         } else {
-            return Math.min(Math.min(trampolinesDueNs, gapDueNs), Math.min(hooksDueNs, Math.min(reconcileDueNs, textDueNs)));
+            return Math.min(
+                    Math.min(trampolinesDueNs, gapDueNs), Math.min(hooksDueNs, Math.min(reconcileDueNs, textDueNs)));
         }
         return nowNs;
     }
@@ -126,7 +127,8 @@ final class Schedule {
         long trampolines = signals.newTrampolines();
         if (trampolines != seenTrampolines) {
             seenTrampolines = trampolines;
-            trampolinesDueNs = Math.min(trampolinesDueNs, Math.max(nowNs + TRAMPOLINE_DELAY_NS, trampolinesNotBeforeNs));
+            trampolinesDueNs =
+                    Math.min(trampolinesDueNs, Math.max(nowNs + TRAMPOLINE_DELAY_NS, trampolinesNotBeforeNs));
         }
         long gaps = signals.gaps();
         if (gaps != seenGaps) {

@@ -84,7 +84,8 @@ final class Surveyor {
         long fromNs = Clocks.monotonicNanos();
         Modules.Listing listing = modules.list();
         Set<String> unknown = listing.unknown();
-        List<KernelModule> found = listing.accept(unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown), false);
+        List<KernelModule> found =
+                listing.accept(unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown), false);
         if (early != null && !found.isEmpty()) {
             early.publish(CHANGES, new ModulesFound(since(fromNs), found));
         }

@@ -1,7 +1,5 @@
 package dev.ktrail.inventory;
 
-import java.util.Map;
-import java.io.UncheckedIOException;
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
 import dev.ktrail.symbols.Kallsyms;
@@ -9,7 +7,9 @@ import dev.ktrail.symbols.KallsymsReader;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;

@@ -41,7 +41,8 @@ final class TextReading {
             checksums[index] = checksum(chunk);
         });
         ReadTime read = new ReadTime(fromNs, Clocks.monotonicNanos());
-        return new TextReading(new TextBaseline(read, start, text.build(), scanned), checksums, new Blob[checksums.length]);
+        return new TextReading(
+                new TextBaseline(read, start, text.build(), scanned), checksums, new Blob[checksums.length]);
     }
 
     /** Reads the code anew; {@code previous} spares work on the chunks that are as they were then. */
@@ -55,7 +56,8 @@ final class TextReading {
                 changes[index] = previous.changes[index];
             } else {
                 byte[] original = baseline.text().chunk(index);
-                changes[index] = original == null || Arrays.equals(original, chunk) ? null : Blob.of(xor(original, chunk));
+                changes[index] =
+                        original == null || Arrays.equals(original, chunk) ? null : Blob.of(xor(original, chunk));
             }
         });
         return new TextReading(baseline, checksums, changes);

@@ -142,7 +142,9 @@ public final class Kallsyms {
         int[] table = nameIndex();
         List<Entry> found = new ArrayList<>(1);
         int mask = table.length - 1;
-        for (int slot = KallsymsText.hash(wanted, 0, wanted.length) & mask; table[slot] != 0; slot = (slot + 1) & mask) {
+        for (int slot = KallsymsText.hash(wanted, 0, wanted.length) & mask;
+                table[slot] != 0;
+                slot = (slot + 1) & mask) {
             if (text.startsWith(starts[table[slot] - 1], wanted, true)) {
                 found.add(entry(table[slot] - 1));
             }

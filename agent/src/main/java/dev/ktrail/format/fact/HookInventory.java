@@ -61,7 +61,10 @@ public record HookInventory(
      *     trampoline, {@code target_obj_id} and {@code target_btf_id}
      * @param target the kernel function that {@code target_btf_id} names; looked up only without tracefs
      */
-    public record BpfLink(@Nullable ProcessIdentity holder, String fdinfo, @Nullable String target) {}
+    public record BpfLink(
+            @Nullable ProcessIdentity holder,
+            String fdinfo,
+            @Nullable String target) {}
 
     /** Keeps the first and the recent revisions, which date the hooks that caused no poke. */
     @Override

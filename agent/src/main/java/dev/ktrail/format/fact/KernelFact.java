@@ -1,6 +1,5 @@
 package dev.ktrail.format.fact;
 
-
 /** What /proc, sysfs, tracefs and kcore said of the kernel, unparsed where that is possible. All are in changes. */
 public sealed interface KernelFact extends Fact
         permits KernelSymbolTable,

@@ -15,7 +15,14 @@ import org.jspecify.annotations.Nullable;
  * @param text its code from {@code address} on, as it was when found; kept only for some modules
  */
 public record KernelModule(
-        String name, long address, long size, String state, String taints, int loading, Blob kallsyms, @Nullable Blob text) {
+        String name,
+        long address,
+        long size,
+        String state,
+        String taints,
+        int loading,
+        Blob kallsyms,
+        @Nullable Blob text) {
 
     public boolean live() {
         return state.equals("Live");

@@ -1,13 +1,12 @@
 package dev.ktrail.model.text;
 
-import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
 import com.github.icedland.iced.x86.dec.DecoderError;
 import com.github.icedland.iced.x86.fmt.StringOutput;
 import com.github.icedland.iced.x86.fmt.gas.GasFormatter;
-import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Location;
 import java.nio.ByteBuffer;
@@ -22,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class Disassembler {
     private static final int MAX_INSTRUCTION_BYTES = 15;
     private static final int POINTER_BYTES = 8;
-    
 
     private final KernelSymbols symbols;
     private final GasFormatter formatter = new GasFormatter();
@@ -47,6 +45,10 @@ public final class Disassembler {
             return !was.isEmpty();
         }
 
+        private long end() {
+            return address + length;
+        }
+
         private Line replacing(List<Line> earlier) {
             return new Line(address, length, bytes, text, target, targetLocation, earlier);
         }
@@ -64,7 +66,7 @@ public final class Disassembler {
         List<Line> lines = new ArrayList<>();
         int end = code.length();
         int pointer = -1;
-        for (int offset = 0; offset < end; offset += lines.getLast().length()) {
+        for (int offset = 0; offset < end; offset = (int) (lines.getLast().end() - code.address())) {
             Line line = offset == pointer ? pointer(code, offset) : decode(code, offset, end);
             Long target = line.target();
             if (ftraceTrampoline && pointer < 0 && target != null && line.text().contains("(%rip)")) {
@@ -153,7 +155,11 @@ public final class Disassembler {
         byte[] bytes = code.known(offset, length);
         return bytes.length == 0
                 ? decode(code, offset, offset + length)
-                : line(code.address() + offset, bytes, ".byte " + HexFormat.ofDelimiter(",").withPrefix("0x").formatHex(bytes), null);
+                : line(
+                        code.address() + offset,
+                        bytes,
+                        ".byte " + HexFormat.ofDelimiter(",").withPrefix("0x").formatHex(bytes),
+                        null);
     }
 
     private Line line(long address, byte[] bytes, String text, @Nullable Long target) {

@@ -40,7 +40,7 @@ public final class EarlierRun implements Function<TextBaseline, Optional<Earlier
 
     private @Nullable ImageText replay(long endWallNs) {
         Context context = new Context();
-        KernelText text = new KernelText(context, unused -> {});
+        KernelText text = new KernelText(context, _ -> {});
         Decoder decoder = new Decoder(context, text);
         Recording.Query query = new Recording.Query(EnumSet.of(RecordStream.CHANGES), endWallNs, Long.MAX_VALUE, false);
         try (BatchSource source = recording.read(query)) {

@@ -54,7 +54,8 @@ final class ImageText {
     List<TextMismatch> poke(TextPoke poke, boolean afterGap) {
         Differences differences = new Differences(context, region);
         // The baseline may already hold a poke that raced with its read.
-        boolean judged = !context.replaying() && context.nowNs() > baseline.read().toNs() + TextScan.SETTLE_NS;
+        boolean judged =
+                !context.replaying() && context.nowNs() > baseline.read().toNs() + TextScan.SETTLE_NS;
         for (int i = 0; i < poke.oldBytes().length; i++) {
             long address = poke.address() + i;
             if (judged) {
@@ -81,7 +82,8 @@ final class ImageText {
         for (long address : disagreements(seen, unsteady)) {
             int found = seen.has(address) ? seen.get(address) : stored.get(address);
             Cause cause = cause(address, afterGap);
-            if (!unsteady.has(address) && !recent.pokedSince(address, scan.read().fromNs() - TextScan.SETTLE_NS)) {
+            if (!unsteady.has(address)
+                    && !recent.pokedSince(address, scan.read().fromNs() - TextScan.SETTLE_NS)) {
                 differences.add(address, region.get(address), found, cause);
                 region.set(address, found);
             } else if (cause == Cause.DURING_GAP) {

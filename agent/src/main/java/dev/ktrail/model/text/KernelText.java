@@ -1,9 +1,9 @@
 package dev.ktrail.model.text;
 
-import dev.ktrail.decode.DatedGap;
-import dev.ktrail.decode.TimeRange;
 import dev.ktrail.decode.Context;
+import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Listener;
+import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.DynamicCode;
@@ -110,7 +110,8 @@ public final class KernelText implements Listener {
     public List<DatedGap> gaps() {
         TimeRange run = new TimeRange(context.wallNs(context.run().monoNs()) + 1, Long.MAX_VALUE);
         return context.gaps().overlapping(RecordStream.CHANGES, run).stream()
-                .filter(dated -> TextScan.missesPokes(dated.gap()) || dated.gap().reason() == Gap.Reason.NOT_RUNNING)
+                .filter(dated ->
+                        TextScan.missesPokes(dated.gap()) || dated.gap().reason() == Gap.Reason.NOT_RUNNING)
                 .toList();
     }
 

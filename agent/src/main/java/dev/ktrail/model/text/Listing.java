@@ -11,7 +11,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name null if no symbol holds the address that was asked for
  */
-public record Listing(Moment at, long address, @Nullable String name, @Nullable String module, List<Disassembler.Line> lines) {
+public record Listing(
+        Moment at,
+        long address,
+        @Nullable String name,
+        @Nullable String module,
+        List<Disassembler.Line> lines) {
     private static final int MAX_BYTES = 256 << 10;
     private static final int NAMELESS_BYTES = 64;
 

@@ -41,7 +41,7 @@ final class OtherText {
     TextRegion regionAt(long address) {
         Dynamic symbol = symbols.dynamicAt(address);
         if (symbol != null) {
-            return dynamic.computeIfAbsent(symbol.address(), unused -> new Named(symbol, new TextRegion(null)))
+            return dynamic.computeIfAbsent(symbol.address(), _ -> new Named(symbol, new TextRegion(null)))
                     .region();
         }
         if (symbols.inImage(address)) {
@@ -82,7 +82,9 @@ final class OtherText {
     }
 
     void listed() {
-        dynamic.values().removeIf(named -> !named.symbol().equals(symbols.dynamicAt(named.symbol().address())));
+        dynamic.values()
+                .removeIf(named ->
+                        !named.symbol().equals(symbols.dynamicAt(named.symbol().address())));
     }
 
     void read(DynamicCode code) {

@@ -18,7 +18,7 @@ final class Standing {
     }
 
     SparseBytes expected(Cause cause) {
-        return expected.computeIfAbsent(cause, unused -> new SparseBytes());
+        return expected.computeIfAbsent(cause, _ -> new SparseBytes());
     }
 
     void add(TextMismatch mismatch) {

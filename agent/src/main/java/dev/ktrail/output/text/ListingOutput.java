@@ -27,7 +27,11 @@ public final class ListingOutput {
     public void text(Listing listing) {
         String name = listing.name();
         out.name(name == null ? "(no symbol)" : new Location(name, 0, listing.module()).describe());
-        out.put(" at ").address(listing.address()).put(", ").decimal(listing.length()).put(" bytes, as of ");
+        out.put(" at ")
+                .address(listing.address())
+                .put(", ")
+                .decimal(listing.length())
+                .put(" bytes, as of ");
         out.line(TimeWriter.local().millis(listing.at()));
         lines(listing.lines(), listing.address());
     }

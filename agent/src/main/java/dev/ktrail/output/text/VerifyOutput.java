@@ -66,8 +66,8 @@ public final class VerifyOutput {
         out.line(
                 mismatches.isEmpty()
                         ? "every byte is as recorded"
-                        : count(Cause.UNEXPLAINED) + " unexplained, " + count(Cause.DURING_GAP) + " changed during a gap, "
-                                + count(Cause.KNOWN_SILENT) + " in known silent patches");
+                        : count(Cause.UNEXPLAINED) + " unexplained, " + count(Cause.DURING_GAP)
+                                + " changed during a gap, " + count(Cause.KNOWN_SILENT) + " in known silent patches");
     }
 
     private String count(Cause cause) {

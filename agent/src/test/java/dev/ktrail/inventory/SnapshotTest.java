@@ -1,0 +1,165 @@
+package dev.ktrail.inventory;
+
+import static dev.ktrail.inventory.FakeKernel.AREA;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.ktrail.decode.KernelStory;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.fact.DynamicCode;
+import dev.ktrail.format.fact.DynamicSymbols;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.FactCodec;
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.HookInventory;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.KernelSymbolTable;
+import dev.ktrail.format.fact.ModuleTable;
+import dev.ktrail.format.fact.TextBaseline;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SnapshotTest {
+    private final FakeKernel kernel;
+
+    SnapshotTest(@TempDir Path root) throws IOException {
+        kernel = new FakeKernel(root);
+    }
+
+    @Test
+    void readsEverythingThatWasThereBefore() throws IOException {
+        kernel.write("proc/kallsyms", FakeKernel.IMAGE_SYMBOLS + """
+                ffffffffc0000000 t fix_open\t[fix]
+                ffffffffc0001000 d secret\t[fix]
+                ffffffffc0008000 t ftrace_trampoline\t[__builtin__ftrace]
+                ffffffffc000a100 t bpf_trampoline_6442495626\t[bpf]
+                ffffffffc000a000 t bpf_prog_03b3f5f931493a53_count\t[bpf]
+                """);
+        kernel.write("proc/modules", "fix 16384 1 - Live 0xffffffffc0000000 (OEK)\n");
+        kernel.write("sys/kernel/livepatch/fix/enabled", "1\n");
+        kernel.write("sys/kernel/livepatch/fix/transition", "0\n");
+        kernel.write("sys/kernel/livepatch/fix/vmlinux/vfs_open,1/.keep", "");
+        kernel.write(FakeKernel.FUNCTIONS, "vfs_open (1) R I\n");
+        kernel.writeMemory(AREA + 0xa000, "55c3cc90" + "cc".repeat(40));
+        snapshot();
+
+        assertThat(only(KernelSymbolTable.class).kallsyms().open()).hasContent(FakeKernel.IMAGE_SYMBOLS);
+        assertThat(only(TextBaseline.class).text().open()).hasBinaryContent(KernelStory.image());
+        KernelModule module = only(ModuleTable.class).modules().getFirst();
+        assertThat(module.taints()).isEqualTo("OEK");
+        assertThat(module.text())
+                .as("the code, and none of the data")
+                .extracting(Blob::size)
+                .isEqualTo(4096);
+        assertThat(only(DynamicSymbols.class).regions())
+                .extracting(
+                        region -> region.address() - AREA, DynamicSymbols.Region::length, DynamicSymbols.Region::kind)
+                .containsExactly(tuple(0x8000L, 4096, 2), tuple(0xa000L, 0x100, 1), tuple(0xa100L, 4096, 1));
+        assertThat(FakeKernel.runs(only(DynamicCode.class).runs())).containsEntry(AREA + 0xa000, "55c3cc90");
+        HookInventory hooks = only(HookInventory.class);
+        assertThat(hooks.enabledFunctions()).isEqualTo(KernelStory.text("vfs_open (1) R I\n"));
+        assertThat(hooks.livepatches())
+                .containsExactly(new HookInventory.Livepatch(
+                        "fix", true, false, List.of(new HookInventory.PatchedFunction("vmlinux", "vfs_open", 1))));
+        assertThat(hooks)
+                .extracting(HookInventory::ftraceEnabled, HookInventory::ftraceFailed)
+                .containsExactly(true, false);
+        assertThat(missing()).isEmpty();
+        for (Batch.Note note : kernel.notes) {
+            Map<String, Blob> blobs = new HashMap<>();
+            byte[] stored = FactCodec.encode(note.fact(), blob -> blobs.put(blob.name(), blob));
+            assertThat(FactCodec.decode(stored, blobs::get)).isEqualTo(note.fact());
+        }
+    }
+
+    @Test
+    void goesOnWithAMaskedKcore() throws IOException {
+        kernel.write("proc/kcore", "");
+        snapshot();
+        assertThat(missing()).containsOnlyKeys("kcore");
+        assertThat(missing().get("kcore")).contains("empty", "cannot be verified", "CAP_SYS_RAWIO");
+        assertThat(kernel.facts(TextBaseline.class)).isEmpty();
+        assertThat(only(HookInventory.class).enabledFunctions()).isNotNull();
+    }
+
+    @Test
+    void goesOnWithHiddenAddresses() throws IOException {
+        kernel.write(
+                "proc/kallsyms",
+                "0000000000000000 T _stext\n0000000000000000 t ftrace_trampoline\t[__builtin__ftrace]\n");
+        snapshot();
+        assertThat(missing()).containsOnlyKeys("kallsyms", "kcore");
+        assertThat(missing().get("kallsyms")).contains("CAP_SYSLOG");
+        assertThat(kernel.facts(DynamicSymbols.class)).isEmpty();
+    }
+
+    @Test
+    void goesOnWithoutTracefsAndDebugfs() throws IOException {
+        Files.delete(kernel.paths.of(FakeKernel.FUNCTIONS));
+        Files.delete(kernel.paths.of("sys/kernel/tracing"));
+        Files.delete(kernel.paths.of("sys/kernel/debug/kprobes/list"));
+        snapshot();
+        assertThat(missing()).containsOnlyKeys("tracefs", "kprobe_list");
+        assertThat(missing().values()).allMatch(detail -> detail.contains("mount -t"));
+        assertThat(only(HookInventory.class))
+                .extracting(HookInventory::enabledFunctions, HookInventory::kprobes)
+                .containsOnlyNulls();
+    }
+
+    /** Like the sysctl after ftrace_kill(), this file opens and then refuses to be read. */
+    @Test
+    void noticesThatFtraceHasFailed() throws IOException {
+        Path sysctl = kernel.paths.of("proc/sys/kernel/ftrace_enabled");
+        Files.delete(sysctl);
+        Files.createSymbolicLink(sysctl, Path.of("/proc/self/mem"));
+        snapshot();
+        Files.delete(sysctl);
+        assertThat(only(HookInventory.class))
+                .extracting(HookInventory::ftraceEnabled, HookInventory::ftraceFailed)
+                .containsExactly(null, true);
+    }
+
+    @Test
+    void releasesEveryHoldHoweverItEnds() throws InterruptedException {
+        Inventory.Settings settings = new Inventory.Settings(Duration.ZERO, Duration.ZERO);
+        new Inventory(kernel.paths, kernel, settings, Inventory.NO_EARLIER_RUN).close();
+        Inventory inventory = new Inventory(kernel.paths, kernel, settings, _ -> {
+            throw new IllegalStateException("broken");
+        });
+        inventory.start();
+        inventory.awaitBaseline();
+        inventory.close();
+        inventory.observe(
+                (Batch.Records) new KernelStory().moduleLoad("late").batches().getFirst(), kernel::hold);
+        assertThat(kernel.openHolds).hasValue(0);
+        assertThat(missing().get("inventory")).contains("broken");
+    }
+
+    private void snapshot() {
+        for (Batch batch : RunningKernel.snapshot(kernel.paths)) {
+            if (batch instanceof Batch.Note note) {
+                kernel.notes.add(note);
+            }
+        }
+    }
+
+    private <T extends Fact> T only(Class<T> type) {
+        assertThat(kernel.facts(type)).hasSize(1);
+        return kernel.facts(type).getFirst();
+    }
+
+    private Map<String, String> missing() {
+        return kernel.facts(Feature.class).stream()
+                .filter(feature -> feature.detail() != null)
+                .collect(Collectors.toMap(Feature::name, Feature::detail));
+    }
+}
