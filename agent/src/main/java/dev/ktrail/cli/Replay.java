@@ -43,6 +43,12 @@ final class Replay {
         return this;
     }
 
+    /** Waits for more at the end of the recording, for ever. */
+    Replay following() {
+        follow = true;
+        return this;
+    }
+
     /** The listener prints to {@code out} as it goes; it is flushed at the end and, when following, at each mark. */
     Replay printingTo(Out out, boolean following) {
         streamed = out;

@@ -4,12 +4,8 @@ import dev.ktrail.bench.Workload.Recorder;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Running;
+import dev.ktrail.testing.Scrape;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.Proxy;
-import java.net.ServerSocket;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,16 +21,16 @@ final class DaemonCost {
 
     static void idle() throws IOException, InterruptedException {
         Path store = Workload.FOLDER.resolve("idle");
-        String address = "127.0.0.1:" + freePort();
-        try (Running daemon = Command.of(Ktrail.executable(), "record", "-o", store, "--listen", address)
+        try (Running daemon = Command.of(Ktrail.executable(), "record", "-o", store, "--listen", "0")
                 .start()
                 .awaitRecording()) {
-            scrapeFor(WARM_UP, address);
+            int port = Scrape.port(daemon);
+            scrapeFor(WARM_UP, port);
             ProcessHandle process = ProcessHandle.of(daemon.pid()).orElseThrow();
             Duration cpuBefore = process.info().totalCpuDuration().orElseThrow();
             double bytesBefore = Usage.diskBytes(store);
             Instant start = Instant.now();
-            scrapeFor(IDLE, address);
+            scrapeFor(IDLE, port);
             double seconds = Duration.between(start, Instant.now()).toMillis() / 1e3;
             Duration cpu = process.info().totalCpuDuration().orElseThrow().minus(cpuBefore);
             double growth = Usage.diskBytes(store) - bytesBefore;
@@ -66,14 +62,9 @@ final class DaemonCost {
         rounds.print("Start-up and shut-down:", Usage.HEADINGS, Usage::figures);
     }
 
-    private static void scrapeFor(Duration duration, String address) throws IOException, InterruptedException {
+    private static void scrapeFor(Duration duration, int port) throws InterruptedException {
         for (long scrape = 0; scrape < duration.dividedBy(SCRAPE_INTERVAL); scrape++) {
-            try (InputStream body = URI.create("http://" + address + "/metrics")
-                    .toURL()
-                    .openConnection(Proxy.NO_PROXY)
-                    .getInputStream()) {
-                body.readAllBytes();
-            }
+            Scrape.metrics(port);
             Thread.sleep(SCRAPE_INTERVAL);
         }
     }
@@ -81,11 +72,5 @@ final class DaemonCost {
     private static double anonymousMib(long pid) throws IOException {
         String status = Files.readString(Path.of("/proc/" + pid + "/status"));
         return Double.parseDouble(status.replaceFirst("(?s).*RssAnon:\\s*(\\d+).*", "$1")) / 1024;
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
     }
 }

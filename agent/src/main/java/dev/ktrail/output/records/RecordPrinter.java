@@ -42,6 +42,11 @@ public final class RecordPrinter implements Listener {
         this.hits = new SampleListener(context, range, syntax);
     }
 
+    /** Prints each hit that it is given as {@code decode --format json} does. */
+    public static SampleListener.Hits sampleJson(Context context, Out out) {
+        return new RecordJson(context, out);
+    }
+
     @Override
     public void runStarted(RunStarted run) {
         gaps.runStarted(run);

@@ -1,0 +1,135 @@
+package dev.ktrail.cli;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.format.Recording;
+import dev.ktrail.format.UsageException;
+import dev.ktrail.journal.Journal;
+import dev.ktrail.output.kafka.KafkaDestination;
+import dev.ktrail.output.kafka.ProducerSettings;
+import dev.ktrail.output.metrics.Endpoint;
+import dev.ktrail.output.metrics.ListenAddress;
+import dev.ktrail.output.metrics.Metrics;
+import dev.ktrail.output.ship.CursorStore;
+import dev.ktrail.output.ship.Outbox;
+import dev.ktrail.output.ship.Resumption;
+import dev.ktrail.output.ship.Shipment;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "ship", description = "Follow a recording into Kafka: its timeline, and a periodic hook inventory.")
+final class ShipCommand implements Callable<Integer> {
+    @Parameters(index = "0", paramLabel = "REC", description = "A recording directory.")
+    private Path rec;
+
+    @Option(names = "--kafka", required = true, paramLabel = "HOST:PORT", description = "Brokers, with commas between.")
+    private String brokers;
+
+    @Option(names = "--topic", required = true, paramLabel = "NAME", description = "The topic; the key is the host.")
+    private String topic;
+
+    @Option(
+            names = "--state",
+            paramLabel = "DIR",
+            description = "Where the cursor is kept (default: under ~/.local/state/ktrail/ship).")
+    private @Nullable Path state;
+
+    @Option(names = "--once", description = "Send what is there and exit; a failure to deliver is then an error.")
+    private boolean once;
+
+    @Option(
+            names = "--producer-config",
+            paramLabel = "FILE",
+            description = "Kafka producer properties, for TLS and SASL. Never logged.")
+    private @Nullable Path producerConfig;
+
+    @Option(names = "--samples", description = "Also send probe hits.")
+    private boolean samples;
+
+    @Option(names = "--addresses", description = "Also send kernel addresses and machine code.")
+    private boolean addresses;
+
+    @Option(names = "--host", paramLabel = "NAME", description = "Use this name instead of the recorded host name.")
+    private @Nullable String host;
+
+    @Option(
+            names = "--inventory-interval",
+            paramLabel = "DURATION",
+            converter = Converters.ToDuration.class,
+            description = "Recorded time between hook inventories (default 15m).")
+    private Duration inventoryInterval = Duration.ofMinutes(15);
+
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            converter = AddressConverter.class,
+            description = "Serve /metrics, /healthz and /readyz.")
+    private @Nullable ListenAddress listen;
+
+    @Override
+    public Integer call() {
+        if (inventoryInterval.toSeconds() < 1) {
+            throw new UsageException("--inventory-interval is below a second; choose a longer one");
+        }
+        try (KafkaDestination kafka = new KafkaDestination(new ProducerSettings(brokers, producerConfig), topic)) {
+            Recording recording = Journal.open(rec);
+            Outbox outbox = new Outbox(kafka, !once, Terminal::say);
+            try (CursorStore cursors = new CursorStore(stateDirectory(), topic);
+                    Endpoint _ = listen == null ? null : serve(listen, outbox)) {
+                return ship(recording, outbox, cursors);
+            }
+        }
+    }
+
+    private int ship(Recording recording, Outbox outbox, CursorStore cursors) {
+        Context context = new Context();
+        Shipment shipment = new Shipment(
+                context,
+                new Shipment.Options(host, samples, addresses, inventoryInterval),
+                Resumption.of(recording, cursors.load()),
+                outbox,
+                cursors::save);
+        Replay replay = samples ? new Replay(recording) : new Replay(recording).changesOnly();
+        if (once) {
+            int status = replay.run(context, shipment);
+            Terminal.say("shipped " + outbox.delivered() + " messages to topic " + topic);
+            return status;
+        }
+        // The cursor on disk is right at every instant, so being told to stop is an orderly end.
+        Thread onSignal = new Thread(() -> Runtime.getRuntime().halt(ExitStatus.DONE));
+        Runtime.getRuntime().addShutdownHook(onSignal);
+        try {
+            Terminal.say("shipping " + rec + " to topic " + topic + " at " + brokers);
+            return replay.following().run(context, shipment);
+        } finally {
+            Runtime.getRuntime().removeShutdownHook(onSignal);
+        }
+    }
+
+    private static Endpoint serve(ListenAddress address, Outbox outbox) {
+        Metrics metrics = new Metrics(Version.number());
+        metrics.add(outbox);
+        Endpoint endpoint = Endpoint.open(address, metrics, outbox::obstacles);
+        Terminal.say("serving http://" + endpoint.address() + "/metrics");
+        return endpoint;
+    }
+
+    /** By default one for each topic and recording, so that shippers do not meet. */
+    private Path stateDirectory() {
+        if (state != null) {
+            return state;
+        }
+        String configured = System.getenv("XDG_STATE_HOME");
+        Path base = configured != null && configured.startsWith("/")
+                ? Path.of(configured)
+                : Path.of(System.getProperty("user.home"), ".local", "state");
+        if (!base.isAbsolute()) {
+            throw new UsageException("this user has no home directory for the cursor; give --state DIR");
+        }
+        return Path.of(base + "/ktrail/ship/" + topic + rec.toAbsolutePath().normalize());
+    }
+}

@@ -1,0 +1,109 @@
+package dev.ktrail.output.ship;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.UsageException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+
+/** The state directory of one shipper: a lock, and the cursor in a file that is replaced whole and synced. */
+public final class CursorStore implements AutoCloseable {
+    private final Path directory;
+    private final Path file;
+    private final String topic;
+    private final FileChannel lock;
+
+    public CursorStore(Path directory, String topic) {
+        this.directory = directory;
+        this.file = directory.resolve("cursor");
+        this.topic = topic;
+        try {
+            Files.createDirectories(directory);
+            lock = FileChannel.open(directory.resolve("lock"), CREATE, WRITE);
+            if (lock.tryLock() == null) {
+                lock.close();
+                throw new KtrailException(
+                        "another shipper is using " + directory + "; stop it, or give this one its own --state");
+            }
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    /** Null if nothing has been delivered yet. */
+    public @Nullable Cursor load() {
+        Properties saved = new Properties();
+        try (InputStream in = Files.newInputStream(file)) {
+            saved.load(in);
+            Cursor cursor = new Cursor(
+                    required(saved, "run"),
+                    Long.parseLong(required(saved, "mark_ns")),
+                    Long.parseLong(required(saved, "wall_ns")));
+            if (!required(saved, "topic").equals(topic)) {
+                throw new UsageException(directory + " tells what topic " + saved.getProperty("topic")
+                        + " has received; give topic " + topic + " its own --state");
+            }
+            return cursor;
+        } catch (NoSuchFileException e) {
+            return null;
+        } catch (IllegalArgumentException e) {
+            throw new KtrailException(
+                    "the cursor " + file + " is damaged; remove it to send the whole recording again", e);
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    public void save(Cursor cursor) {
+        Properties saved = new Properties();
+        saved.setProperty("topic", topic);
+        saved.setProperty("run", cursor.run());
+        saved.setProperty("mark_ns", Long.toString(cursor.markNs()));
+        saved.setProperty("wall_ns", Long.toString(cursor.wallNs()));
+        Path next = directory.resolve("cursor.next");
+        try (FileChannel out = FileChannel.open(next, CREATE, WRITE, TRUNCATE_EXISTING);
+                FileChannel folder = FileChannel.open(directory, READ)) {
+            saved.store(Channels.newOutputStream(out), null);
+            out.force(true);
+            Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+            folder.force(true);
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            lock.close();
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    private static String required(Properties saved, String key) {
+        String value = saved.getProperty(key);
+        if (value == null) {
+            throw new IllegalArgumentException("no " + key);
+        }
+        return value;
+    }
+
+    private KtrailException unusable(IOException e) {
+        return new KtrailException(
+                "cannot keep the cursor in " + directory + " (" + e + "); give --state a directory that you can write",
+                e);
+    }
+}

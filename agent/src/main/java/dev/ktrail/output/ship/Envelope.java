@@ -1,0 +1,80 @@
+package dev.ktrail.output.ship;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a printed JSON object fit to leave its host: adds the host, and takes out kernel addresses unless they are
+ * wanted. It goes by what values look like, so a field added elsewhere cannot leak one.
+ */
+final class Envelope {
+    private static final JsonFactory JSON = new JsonFactory();
+    private static final Pattern KERNEL_ADDRESS = Pattern.compile("(?i)0xff[0-9a-f]{14}");
+    /** Machine code holds addresses as operands. */
+    private static final Set<String> CODE = Set.of("old", "new");
+
+    /** Unsigned values above this are small negative numbers, such as error codes. */
+    private static final long LAST_ADDRESS = -4096;
+
+    private final boolean addresses;
+
+    Envelope(boolean addresses) {
+        this.addresses = addresses;
+    }
+
+    /** @param id added unless null; timeline events bring their own */
+    byte[] wrap(byte[] object, String host, @Nullable String id) {
+        ByteArrayOutputStream wrapped = new ByteArrayOutputStream(object.length + 128);
+        try (JsonParser in = JSON.createParser(object);
+                JsonGenerator out = JSON.createGenerator(wrapped)) {
+            in.nextToken();
+            out.writeStartObject();
+            out.writeStringField("host", host);
+            if (id != null) {
+                out.writeStringField("id", id);
+            }
+            while (in.nextToken() != null) {
+                copy(in, out);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return wrapped.toByteArray();
+    }
+
+    private void copy(JsonParser in, JsonGenerator out) throws IOException {
+        if (addresses) {
+            out.copyCurrentEvent(in);
+        } else if (in.currentToken() == JsonToken.VALUE_STRING) {
+            Matcher found = KERNEL_ADDRESS.matcher(in.getText());
+            out.writeString(found.matches() || isCode(in) ? null : found.replaceAll("(address)"));
+        } else if (in.currentToken() == JsonToken.VALUE_NUMBER_INT && isAddress(in)) {
+            out.writeNull();
+        } else {
+            out.copyCurrentEvent(in);
+        }
+    }
+
+    private static boolean isCode(JsonParser in) throws IOException {
+        String name = in.currentName();
+        return name != null && CODE.contains(name) && in.getParsingContext().getNestingDepth() == 1;
+    }
+
+    /** A pointer that a probe's argument or a tracepoint's field holds as an unsigned integer. */
+    private static boolean isAddress(JsonParser in) throws IOException {
+        if (in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
+            return false;
+        }
+        long value = in.getBigIntegerValue().longValue();
+        return value >> 56 == -1 && value < LAST_ADDRESS;
+    }
+}

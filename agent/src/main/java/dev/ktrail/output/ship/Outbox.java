@@ -1,0 +1,118 @@
+package dev.ktrail.output.ship;
+
+import dev.ktrail.format.KtrailException;
+import dev.ktrail.output.metrics.Metric;
+import dev.ktrail.output.metrics.Readings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bounded window of messages on their way. While they cannot be delivered the reading thread waits here, so the
+ * recording itself is the queue. Metrics and readiness may be read from any thread.
+ */
+public final class Outbox implements Readings.Source {
+    private static final int WINDOW_BYTES = 1 << 20;
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+
+    private static final Metric LAG =
+            Metric.of("ktrail_ship_lag_seconds", "Age of the oldest message that awaits acknowledgement; 0 if none.");
+    private static final Metric FAILURES = Metric.of("ktrail_ship_failures_total", "Attempts to deliver that failed.");
+    private static final Metric MESSAGES = Metric.of("ktrail_ship_messages_total", "Messages acknowledged.");
+
+    private final Destination destination;
+    private final boolean persistent;
+    private final Consumer<String> log;
+    private final List<Message> window = new ArrayList<>();
+    private final AtomicLong failures = new AtomicLong();
+    private final AtomicLong delivered = new AtomicLong();
+    private int windowBytes;
+    private volatile @Nullable Message oldest;
+    private volatile @Nullable String trouble;
+
+    /** @param persistent whether to try until it works, rather than throw at the first failure */
+    public Outbox(Destination destination, boolean persistent, Consumer<String> log) {
+        this.destination = destination;
+        this.persistent = persistent;
+        this.log = log;
+    }
+
+    void add(Message message) {
+        window.add(message);
+        oldest = window.getFirst();
+        windowBytes += message.json().length;
+        if (windowBytes >= WINDOW_BYTES) {
+            flush();
+        }
+    }
+
+    /** Returns once everything added has been acknowledged. */
+    void flush() {
+        for (Duration pause = FIRST_PAUSE; !window.isEmpty(); pause = longer(pause)) {
+            try {
+                destination.deliver(List.copyOf(window));
+                acknowledged(window.size());
+            } catch (Destination.Failure failure) {
+                acknowledged(failure.acknowledged());
+                failed(failure, pause);
+            }
+        }
+        windowBytes = 0;
+        if (trouble != null) {
+            trouble = null;
+            log.accept("shipping again");
+        }
+    }
+
+    public long delivered() {
+        return delivered.get();
+    }
+
+    /** Why shipping is held up; empty if it is not. */
+    public List<String> obstacles() {
+        String reason = trouble;
+        return reason == null ? List.of() : List.of(reason);
+    }
+
+    @Override
+    public void read(Readings readings) {
+        Message waiting = oldest;
+        double lag = waiting == null ? 0 : System.currentTimeMillis() / 1e3 - waiting.wallNs() / 1e9;
+        readings.put(LAG, Math.max(0, lag));
+        readings.put(FAILURES, failures.get());
+        readings.put(MESSAGES, delivered.get());
+    }
+
+    private void acknowledged(int count) {
+        window.subList(0, count).clear();
+        delivered.addAndGet(count);
+        oldest = window.isEmpty() ? null : window.getFirst();
+    }
+
+    private void failed(Destination.Failure failure, Duration pause) {
+        failures.incrementAndGet();
+        if (!persistent) {
+            throw failure;
+        }
+        String reason = String.valueOf(failure.getMessage());
+        if (!reason.equals(trouble)) {
+            log.accept(reason + ". Trying again");
+        }
+        trouble = reason;
+        try {
+            Thread.sleep(pause);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new KtrailException("shipping was interrupted", e);
+        }
+    }
+
+    private static Duration longer(Duration pause) {
+        Duration doubled = pause.multipliedBy(2);
+        return doubled.compareTo(LONGEST_PAUSE) < 0 ? doubled : LONGEST_PAUSE;
+    }
+}

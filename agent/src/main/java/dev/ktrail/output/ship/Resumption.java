@@ -1,0 +1,94 @@
+package dev.ktrail.output.ship;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.DatedGap;
+import dev.ktrail.decode.Moment;
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.BatchSource;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.model.timeline.Timeline;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells what an earlier shipper has delivered. The recording is read from its start again, which rebuilds the same
+ * events at the same marks; in doubt, a message is sent twice.
+ */
+public final class Resumption {
+    /** The longest that the timeline holds an event back. */
+    private static final long HOLD_NS =
+            Timeline.toRead(new TimeRange(0, 0), false).untilNs();
+
+    private final Set<String> earlierRuns;
+    private final @Nullable Cursor cursor;
+    /** The last mark of the present run whose messages are delivered. */
+    private long deliveredNs = Long.MIN_VALUE;
+
+    private Resumption(@Nullable Cursor cursor, Set<String> earlierRuns) {
+        this.cursor = cursor;
+        this.earlierRuns = earlierRuns;
+    }
+
+    /** Finds the runs that precede the cursor's. If that one is gone, so are they, and everything is new. */
+    public static Resumption of(Recording recording, @Nullable Cursor cursor) {
+        if (cursor == null) {
+            return new Resumption(null, Set.of());
+        }
+        Set<String> earlier = new HashSet<>();
+        Recording.Query changes =
+                new Recording.Query(EnumSet.of(RecordStream.CHANGES), Long.MIN_VALUE, Long.MAX_VALUE, false);
+        try (BatchSource source = recording.read(changes)) {
+            for (Batch batch = source.next(); batch != null; batch = source.next()) {
+                if (batch instanceof Batch.RunStart start) {
+                    if (Cursor.name(start.run()).equals(cursor.run())) {
+                        return new Resumption(cursor, earlier);
+                    }
+                    earlier.add(Cursor.name(start.run()));
+                }
+            }
+        }
+        return new Resumption(cursor, Set.of());
+    }
+
+    void runStarted(RunStarted run) {
+        String name = Cursor.name(run);
+        if (cursor != null && name.equals(cursor.run())) {
+            deliveredNs = cursor.markNs();
+        } else {
+            deliveredNs = earlierRuns.contains(name) ? Long.MAX_VALUE : Long.MIN_VALUE;
+        }
+    }
+
+    /** Whether the messages made on the way to the mark {@code markNs} of the present run are delivered. */
+    boolean delivered(long markNs) {
+        return markNs <= deliveredNs;
+    }
+
+    /** Pruning that ends close to the cursor may have taken an event that was still held back there. */
+    void heard(Gap gap) {
+        Long toNs = gap.toNs();
+        if (gap.reason() == Gap.Reason.PRUNED
+                && gap.affects(RecordStream.CHANGES)
+                && deliveredNs != Long.MAX_VALUE
+                && toNs != null
+                && toNs + HOLD_NS > deliveredNs) {
+            deliveredNs = Long.MIN_VALUE;
+        }
+    }
+
+    /** What was pruned after it had been delivered is not missing from the topic. */
+    DatedGap narrow(DatedGap dated, Context context) {
+        Moment to = dated.to();
+        if (cursor == null || dated.gap().reason() != Gap.Reason.PRUNED || dated.from() != null || to == null) {
+            return dated;
+        }
+        long fromWallNs = Math.min(cursor.wallNs() - HOLD_NS, to.wallNs());
+        return new DatedGap(dated.gap(), context.moment(to.monoNs() - (to.wallNs() - fromWallNs)), to);
+    }
+}

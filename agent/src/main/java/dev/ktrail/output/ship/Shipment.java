@@ -1,0 +1,200 @@
+package dev.ktrail.output.ship;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.DatedGap;
+import dev.ktrail.decode.Listener;
+import dev.ktrail.decode.Sample;
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.model.calls.Call;
+import dev.ktrail.model.calls.SampleListener;
+import dev.ktrail.model.hooks.HookState;
+import dev.ktrail.model.timeline.Detail;
+import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.model.timeline.TimelineEvent;
+import dev.ktrail.output.GapOutput;
+import dev.ktrail.output.JsonLine;
+import dev.ktrail.output.Out;
+import dev.ktrail.output.hooks.TimelineJson;
+import dev.ktrail.output.records.RecordPrinter;
+import java.io.ByteArrayOutputStream;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a recording's messages, and moves the cursor to a mark once all those before it are acknowledged. */
+public final class Shipment implements Listener {
+
+    /** @param host stands in for the recorded host name */
+    public record Options(@Nullable String host, boolean samples, boolean addresses, Duration inventoryInterval) {}
+
+    private final Context context;
+    private final Options options;
+    private final Resumption resumption;
+    private final Outbox outbox;
+    private final Consumer<Cursor> cursors;
+    private final Envelope envelope;
+    private final Timeline timeline;
+    private final Listener parts;
+
+    private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    private final Out out = new Out(printed);
+    private final JsonLine json = new JsonLine(out);
+    private final SampleListener.Hits sampleJson;
+
+    /** The earliest mark that can cover a message made now. */
+    private long nextMarkNs;
+
+    private long lastMarkNs;
+    private long inventoryDueNs;
+    private boolean inventoryStale;
+    private boolean unsaved;
+
+    public Shipment(Context context, Options options, Resumption resumption, Outbox outbox, Consumer<Cursor> cursors) {
+        this.context = context;
+        this.options = options;
+        this.resumption = resumption;
+        this.outbox = outbox;
+        this.cursors = cursors;
+        this.envelope = new Envelope(options.addresses());
+        this.sampleJson = RecordPrinter.sampleJson(context, out);
+        this.timeline = new Timeline(context, this::event).onBaseline(_ -> inventoryDueNs = Long.MIN_VALUE);
+        this.parts = options.samples()
+                ? Listener.all(timeline, new SampleListener(context, TimeRange.ALL, this::sample))
+                : timeline;
+    }
+
+    @Override
+    public void runStarted(RunStarted run) {
+        resumption.runStarted(run);
+        nextMarkNs = lastMarkNs = run.monoNs();
+        inventoryDueNs = Long.MAX_VALUE;
+        inventoryStale = false;
+        parts.runStarted(run);
+    }
+
+    @Override
+    public void record(PerfRecord record) {
+        nextMarkNs = Math.max(nextMarkNs, context.nowNs() + 1);
+        parts.record(record);
+    }
+
+    @Override
+    public void fact(Fact fact) {
+        nextMarkNs = Math.max(nextMarkNs, context.nowNs() + 1);
+        if (fact instanceof Gap gap) {
+            resumption.heard(gap);
+            if (options.samples() && (gap.stream() == RecordStream.SAMPLES || gap.probe() != null)) {
+                sampleGap(gap);
+            }
+        }
+        parts.fact(fact);
+    }
+
+    @Override
+    public void advance(long markNs) {
+        nextMarkNs = Math.max(nextMarkNs, markNs);
+        parts.advance(markNs);
+        if (markNs >= inventoryDueNs) {
+            inventory();
+            inventoryDueNs = markNs + options.inventoryInterval().toNanos();
+        }
+        lastMarkNs = markNs;
+        commit();
+        nextMarkNs = Math.max(nextMarkNs, markNs + 1);
+    }
+
+    /**
+     * A run that is still going, or was killed, may leave events undecided. They are sent as they stand, but the cursor
+     * stays at the last mark, so that a later pass sends what became of them.
+     */
+    @Override
+    public void runFinished() {
+        parts.runFinished();
+        if (inventoryStale) {
+            inventory();
+        }
+        commit();
+    }
+
+    private void commit() {
+        if (unsaved) {
+            outbox.flush();
+            cursors.accept(new Cursor(Cursor.name(context.run()), lastMarkNs, context.wallNs(lastMarkNs)));
+            unsaved = false;
+        }
+    }
+
+    private boolean isNew() {
+        return !resumption.delivered(nextMarkNs);
+    }
+
+    private void event(TimelineEvent event) {
+        if (!isNew()) {
+            return;
+        }
+        inventoryStale = true;
+        TimelineEvent told = event.detail() instanceof Detail.Missing missing
+                ? new TimelineEvent(
+                        event.id(),
+                        event.at(),
+                        event.by(),
+                        event.thread(),
+                        event.evidence(),
+                        event.supporting(),
+                        new Detail.Missing(resumption.narrow(missing.gap(), context)))
+                : event;
+        TimelineJson.write(json, told);
+        send(event.at().wallNs(), null);
+    }
+
+    private void sample(Sample sample, @Nullable Call ended) {
+        if (isNew()) {
+            PerfRecord record = sample.record();
+            sampleJson.hit(sample, ended);
+            send(context.wallNs(record.timeNs()), record.timeNs() + ":sample:" + context.cpu() + ":" + record.id());
+        }
+    }
+
+    /** The timeline tells only the gaps in {@code changes}. */
+    private void sampleGap(Gap gap) {
+        if (isNew() && !context.replaying()) {
+            DatedGap dated = resumption.narrow(context.dated(gap), context);
+            GapOutput.fields(json.begin("gap").at(context.now()), dated).end();
+            send(
+                    context.now().wallNs(),
+                    context.nowNs() + ":gap:" + gap.reason().label() + ":" + gap.cpu());
+        }
+    }
+
+    private void inventory() {
+        inventoryStale = false;
+        if (!isNew()) {
+            return;
+        }
+        HookState state = timeline.capture().get();
+        InventoryJson inventory = new InventoryJson(context, state);
+        for (int part = 1; part <= inventory.parts(); part++) {
+            inventory.write(out, part);
+            send(context.now().wallNs(), context.nowNs() + ":inventory:" + part);
+        }
+    }
+
+    /** Sends the object just printed. */
+    private void send(long wallNs, @Nullable String idInBoot) {
+        out.flush();
+        String host = options.host() != null
+                ? options.host()
+                : Objects.requireNonNullElse(context.run().host(), "unknown");
+        String id = idInBoot == null ? null : context.run().bootId() + ":" + idInBoot;
+        byte[] message = envelope.wrap(printed.toByteArray(), host, id);
+        printed.reset();
+        unsaved = true;
+        outbox.add(new Message(host, wallNs, message));
+    }
+}

@@ -1,0 +1,90 @@
+package dev.ktrail.output.ship;
+
+import static dev.ktrail.format.RecordStream.CHANGES;
+
+import dev.ktrail.decode.Runs;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.fact.ClockPair;
+import dev.ktrail.format.fact.RunEnded;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.format.perf.RecordBytes;
+import dev.ktrail.journal.JournalSettings;
+import dev.ktrail.journal.JournalWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+
+/** One made-up run in a real journal. Its BPF programs have consecutive ids, so a reader can tell if one is missing. */
+final class BpfLoads implements AutoCloseable {
+    private static final long SECOND = 1_000_000_000;
+
+    private final JournalWriter journal;
+    private long nowNs = 100 * SECOND;
+    private int nextId;
+
+    BpfLoads(JournalSettings settings, String host, String bootId, int firstId) {
+        journal = JournalWriter.open(settings);
+        nextId = firstId;
+        long wallNs = (System.currentTimeMillis() / 1000 - 86_400) * SECOND;
+        journal.accept(new Batch.RunStart(new RunStarted(host, bootId, "6.12", null, "test", 1, 2, nowNs, wallNs)));
+    }
+
+    /** A load a second, each followed by an unload and a mark. */
+    BpfLoads load(int programs) {
+        for (int i = 0; i < programs; i++) {
+            int id = nextId++;
+            long timeNs = nowNs + 1;
+            Batch.Records records = RecordBytes.batch(
+                    CHANGES,
+                    0,
+                    symbol(id, false, timeNs),
+                    event(id, 1, timeNs + 1),
+                    symbol(id, true, timeNs + 2),
+                    event(id, 2, timeNs + 3));
+            journal.accept(new Batch.Records(CHANGES, 0, timeNs, timeNs + 3, 4, false, records.bytes()));
+            nowNs += SECOND;
+            journal.accept(new Batch.Mark(nowNs));
+        }
+        return this;
+    }
+
+    BpfLoads setClock(long wallNs) {
+        journal.accept(Runs.note(CHANGES, nowNs, new ClockPair(nowNs, wallNs)));
+        return this;
+    }
+
+    @Override
+    public void close() {
+        journal.accept(Runs.note(CHANGES, nowNs, new RunEnded("test")));
+        journal.accept(new Batch.Mark(nowNs + 1));
+        journal.close();
+    }
+
+    /** The programs that these messages say were loaded, in order, repeats included. */
+    static List<Long> loaded(List<Map<String, Object>> messages) {
+        return messages.stream()
+                .filter(message -> message.get("type").equals("bpf_loaded"))
+                .map(message -> (Long) message.get("program_id"))
+                .toList();
+    }
+
+    static List<Long> ids(long first, long last) {
+        return LongStream.rangeClosed(first, last).boxed().toList();
+    }
+
+    private static byte[] symbol(int id, boolean gone, long timeNs) {
+        return RecordBytes.ksymbol(0xffffffffc0001000L, 64, 1, gone, "bpf_prog_%016x_p".formatted(id))
+                .trailer(7, 7, timeNs)
+                .build();
+    }
+
+    private static byte[] event(int id, int kind, long timeNs) {
+        return new RecordBytes(18, 0)
+                .u16(kind)
+                .u16(0)
+                .u32(id)
+                .u64(Long.reverseBytes(id))
+                .trailer(7, 7, timeNs)
+                .build();
+    }
+}

@@ -1,0 +1,230 @@
+package dev.ktrail.output.ship;
+
+import static dev.ktrail.output.ship.BpfLoads.ids;
+import static dev.ktrail.output.ship.BpfLoads.loaded;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ktrail.journal.JournalSettings;
+import dev.ktrail.testing.Await;
+import dev.ktrail.testing.Command;
+import dev.ktrail.testing.Json;
+import dev.ktrail.testing.Ktrail;
+import dev.ktrail.testing.Ports;
+import dev.ktrail.testing.Programs;
+import dev.ktrail.testing.Result;
+import dev.ktrail.testing.Running;
+import dev.ktrail.testing.Scrape;
+import dev.ktrail.testing.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("server")
+class ShipIT {
+    private static final String NOBODY = "65534";
+    private static final String IMPATIENT = "max.block.ms=1500\nrequest.timeout.ms=1000\ndelivery.timeout.ms=2000\n";
+    private static Broker broker;
+
+    private final Path folder = Scratch.directory("ship");
+
+    @BeforeAll
+    static void startBroker() throws IOException {
+        broker = new Broker();
+    }
+
+    @AfterAll
+    static void stopBroker() {
+        broker.close();
+    }
+
+    @Test
+    void severalHostsReachOneTopicInOrderFromUnprivilegedShippers() {
+        Command.of("cp", "-rL", Ktrail.dist(), folder.resolve("dist")).run().ok();
+        List<String> hosts = List.of("db-1", "web-1", "web-2");
+        for (String host : hosts) {
+            Path rec = folder.resolve(host);
+            try (BpfLoads run = new BpfLoads(JournalSettings.of(rec).withGroup(NOBODY), host, "boot-" + host, 1)) {
+                run.load(200);
+            }
+            Path state = folder.resolve(host + ".state");
+            Command.of("install", "-d", "-o", NOBODY, state).run().ok();
+            Result result = Command.of(
+                            "setpriv",
+                            "--reuid",
+                            NOBODY,
+                            "--regid",
+                            NOBODY,
+                            "--clear-groups",
+                            folder.resolve("dist/bin/ktrail"),
+                            "ship",
+                            rec,
+                            "--kafka",
+                            broker.address(),
+                            "--topic",
+                            "fleet",
+                            "--state",
+                            state,
+                            "--once")
+                    .run()
+                    .ok();
+            assertThat(result.stderr()).matches("ktrail: shipped \\d+ messages to topic fleet\n");
+        }
+
+        List<Map<String, Object>> topic = broker.messages("fleet");
+        for (String host : hosts) {
+            List<Map<String, Object>> own = topic.stream()
+                    .filter(message -> message.get("host").equals(host))
+                    .toList();
+            assertThat(loaded(own)).isEqualTo(ids(1, 200));
+            assertThat(own).allMatch(message -> message.get("boot_id").equals("boot-" + host));
+        }
+        assertThat(topic).map(message -> message.get("id")).doesNotContainNull().doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aBrokerCrashAndAKilledShipperLoseNothing() throws IOException {
+        Path rec = folder.resolve("rec");
+        Object[] follow = {ship(rec, "crashes"), "--producer-config", properties(IMPATIENT), "--listen", "0"};
+        try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1)) {
+            try (Running shipper = Ktrail.start(follow)) {
+                int port = Scrape.port(shipper);
+                run.load(50);
+                awaitLoaded("crashes", 45);
+                broker.close();
+                try {
+                    run.load(50);
+                    shipper.awaitStderr("cannot ship to topic crashes");
+                    Map<String, Double> series = Scrape.metrics(port).linted().series();
+                    assertThat(series.get("ktrail_ship_failures_total")).isPositive();
+                    assertThat(series.get("ktrail_ship_lag_seconds")).isPositive();
+                    assertThat(Scrape.get(port, "/readyz").status()).isEqualTo(503);
+                } finally {
+                    broker.start();
+                }
+                shipper.awaitStderr("shipping again");
+                run.load(400);
+                shipper.stop("KILL");
+            }
+            run.load(50);
+        }
+        try (Running shipper = Ktrail.start(follow)) {
+            awaitLoaded("crashes", 550);
+            Scrape.await(Scrape.port(shipper), "ktrail_ship_lag_seconds", 0);
+            assertThat(Ktrail.run(ship(rec, "crashes"), "--once").expect(1).stderr())
+                    .contains("another shipper is using");
+            shipper.stop().ok();
+        }
+
+        assertThat(loaded(broker.messages("crashes")).stream().distinct()).isEqualTo(ids(1, 550));
+    }
+
+    @Test
+    void authenticatesOverTlsAndNeverShowsASecret() throws IOException {
+        Path rec = folder.resolve("rec");
+        try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1)) {
+            run.load(3);
+        }
+        String login = "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"ktrail\" password";
+
+        Result wrong = shipSecurely(rec, login + "=\"wrong-secret\";").expect(1);
+        Result malformed = shipSecurely(rec, login + "=x other-secret;").expect(2);
+        Result right =
+                shipSecurely(rec, login + "=\"" + Broker.PASSWORD + "\";").ok();
+
+        assertThat(wrong.stderr()).contains("check the credentials");
+        assertThat(malformed.stderr()).contains("sasl.jaas.config");
+        assertThat(List.of(wrong, malformed, right).toString()).doesNotContain("-secret", Broker.PASSWORD);
+        assertThat(loaded(broker.messages("secure"))).isEqualTo(ids(1, 3));
+    }
+
+    @Test
+    void sendsSamplesOnlyOnRequestAndTheRecorderLoadsNoKafkaClass() throws IOException {
+        Path rec = folder.resolve("rec");
+        Path program = Programs.compileC("bench/workload.c");
+        Path classes = folder.resolve("classes");
+        Ktrail.command(
+                        "record",
+                        "-o",
+                        rec,
+                        "-e",
+                        "uprobe:" + program + ":hot(a:s64)",
+                        "--",
+                        program,
+                        "call",
+                        25,
+                        0,
+                        "/dev/null")
+                .env("KTRAIL_JAVA_OPTS", "-Xlog:class+load:file=" + classes)
+                .run()
+                .ok();
+        Ktrail.run(ship(rec, "quiet"), "--once").ok();
+        Ktrail.run(ship(rec, "samples"), "--once", "--samples").ok();
+
+        assertThat(Files.readString(classes)).contains("net.openhft").doesNotContain("kafka");
+        assertThat(broker.messages("quiet"))
+                .map(message -> message.get("type"))
+                .contains("inventory")
+                .doesNotContain("sample");
+        assertThat(broker.messages("samples"))
+                .filteredOn(message -> message.get("type").equals("sample"))
+                .map(message -> Json.map(message.get("args")).get("a"))
+                .isEqualTo(ids(0, 24));
+    }
+
+    @Test
+    void withNoBrokerOnceFailsAndKeepsTheCursor() throws IOException {
+        Path rec = folder.resolve("rec");
+        try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1)) {
+            run.load(3);
+        }
+        String nobodyHome = "127.0.0.1:" + Ports.free();
+
+        assertThat(Ktrail.run(ship(rec, "late", nobodyHome), "--once", "--producer-config", properties(IMPATIENT))
+                        .expect(1)
+                        .stderr())
+                .contains(nobodyHome, "check that a broker is up");
+        assertThat(Ktrail.run(ship(rec, "late"), "--producer-config", properties("acks=0"))
+                        .expect(2)
+                        .stderr())
+                .contains("sets acks");
+        Ktrail.run(ship(rec, "late"), "--once").ok();
+        assertThat(loaded(broker.messages("late"))).isEqualTo(ids(1, 3));
+    }
+
+    /** Saved as Windows does it, with a byte-order mark and CRLF. */
+    private Result shipSecurely(Path rec, String login) throws IOException {
+        Path settings = properties(
+                """
+                \ufeffsecurity.protocol=SASL_SSL
+                sasl.mechanism=PLAIN
+                sasl.jaas.config=%s
+                ssl.truststore.location=%s
+                ssl.truststore.password=%s
+                """.formatted(login, broker.keyStore(), Broker.PASSWORD).replace("\n", "\r\n"));
+        return Ktrail.run(ship(rec, "secure", broker.secureAddress()), "--once", "--producer-config", settings);
+    }
+
+    private List<Object> ship(Path rec, String topic) {
+        return ship(rec, topic, broker.address());
+    }
+
+    private List<Object> ship(Path rec, String topic, String address) {
+        return List.of("ship", rec, "--kafka", address, "--topic", topic, "--state", folder.resolve(topic));
+    }
+
+    private Path properties(String text) throws IOException {
+        return Files.writeString(Files.createTempFile(folder, "producer", ".properties"), text);
+    }
+
+    private static void awaitLoaded(String topic, long id) {
+        Await.until(
+                "program " + id + " is in the topic",
+                () -> loaded(broker.messages(topic)).contains(id));
+    }
+}

@@ -1,0 +1,157 @@
+package dev.ktrail.output.ship;
+
+import static dev.ktrail.output.ship.BpfLoads.ids;
+import static dev.ktrail.output.ship.BpfLoads.loaded;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.Decoder;
+import dev.ktrail.decode.Runs;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.BatchSource;
+import dev.ktrail.format.Recording;
+import dev.ktrail.journal.Journal;
+import dev.ktrail.journal.JournalSettings;
+import dev.ktrail.journal.Retention;
+import dev.ktrail.testing.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ShipmentTest {
+    @TempDir
+    Path folder;
+
+    private final List<Map<String, Object>> topic = new ArrayList<>();
+    private Cursor saved;
+
+    @Test
+    void aShipperThatKeepsDyingLosesNothingAcrossRebootsAndAClockSteppingBack() {
+        try (BpfLoads run = run("boot-1", 1)) {
+            run.load(20).setClock(Runs.BOOT_WALL_NS).load(20);
+        }
+        try (BpfLoads run = run("boot-2", 41)) {
+            run.setClock(Runs.BOOT_WALL_NS / 2).load(20);
+        }
+        Random random = new Random(8);
+        int deaths = 0;
+        while (!ship(3 + random.nextInt(12))) {
+            assertThat(++deaths).as("it makes progress").isLessThan(100);
+        }
+
+        assertThat(deaths).isGreaterThan(5);
+        assertThat(loaded(topic).stream().distinct()).isEqualTo(ids(1, 60));
+        assertThat(topic)
+                .filteredOn(message -> "not_running".equals(message.get("reason")))
+                .isNotEmpty();
+        assertThat(topic.stream().distinct().map(message -> message.get("id")))
+                .as("a repeat is the same message")
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void sendsNothingTwiceWhenNothingWentWrong() {
+        try (BpfLoads run = run("boot-1", 1)) {
+            run.load(5);
+            ship(Integer.MAX_VALUE);
+            run.load(5);
+        }
+        ship(Integer.MAX_VALUE);
+        int sent = topic.size();
+        ship(Integer.MAX_VALUE);
+
+        assertThat(loaded(topic)).isEqualTo(ids(1, 10));
+        assertThat(topic).hasSize(sent);
+    }
+
+    @Test
+    void whatWasPrunedFirstIsSentAsAGap() {
+        try (BpfLoads run = run("boot-1", 1)) {
+            run.load(5);
+            ship(Integer.MAX_VALUE);
+            topic.clear();
+            run.load(6000);
+        }
+        ship(Integer.MAX_VALUE);
+
+        List<Long> loaded = loaded(topic);
+        assertThat(loaded.getFirst()).as("retention took some").isGreaterThan(6);
+        assertThat(loaded).isEqualTo(ids(loaded.getFirst(), 6005));
+        assertThat(topic.getFirst()).containsEntry("type", "gap").containsEntry("reason", "pruned");
+        assertThat(topic.getFirst().get("from")).isNotNull();
+    }
+
+    @Test
+    void refusesADamagedCursorAndAnotherTopics() throws IOException {
+        try (CursorStore store = new CursorStore(folder, "a")) {
+            store.save(new Cursor("run", 1, 2));
+        }
+        try (CursorStore store = new CursorStore(folder, "b")) {
+            assertThatThrownBy(store::load).hasMessageContaining("give topic b its own --state");
+            Files.writeString(folder.resolve("cursor"), "run=x\nmark_ns=");
+            assertThatThrownBy(store::load).hasMessageContaining("is damaged; remove it");
+        }
+    }
+
+    @Test
+    void takesOutWhateverLooksLikeAKernelAddress() {
+        byte[] object = """
+                {"address":"0xffffffff81000000","old":"e8aabbccdd","probe":"kprobe:0xFFFFFFFF81000000",
+                 "args":{"user":"0x7ffc1000","page":18446612682070032384,"error":18446744073709551614,"new":"name"}}
+                """.getBytes(UTF_8);
+
+        assertThat(new String(new Envelope(false).wrap(object, "h", "1"), UTF_8))
+                .isEqualTo("""
+                {"host":"h","id":"1","address":null,"old":null,"probe":"kprobe:(address)",\
+                "args":{"user":"0x7ffc1000","page":null,"error":18446744073709551614,"new":"name"}}""");
+        assertThat(Json.object(new String(new Envelope(true).wrap(object, "h", null), UTF_8)))
+                .containsAllEntriesOf(Json.object(new String(object, UTF_8)));
+    }
+
+    private BpfLoads run(String bootId, int firstId) {
+        JournalSettings settings =
+                JournalSettings.of(folder.resolve("rec")).withRetention(new Retention(Retention.MIN_BYTES, null));
+        return new BpfLoads(settings, "host", bootId, firstId);
+    }
+
+    /** One pass to a topic that stops acknowledging after {@code limit} messages; false if it came to that. */
+    private boolean ship(int limit) {
+        int end = topic.size() + Math.min(limit, 1 << 30);
+        Destination destination = messages -> {
+            for (Message message : messages) {
+                topic.add(Json.object(new String(message.json(), UTF_8)));
+                if (topic.size() >= end) {
+                    throw new Destination.Failure("gone", 0);
+                }
+            }
+        };
+        Recording recording = Journal.open(folder.resolve("rec"));
+        Context context = new Context();
+        try (BatchSource source = recording.read(Recording.Query.everything())) {
+            Decoder decoder = new Decoder(
+                    context,
+                    new Shipment(
+                            context,
+                            new Shipment.Options(null, false, false, Duration.ofMinutes(15)),
+                            Resumption.of(recording, saved),
+                            new Outbox(destination, false, line -> {}),
+                            moved -> saved = moved));
+            for (Batch batch = source.next(); batch != null; batch = source.next()) {
+                decoder.accept(batch);
+            }
+            decoder.finish();
+            return true;
+        } catch (Destination.Failure e) {
+            return false;
+        }
+    }
+}
