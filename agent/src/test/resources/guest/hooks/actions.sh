@@ -10,7 +10,7 @@ await() {
   local deadline=$((SECONDS + 180))
   until "$@"; do
     ((SECONDS < deadline)) || { echo "timed out waiting for: $*" >&2; return 1; }
-    sleep 0.05
+    sleep 0.1
   done
 }
 
@@ -37,7 +37,7 @@ snapshot() {
   cat "$TRACING/enabled_functions" > "$dir/enabled_functions"
   cat "$KPROBES" > "$dir/kprobes"
   for patch in /sys/kernel/livepatch/*/; do
-    [[ -d $patch ]] && echo "$patch" "$(< "$patch/enabled")" "$patch"*/*,*
+    [[ ! -d $patch ]] || printf '%s\n' "$patch"*/*,*
   done > "$dir/livepatches"
   now > "$dir/time"
 }

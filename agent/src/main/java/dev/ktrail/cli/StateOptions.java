@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -24,7 +25,7 @@ final class StateOptions {
             index = "0",
             arity = "0..1",
             paramLabel = "REC",
-            description = "A recording directory. Without one, the running kernel is asked, which takes root.")
+            description = RecordingArgument.HELP + " Without one, the running kernel is asked, which takes root.")
     private @Nullable Path path;
 
     @Option(
@@ -34,11 +35,14 @@ final class StateOptions {
             description = "The state at this time, and not at the recording's end: " + TimeSpec.HELP)
     private @Nullable TimeSpec at;
 
+    @Mixin
+    private KallsymsOption kallsyms = new KallsymsOption();
+
     private int status = ExitStatus.DONE;
 
     /** Finds the state, and says on stderr what it may lack. */
     HooksAt.Answer read() {
-        HooksAt.Answer answer = path == null ? running() : recorded(RecordingArgument.open(path));
+        HooksAt.Answer answer = path == null ? running() : recorded(kallsyms.open(path));
         sayMissing(answer.missing());
         if (!answer.state().listsFunctions()
                 && answer.missing().isEmpty()

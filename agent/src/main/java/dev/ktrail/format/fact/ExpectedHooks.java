@@ -3,8 +3,12 @@ package dev.ktrail.format.fact;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The hooks that the operator expects. */
-public record ExpectedHooks(List<Rule> rules) implements KernelFact {
+/**
+ * The hooks that the operator expects.
+ *
+ * @param rules empty if no hook is expected; null withdraws earlier rules, so that none is judged
+ */
+public record ExpectedHooks(@Nullable List<Rule> rules) implements KernelFact {
 
     /** Matches a hook that meets all of its parts that are not null. */
     public record Rule(

@@ -44,9 +44,14 @@ public final class HookChange {
         return origin;
     }
 
-    /** Tells this site from every other. */
-    public long siteKey() {
-        return site.key;
+    /** Names the site with no address. */
+    public String place() {
+        Location location = site.location;
+        if (location == null || location.symbol() == null) {
+            return "";
+        }
+        boolean within = before.route().isBreakpoint() || after.route().isBreakpoint();
+        return (within ? location : new Location(location.symbol(), 0, location.module())).describe();
     }
 
     public @Nullable String function() {

@@ -41,16 +41,19 @@ public final class HookModel implements Listener {
         final Parts parts;
         final PokeClassifier classifier;
         final SitePokes sitePokes;
+        /** Where addresses are hidden, pokes cannot be matched with the lists; they then feed the timeline alone. */
+        final SitePokes namelessPokes;
+
         final TrampolineChanges trampolines;
         final Lists lists;
         final Survey survey;
         boolean symbolsListed;
-        boolean missedRecords;
 
         Run(Context context, Kernel kernel, HookObserver observer) {
             parts = Parts.create(kernel, observer);
             classifier = new PokeClassifier(kernel, parts.trampolines(), parts.sites());
             sitePokes = new SitePokes(parts.sites(), parts.trampolines());
+            namelessPokes = new SitePokes(Sites.uncounted(observer), parts.trampolines());
             trampolines = new TrampolineChanges(parts, sitePokes);
             lists = new Lists(context, parts, observer);
             survey = new Survey(parts, lists);
@@ -129,9 +132,11 @@ public final class HookModel implements Listener {
             moduleChanges(listedNow(true));
             nameAgain();
         } else if (fact instanceof ExpectedHooks expected) {
-            run.parts.sites().expect(new HookRules(expected.rules()));
+            run.parts.sites().expect(expected.rules() == null ? null : new HookRules(expected.rules()));
         } else if (fact instanceof Gap gap && gap.affects(RecordStream.CHANGES)) {
-            run.missedRecords |= gap.reason() != Gap.Reason.NOT_RUNNING && gap.reason() != Gap.Reason.PRUNED;
+            if (gap.reason() != Gap.Reason.NOT_RUNNING && gap.reason() != Gap.Reason.PRUNED) {
+                run.lists.gap();
+            }
         }
     }
 
@@ -180,12 +185,13 @@ public final class HookModel implements Listener {
                 before == Shape.NOP && after != Shape.NOP,
                 before != Shape.NOP && after == Shape.NOP));
         if (classified.site()) {
-            run.sitePokes.callSite(poke.address(), classified, thread.tid(), origin, unseen());
+            pokes(classified, run.lists.listsFunctions)
+                    .callSite(poke.address(), classified, thread.tid(), origin, unseen());
             return;
         }
         switch (classified.kind()) {
             case KPROBE_INT3, KPROBE_OPTIMISED ->
-                run.sitePokes.breakpoint(poke.address(), classified, origin, unseen());
+                pokes(classified, run.lists.listsKprobes).breakpoint(poke.address(), classified, origin, unseen());
             case TRAMPOLINE_BODY -> run.trampolines.body(poke);
             case TRAMPOLINE_RETARGET ->
                 run.trampolines.retarget(
@@ -194,10 +200,14 @@ public final class HookModel implements Listener {
         }
     }
 
+    private SitePokes pokes(PokeClassifier.Classified poke, boolean listed) {
+        return poke.location() == null && listed && !kernel.hasAddresses() ? run.namelessPokes : run.sitePokes;
+    }
+
     /** The origin of a hook that only a poke's old bytes tell of: older than the run, or else made within a gap. */
     private Origin unseen() {
         Moment start = context.moment(context.run().monoNs());
-        return run.missedRecords
+        return run.lists.missedRecords
                 ? Origin.listed(context.now(), Evidence.INFERRED)
                 : Origin.listed(start, Evidence.BASELINE);
     }

@@ -15,6 +15,8 @@ final class Lists {
     /** The kprobe list shows a probe as disabled some time before a kworker restores its instruction. */
     private static final long KWORKER_NS = 1_000_000_000L;
 
+    private static final long REGISTERING_NS = 500_000_000L;
+
     private record Step(long dueNs, int order, boolean replayed, Runnable work) {}
 
     private final Context context;
@@ -24,13 +26,14 @@ final class Lists {
             new PriorityQueue<>(Comparator.comparingLong(Step::dueNs).thenComparingInt(Step::order));
     private int scheduled;
     private int readings;
-    private long previousNs;
+    private long recentNs;
 
     @Nullable
     Moment listedAt;
 
     boolean listsFunctions;
     boolean listsKprobes;
+    boolean missedRecords;
 
     Lists(Context context, Parts parts, HookObserver observer) {
         this.context = context;
@@ -40,6 +43,12 @@ final class Lists {
 
     boolean hasBaseline() {
         return readings > 0;
+    }
+
+    /** What was seen before a gap says nothing of who made the changes within it. */
+    void gap() {
+        missedRecords = true;
+        recentNs = context.nowNs();
     }
 
     long nextDueNs() {
@@ -60,11 +69,11 @@ final class Lists {
         long dueNs = first ? nowNs : Math.max(nowNs, Math.min(lists.read().toNs(), Long.MAX_VALUE / 2));
         Origin origin = Origin.listed(context.moment(dueNs), first ? Evidence.BASELINE : Evidence.INFERRED);
         Reading reading = new Reading(lists, ++readings, origin, parts.kernel(), parts.sites());
-        Reconciler reconciler =
-                new Reconciler(parts.sites(), parts.trampolines(), parts.modules(), reading, previousNs);
+        Reconciler reconciler = new Reconciler(parts.sites(), parts.trampolines(), parts.modules(), reading, recentNs);
         BpfLinks links = new BpfLinks(lists.bpfLinks(), parts.programs());
         Moment began = context.now();
-        previousNs = lists.read().fromNs();
+        // A registration may be under way, and so unlisted, while the lists are read.
+        recentNs = Math.max(recentNs, lists.read().fromNs() - REGISTERING_NS);
         if (first) {
             takeIn(reading, reconciler, links, began);
             reconciler.breakpoints(origin);

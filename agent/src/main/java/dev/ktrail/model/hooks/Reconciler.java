@@ -12,15 +12,15 @@ final class Reconciler {
     private final Trampolines trampolines;
     private final Modules modules;
     private final Reading reading;
-    private final long previousNs;
+    private final long recentNs;
 
-    /** @param previousNs when the reading before this one began */
-    Reconciler(Sites sites, Trampolines trampolines, Modules modules, Reading reading, long previousNs) {
+    /** @param recentNs a registration from then on may be what the reading found */
+    Reconciler(Sites sites, Trampolines trampolines, Modules modules, Reading reading, long recentNs) {
         this.sites = sites;
         this.trampolines = trampolines;
         this.modules = modules;
         this.reading = reading;
-        this.previousNs = previousNs;
+        this.recentNs = recentNs;
     }
 
     void ftraceSites() {
@@ -190,8 +190,7 @@ final class Reconciler {
         return found.size() == 1 ? found.getFirst() : null;
     }
 
-    /** A registration may be under way, and so unlisted, while the reading before is made. */
     private boolean isRecent(Origin origin) {
-        return origin.evidence() == Evidence.OBSERVED && origin.at().monoNs() >= previousNs - HookChange.SETTLE_NS / 4;
+        return origin.evidence() == Evidence.OBSERVED && origin.at().monoNs() >= recentNs;
     }
 }

@@ -18,10 +18,18 @@ final class Sites {
     private final HookObserver observer;
     private final TreeMap<Long, Site> sites = new TreeMap<>();
     private final int[] hooks = new int[MECHANISMS.length];
+    private boolean counted = true;
     private @Nullable HookRules rules;
 
     Sites(HookObserver observer) {
         this.observer = observer;
+    }
+
+    /** A table of sites that another holds too, and so counts towards their trampolines. */
+    static Sites uncounted(HookObserver observer) {
+        Sites sites = new Sites(observer);
+        sites.counted = false;
+        return sites;
     }
 
     @Nullable
@@ -151,7 +159,7 @@ final class Sites {
                 hooks[use.mechanism.ordinal()] += step;
             }
             LiveTrampoline trampoline = use.trampoline;
-            if (trampoline != null && (first || use.mechanism == Mechanism.FTRACE)) {
+            if (counted && trampoline != null && (first || use.mechanism == Mechanism.FTRACE)) {
                 trampoline.everUsed = true;
                 if (state.target() == trampoline.address) {
                     trampoline.sites += step;

@@ -2,6 +2,7 @@ package dev.ktrail.model.timeline;
 
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
+import dev.ktrail.decode.Location;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.Recent;
 import dev.ktrail.format.fact.Gap;
@@ -90,7 +91,7 @@ final class Folder implements HookObserver {
             counters.poked(poke.kind());
         }
         if (raw) {
-            single(poke.origin(), Long.toHexString(poke.address()), true, new Detail.RawPoke(poke));
+            single(poke.origin(), "", true, new Detail.RawPoke(poke));
         }
         switch (poke.kind()) {
             case JUMP_LABEL, STATIC_CALL, BPF_TAIL_CALL, UNCLASSIFIED -> gather(poke);
@@ -183,11 +184,12 @@ final class Folder implements HookObserver {
         counts.remove(TextMismatch.Cause.UNEXPLAINED);
         counts.values().removeIf(count -> count <= MAX_SINGLE_MISMATCHES);
         for (TextMismatch mismatch : found) {
+            Location location = mismatch.location();
             Integer count = counts.replace(mismatch.cause(), 0);
             Origin origin = new Origin(mismatch.at(), null, null, Evidence.INFERRED);
             Detail detail = new Detail.Mismatch(mismatch, count == null ? 0 : Math.max(0, count - 1));
             slots.add(TimelineEvent.of(
-                    origin, Long.toHexString(mismatch.address()), count != null && count == 0, detail));
+                    origin, location == null ? "" : location.describe(), count != null && count == 0, detail));
         }
     }
 

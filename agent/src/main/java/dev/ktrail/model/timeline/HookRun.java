@@ -122,6 +122,6 @@ final class HookRun implements Open {
     }
 
     private static String subject(HookChange change) {
-        return change.mechanism().label() + "@" + Long.toHexString(change.siteKey());
+        return change.mechanism().label() + "@" + change.place();
     }
 }

@@ -1,6 +1,8 @@
 package dev.ktrail.model.timeline;
 
 import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,9 @@ final class Slots {
     private final ArrayDeque<Slot> slots = new ArrayDeque<>();
     private final Consumer<TimelineEvent> events;
 
+    private Map<String, Integer> ids = new HashMap<>();
+    private long idsNs;
+
     Slots(Consumer<TimelineEvent> events) {
         this.events = events;
     }
@@ -41,8 +46,18 @@ final class Slots {
         while (!slots.isEmpty() && slots.getFirst().decided) {
             TimelineEvent event = slots.removeFirst().event;
             if (event != null) {
-                events.accept(event);
+                events.accept(unique(event));
             }
         }
+    }
+
+    /** Names repeat, so what one reading of the kernel found may not differ by name. */
+    private TimelineEvent unique(TimelineEvent event) {
+        if (event.at().monoNs() != idsNs) {
+            idsNs = event.at().monoNs();
+            ids = new HashMap<>();
+        }
+        int nth = ids.merge(event.id(), 1, Integer::sum);
+        return nth == 1 ? event : event.numbered(nth);
     }
 }

@@ -108,8 +108,7 @@ final class SwitchRun implements Open {
                 tracepoints.stream().limit(MAX_NAMES).toList(),
                 keys.stream().limit(MAX_NAMES).toList(),
                 List.copyOf(functions));
-        slot.decide(
-                live ? TimelineEvent.of(first.origin(), Long.toHexString(first.address()), supporting, detail) : null);
+        slot.decide(live ? TimelineEvent.of(first.origin(), "", supporting, detail) : null);
         flipped = Set.of();
         functions = Set.of();
     }

@@ -7,6 +7,7 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.RunEnded;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.model.hooks.HookChange;
@@ -113,6 +114,10 @@ public final class Timeline implements Listener {
         }
         model.fact(fact);
         gaps.fact(fact);
+        if (fact instanceof RunEnded) {
+            // Whoever follows the recording hears of the run's finish only when the next one starts.
+            runFinished();
+        }
         folder.release();
     }
 

@@ -31,10 +31,15 @@ public record TimelineEvent(
                 || (at.wallNs() < range.untilNs() && at.wallNs() + durationNs >= range.sinceNs());
     }
 
-    /** @param subject tells apart the events of one type and time */
+    /** The same event, as the nth of several that would have one id. */
+    TimelineEvent numbered(int nth) {
+        return new TimelineEvent(id + "#" + nth, at, by, thread, evidence, supporting, detail);
+    }
+
+    /** @param subject tells apart the events of one type and time; never an address, since ids leave the host */
     static TimelineEvent of(Origin origin, String subject, boolean supporting, Detail detail) {
         Moment at = origin.at();
-        String id = at.bootId() + ":" + at.monoNs() + ":" + detail.type() + ":" + subject;
+        String id = at.bootId() + ":" + at.monoNs() + ":" + detail.type() + (subject.isEmpty() ? "" : ":" + subject);
         return new TimelineEvent(id, at, origin.by(), origin.thread(), origin.evidence(), supporting, detail);
     }
 }

@@ -16,7 +16,6 @@ record TrampolineNews(Slots.Slot slot, LiveTrampoline trampoline, boolean create
     @Override
     public void seal() {
         Detail.TrampolineChanged detail = new Detail.TrampolineChanged(created, trampoline.row());
-        slot.decide(TimelineEvent.of(
-                origin, Long.toHexString(detail.trampoline().address()), trampoline.servedHook(), detail));
+        slot.decide(TimelineEvent.of(origin, detail.trampoline().name(), trampoline.servedHook(), detail));
     }
 }

@@ -1,0 +1,103 @@
+#!/bin/bash
+# Hooks the kernel in every way while ktrail records, and saves the kernel's own lists after each step.
+#
+#   scenario.sh OUT MODULES
+set -eu
+OUT=$1 MODULES=$2
+# shellcheck source=agent/src/test/resources/guest/hooks/actions.sh
+source "$(dirname "$0")/actions.sh"
+mkdir -p "$OUT"
+INSTANCE=$TRACING/instances/kt
+
+printed() {
+  [[ $(< "$OUT/$1") == *$2* ]]
+}
+
+# seen NAME TEXT: ends a step once the live timeline has told of it.
+seen() {
+  await printed live "$2" || { cat "$OUT/live" "$OUT/stderr" >&2; return 1; }
+  snapshot "$1"
+}
+
+brief_kprobe() {
+  add_kprobe p brief vfs_statfs
+  snapshot brief
+  sleep 0.2
+  remove_kprobe brief
+}
+
+as early add_kprobe p early vfs_rmdir
+as early add_inner_kprobe early_inner vfs_symlink
+mkdir "$TRACING/instances/early" "$INSTANCE"
+as early trace_functions "$TRACING/instances/early" vfs_rmdir vfs_readlink
+
+ktrail record -o "$OUT/rec" --reconcile-interval 1s > "$OUT/live" 2> "$OUT/stderr" &
+recorder=$!
+await printed stderr 'ktrail: recording'
+await printed stderr 'at the start'
+snapshot baseline
+
+as tracer trace_functions "$TRACING" vfs_mkdir vfs_link
+seen tracer '+ ftrace  vfs_link  by tracer'
+as instance trace_functions "$INSTANCE" vfs_link vfs_unlink
+seen instance '+ ftrace  vfs_link  by instance'
+as third add_kprobe p third vfs_link
+seen kprobe-on-shared '+ kprobe  vfs_link'
+as entry add_kprobe p entry vfs_truncate
+as retprobe add_kprobe r ret vfs_fallocate
+as inner add_inner_kprobe inner vfs_mkdir
+seen kprobes '+ kprobe  vfs_mkdir+0x'
+as silent add_kprobe r silent vfs_truncate
+seen second-kprobe-with-no-poke 'now 2 attachments  inferred'
+as brief brief_kprobe
+seen brief-gone '- kprobe  vfs_statfs'
+start_kfunc bpftrace vfs_rename
+seen kfunc '+ bpf  vfs_rename'
+as on-bpf add_kprobe p on_bpf vfs_rename
+as tracepoint set_value "$TRACING/events/alarmtimer/alarmtimer_start/enable" 1
+seen tracepoint 'tracepoint alarmtimer_start on'
+as insmod-ops load_module kt_ops guarded=1
+seen module-ops '+ ftrace  vfs_mknod'
+as insmod-patch load_module kt_patch
+seen livepatch 'kt_patch enabled'
+as on-patch add_kprobe p on_patch version_proc_show
+as insmod-next load_module kt_patch_next
+seen stacked-livepatch 'kt_patch_next enabled'
+modprobe dummy numdummies=0
+as in-module add_kprobe p in_module dummy:dummy_setup
+as in-module add_inner_kprobe in_module_inner dummy:dummy_get_stats64
+seen peak '+ kprobe  dummy_get_stats64+0x'
+ktrail hooks --format json > "$OUT/running.json"
+grep -F ftrace_trampoline /proc/kallsyms > "$OUT/kallsyms-at-peak"
+
+rmmod dummy
+seen module-gone '- module  dummy'
+remove_kprobe in_module
+remove_kprobe in_module_inner
+disable_patch kt_patch_next
+seen unstacked 'kt_patch_next disabled'
+remove_kprobe on_patch
+disable_patch kt_patch
+seen unpatched 'kt_patch disabled'
+unload_module kt_patch_next
+unload_module kt_patch
+unload_module kt_ops
+as un-on-bpf remove_kprobe on_bpf
+stop_kfunc bpftrace vfs_rename
+as un-inner remove_kprobe inner
+seen fewer '- kprobe  vfs_mkdir+0x'
+
+# A module joins a site that is already shared, and leaves it: no poke there either time.
+as insmod-silent load_module kt_ops function=vfs_link
+seen silent-ops '-> kt_ops_callback [kt_ops]  now 3 attachments'
+unload_module kt_ops
+seen silent-ops-gone '- ftrace  vfs_link'
+as un-instance trace_nothing "$INSTANCE"
+seen instance-gone '- ftrace  vfs_link  by un-instance'
+as ftrace-off set_value /proc/sys/kernel/ftrace_enabled 0
+seen ftrace-off 'ftrace is off'
+as ftrace-on set_value /proc/sys/kernel/ftrace_enabled 1
+seen ftrace-on 'ftrace is enabled'
+
+kill -TERM "$recorder"
+wait "$recorder"
