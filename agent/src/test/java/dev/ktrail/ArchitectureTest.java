@@ -28,13 +28,13 @@ class ArchitectureTest {
             capture   : linux format symbols
             inventory : linux format symbols
             journal   : format
-            perfdata  : format
+            perfdata  : format symbols
             decode    : format symbols
             model     : format symbols decode
-            output    : format symbols decode model
+            output    : format symbols decode model perfdata
             daemon    : format symbols decode model output journal perfdata linux probe capture inventory
             cli       : format symbols decode model output journal perfdata linux probe capture inventory daemon
-            packaging : format journal output cli
+            packaging : format journal output linux daemon cli
             """);
 
     private static final JavaClasses PROGRAM = new ClassFileImporter()
