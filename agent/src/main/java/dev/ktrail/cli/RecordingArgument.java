@@ -22,11 +22,6 @@ final class RecordingArgument {
         return kallsyms.open(path);
     }
 
-    /** For a command whose {@code REC} is optional. */
-    static Recording open(Path path) {
-        return new KallsymsOption().open(path);
-    }
-
     /** Refuses an output file that would replace the recording, or a part of it. */
     void requireOutside(Path output) {
         try {

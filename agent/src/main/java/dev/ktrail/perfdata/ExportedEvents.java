@@ -21,8 +21,8 @@ final class ExportedEvents {
     /** No PMU has this number, so perf shows such an event by its name alone. */
     private static final int TYPE_UNKNOWN = 0x7fff;
 
-    /** Beyond the ids of a kernel's tracepoints, which have 16 bits. */
-    private static final int FIRST_SPARE_FORMAT_ID = 1 << 16;
+    /** Tracepoints' ids have 16 bits, and the kernel hands them out from below. */
+    private static final int LAST_FORMAT_ID = 0xffff;
 
     /** An event's id is its place in the list, from 1. */
     record Entry(String name, Attr attr) {}
@@ -34,6 +34,11 @@ final class ExportedEvents {
     long idOf(EventDefinition definition) {
         Attr attr = Attr.parse(definition.attr()).canonical(Attr.CPU);
         return ids.computeIfAbsent(definition.opened(attr.toHex(), List.of()), key -> add(key, attr));
+    }
+
+    /** The attr of an id that {@link #idOf} gave. */
+    Attr attrOf(long id) {
+        return entries.get((int) (id - SIDE_BAND_ID - 1)).attr();
     }
 
     private long add(EventDefinition definition, Attr attr) {
@@ -63,7 +68,7 @@ final class ExportedEvents {
         }
         // A module's tracepoint may get the id of one that has gone.
         if (!format.equals(formats.getOrDefault(format.id(), format))) {
-            format = format.withId(FIRST_SPARE_FORMAT_ID + entries.size());
+            format = format.withId(LAST_FORMAT_ID - entries.size());
         }
         formats.put(format.id(), format);
         return format;

@@ -7,8 +7,11 @@ import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.format.perf.SampleLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
 import java.util.List;
@@ -50,7 +53,22 @@ public final class PerfDataWriter {
         out.begin(RecordType.SAMPLE, sample.misc()).u64(id).u64(sample.u64(16));
         out.u32(sample.pid()).u32(sample.tid()).u64(sample.timeNs()).u32(cpu).u32(0);
         int rest = PerfRecord.SAMPLE_PREFIX_BYTES;
-        append(out.put(sample.copy(rest, sample.size() - rest)).align(), sample.timeNs());
+        ByteBuffer tail =
+                ByteBuffer.wrap(sample.copy(rest, sample.size() - rest)).order(ByteOrder.LITTLE_ENDIAN);
+        setFormatId(tail, events.attrOf(id));
+        append(out.put(tail, 0, tail.limit()).align(), sample.timeNs());
+    }
+
+    /** Perf finds a tracepoint's format by the id that starts its payload, so that follows any renumbering. */
+    private static void setFormatId(ByteBuffer tail, Attr attr) {
+        if (attr.type() == Attr.TYPE_TRACEPOINT && attr.samples(SampleLayout.RAW) && tail.limit() >= Long.BYTES) {
+            long chainWords =
+                    attr.samples(SampleLayout.CALLCHAIN) ? 1 + Math.clamp(tail.getLong(0), 0, tail.limit()) : 0;
+            long payload = chainWords * Long.BYTES + Integer.BYTES;
+            if (payload + Short.BYTES <= tail.limit()) {
+                tail.putShort((int) payload, (short) attr.config());
+            }
+        }
     }
 
     /** A record that is no sample. */

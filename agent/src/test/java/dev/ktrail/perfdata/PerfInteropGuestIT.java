@@ -1,0 +1,87 @@
+package dev.ktrail.perfdata;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.ktrail.output.export.PerfScript;
+import dev.ktrail.testing.Command;
+import dev.ktrail.testing.Guest;
+import dev.ktrail.testing.GuestTest;
+import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Ktrail;
+import dev.ktrail.testing.Running;
+import dev.ktrail.testing.Scratch;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Ktrail and perf record the same changes, and each reads the other's. Ktrail starts first, so this kernel inflates its
+ * records and perf's are the sound ones.
+ */
+class PerfInteropGuestIT {
+    private static final String ACTIONS = """
+            cd /sys/kernel/tracing
+            echo vfs_rmdir > set_ftrace_filter
+            echo function > current_tracer
+            cat enabled_functions > /scratch/enabled
+            mkdir /scratch/made
+            """;
+
+    private record Captures(Path ktrail, Path perf, Path enabledFunctions) {}
+
+    private static Captures capture(Guest guest) {
+        return guest.once("interop", () -> {
+            try (Running recorder =
+                    guest.record("-o", "interop.rec", "--stacks", "-e", "kprobe:vfs_mkdir", "--verify-interval", "0")) {
+                guest.sh("perf record -qNB --no-bpf-event -a --kcore -k mono -e dummy -o interop.perf -- sh -ec "
+                        + Guest.quote(ACTIONS));
+                recorder.stop().ok();
+            }
+            guest.sh(
+                    "echo nop > /sys/kernel/tracing/current_tracer; echo > /sys/kernel/tracing/set_ftrace_filter; rmdir made");
+            return new Captures(guest.fetch("interop.rec"), guest.fetch("interop.perf"), guest.fetch("enabled"));
+        });
+    }
+
+    @GuestTest(Kernel.V6_1_176)
+    void readsPerfsPokesWithTheSymbolsAndCodeOfItsDirectory(Guest guest) {
+        Captures captures = capture(guest);
+
+        List<Map<String, Object>> pokes =
+                Ktrail.run("decode", captures.perf(), "--format", "json").ok().json("text_poke");
+        List<Map<String, Object>> hooks = Ktrail.json("hooks", captures.perf());
+        String code = Ktrail.run("disasm", captures.perf(), "vfs_rmdir").ok().stdout();
+
+        assertThat(pokes.stream().map(PerfScript.Poke::of).toList())
+                .isNotEmpty()
+                .isEqualTo(PerfScript.pokes(captures.perf()));
+        assertThat(captures.enabledFunctions()).content().containsPattern("vfs_rmdir \\(1\\).*function_trace_call");
+        assertThat(hooks)
+                .filteredOn(hook -> "vfs_rmdir".equals(hook.get("function")))
+                .extracting("mechanism", "callback", "by.comm", "evidence")
+                .containsExactly(tuple("ftrace", "function_trace_call", "sh", "observed"));
+        assertThat(code).contains("<ftrace_trampoline>", "push");
+    }
+
+    @GuestTest(Kernel.V6_1_176)
+    void perfReadsItsOwnPokesAndTheProbesHitsFromAnExport(Guest guest) {
+        Captures captures = capture(guest);
+        Path export = Scratch.directory("interop").resolve("export");
+
+        Ktrail.run("export", captures.ktrail(), "--to", "perf", "--with-symbols", "-o", export)
+                .ok();
+
+        assertThat(PerfScript.pokes(export))
+                .containsSubsequence(PerfScript.pokes(captures.perf()))
+                .extracting("place")
+                .contains("ftrace_trampoline+0x0", "vfs_rmdir+0x0");
+        assertThat(PerfScript.lines(export, "-G", "-F", "comm,event,ip,sym"))
+                .anyMatch(line -> line.matches("mkdir kprobe:vfs_mkdir: \\w+ vfs_mkdir"));
+        assertThat(Command.of("perf", "report", "-i", export, "--stdio")
+                        .run()
+                        .ok()
+                        .stdout())
+                .contains("[k] do_mkdirat");
+    }
+}
