@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * Where and how to store a recording.
  *
  * @param group who else may read it, by name or number
- * @param owner the user, by name or number, to whom it is handed when the writer closes
- * @param segmentBytes the most that a segment takes; a small {@link Retention#maxBytes} lowers it
+ * @param owner the user, by name or number, who gets a new recording; one that is continued keeps its owner
+ * @param segmentBytes the size at which a segment ends; a small {@link Retention#maxBytes} lowers it
  * @param syncInterval how often written batches are forced to disk
  * @param warnings told, in one line for a person, when the store fails and when it recovers
  */

@@ -1,0 +1,165 @@
+package dev.ktrail.journal.read;
+
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.BatchSource;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.Recording;
+import dev.ktrail.journal.segment.Summary;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads run after run. It always advances the stream whose mark is lowest and gives out the lowest mark of all, so a
+ * decoder holds no more than the recorder stored between two marks. One thread reads; any thread may close, which like
+ * an interrupt ends a follower's wait.
+ */
+final class JournalSource implements BatchSource {
+    private static final long POLL_NANOS = 100_000_000;
+    private static final int POLLS_PER_SURVEY = 4;
+
+    private final Catalog catalog;
+    private final Recording.Query query;
+    private final Delivery delivery;
+    private final Queue<Window> windows = new ArrayDeque<>();
+    private final List<StreamCursor> cursors = new ArrayList<>();
+    private final ReentrantLock lock = new ReentrantLock();
+    private volatile boolean closed;
+    private long latestRun;
+    private long markNs;
+    private long stopNs;
+    private long polls;
+    private long plannedBytes;
+    private long finishedBytes;
+
+    JournalSource(Catalog catalog, Recording.Query query) {
+        this.catalog = catalog;
+        this.query = query;
+        this.delivery = new Delivery(catalog.root());
+        Window.plan(survey(), query).forEach(this::enqueue);
+    }
+
+    @Override
+    public @Nullable Batch next() {
+        lock.lock();
+        try {
+            while (!closed) {
+                Batch batch = delivery.poll();
+                if (batch != null) {
+                    return batch;
+                }
+                if (Thread.currentThread().isInterrupted()) {
+                    return null;
+                }
+                if (!(cursors.isEmpty() ? startRun() : merge())) {
+                    if (!query.follow()) {
+                        return null;
+                    }
+                    LockSupport.parkNanos(POLL_NANOS);
+                }
+            }
+            return null;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public List<Damage> damage() {
+        return delivery.damage();
+    }
+
+    @Override
+    public double progress() {
+        long bytes = finishedBytes;
+        for (StreamCursor cursor : cursors) {
+            bytes += cursor.bytesRead();
+        }
+        return cursors.isEmpty() && windows.isEmpty() ? 1 : Math.min(1, bytes / (plannedBytes + 1.0));
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        lock.lock();
+        try {
+            endRun();
+            delivery.close();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The runs not yet planned. A follower leaves one that is still creating its streams for later. */
+    private List<Run> survey() {
+        List<Run> runs = catalog.runs(latestRun);
+        if (query.follow() && !runs.isEmpty() && !runs.getLast().underway()) {
+            runs.removeLast();
+        }
+        return runs;
+    }
+
+    private void enqueue(Window window) {
+        windows.add(window);
+        latestRun = window.run().id();
+        for (RecordStream stream : query.streams()) {
+            for (Summary summary : window.segments(stream)) {
+                plannedBytes += summary.extent().firstNs() <= window.lateNs() ? summary.bytes() : 0;
+            }
+        }
+    }
+
+    private boolean startRun() {
+        if (windows.isEmpty() && query.follow() && polls++ % POLLS_PER_SURVEY == 0) {
+            for (Run run : survey()) {
+                enqueue(Window.whole(run, latestRun == 0));
+            }
+        }
+        Window window = windows.poll();
+        if (window == null) {
+            return false;
+        }
+        long startNs = delivery.startRun(window.run());
+        markNs = 0;
+        stopNs = window.lateNs();
+        for (RecordStream stream : RecordStream.values()) {
+            if (query.streams().contains(stream)) {
+                cursors.add(new StreamCursor(catalog, delivery, window, stream, startNs, query.follow()));
+            }
+        }
+        return true;
+    }
+
+    private boolean merge() {
+        StreamCursor laggard = null;
+        long highestNs = markNs;
+        for (StreamCursor cursor : cursors) {
+            highestNs = Math.max(highestNs, cursor.markNs());
+            if (!cursor.ended() && (laggard == null || cursor.markNs() < laggard.markNs())) {
+                laggard = cursor;
+            }
+        }
+        long lowestNs = laggard == null ? highestNs : laggard.markNs();
+        if (lowestNs > markNs) {
+            markNs = lowestNs;
+            delivery.add(new Batch.Mark(markNs));
+        } else if (laggard == null || lowestNs > stopNs) {
+            endRun();
+        } else {
+            return laggard.step();
+        }
+        return true;
+    }
+
+    private void endRun() {
+        for (StreamCursor cursor : cursors) {
+            finishedBytes += cursor.bytesRead();
+            cursor.close();
+        }
+        cursors.clear();
+    }
+}
