@@ -6,16 +6,16 @@ import java.util.Arrays;
 import java.util.stream.Collectors;
 
 /** Prints results as Markdown tables, ready for docs/performance.md. */
-final class Figures {
+public final class Figures {
     private Figures() {}
 
-    static void table(String title, String... headings) {
+    public static void table(String title, String... headings) {
         System.out.println("\n" + title + "\n");
         row((Object[]) headings);
         System.out.println("|" + "---|".repeat(headings.length));
     }
 
-    static void row(Object... cells) {
+    public static void row(Object... cells) {
         System.out.println(Arrays.stream(cells)
                 .map(cell -> cell instanceof Double value ? round(value) : cell.toString())
                 .collect(Collectors.joining(" | ", "| ", " |")));
