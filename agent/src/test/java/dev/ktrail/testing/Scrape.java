@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** An HTTP answer, and its body read as Prometheus's text format. A series is spelt as there: {@code a{b="c"}}. */
@@ -44,8 +45,12 @@ public record Scrape(int status, String text) {
 
     /** Waits for a series to have a value, and returns the scrape in which it did. */
     public static Scrape await(int port, String series, double value) {
+        return await(() -> metrics(port), series, value);
+    }
+
+    public static Scrape await(Supplier<Scrape> scraper, String series, double value) {
         return Await.value(series + " to be " + value, () -> {
-            Scrape scrape = metrics(port);
+            Scrape scrape = scraper.get();
             if (!Double.valueOf(value).equals(scrape.series().get(series))) {
                 throw new IllegalStateException("the last scrape was:\n" + scrape.text());
             }

@@ -17,9 +17,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Obstacles that a process can put in its own way, and so need no guest. */
 class DoctorIT {
-    private static final List<String> NO_LOCKED_MEMORY =
-            List.of("prlimit", "--memlock=0", "setpriv", "--bounding-set=-ipc_lock", "--inh-caps=-ipc_lock");
-
     private final Path program = Programs.compileC("ops/calls.c");
 
     @TempDir
@@ -50,7 +47,7 @@ class DoctorIT {
                     change_ring_size: 64M
                     probes: ["uprobe:%s:frist"]
                     """.formatted(busy.getLocalPort(), program));
-            doctor(NO_LOCKED_MEMORY, "--config", config, "--passive")
+            doctor(lockingLittle(), "--config", config, "--passive")
                     .exits(1)
                     .has("store", "failed", "something else than a recording")
                     .has("group", "failed", "no-such-group")
@@ -101,13 +98,28 @@ class DoctorIT {
     void namesAPidNamespaceMissingTracefsAndLittleLockedMemory() {
         String hideTracefs = "for at in $(findmnt -rno TARGET -t tracefs,debugfs | sort -r); do"
                 + " mount -t tmpfs none \"$at\"; done; exec \"$@\"";
-        doctor(List.of("unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", hideTracefs, "sh", NO_LOCKED_MEMORY))
+        doctor(List.of("unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", hideTracefs, "sh", lockingLittle()))
                 .exits(0)
                 .has("pid_namespace", "limited", "private pid namespace", "hostPID")
                 .has("tracefs", "limited", "mount -t tracefs")
                 .has("tracepoint", "limited", "mount -t tracefs")
                 .has("locked_memory", "limited", "instead of", "CAP_IPC_LOCK")
                 .passes("uprobe");
+    }
+
+    /**
+     * 2.25 MiB a CPU. The rings shrink to 2 MiB, and so fit even if another recorder has used up the allowance that the
+     * kernel gives each user.
+     */
+    private static List<String> lockingLittle() {
+        long cpus = Long.parseLong(
+                Command.of("getconf", "_NPROCESSORS_ONLN").run().ok().stdout().strip());
+        return List.of(
+                "prlimit",
+                "--memlock=" + cpus * (2304 << 10),
+                "setpriv",
+                "--bounding-set=-ipc_lock",
+                "--inh-caps=-ipc_lock");
     }
 
     private Path config(String text) throws IOException {
