@@ -1,20 +1,47 @@
 package dev.ktrail.packaging;
 
 import dev.ktrail.cli.Main;
+import dev.ktrail.daemon.config.ConfigFile;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.journal.JournalSettings;
+import dev.ktrail.journal.JournalWriter;
+import dev.ktrail.linux.Clocks;
+import dev.ktrail.output.metrics.Metrics;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
-import picocli.CommandLine;
 
-/** The run from which the JVM makes its class cache. It needs no privileges, so it opens no perf event. */
+/** The run from which the JVM makes its class archive. A build has no privileges, so it opens no perf event. */
 public final class Training {
     private Training() {}
 
-    /** Takes the program's jar and a folder to create for scratch files. */
+    /** Takes a folder to create for scratch files, a configuration file, and the program's own jars. */
     public static void main(String[] args) throws IOException {
-        loadClasses(args[0]);
-        for (CommandLine command : Main.commandLine().getSubcommands().values()) {
-            command.execute("--help");
+        for (String jar : List.of(args).subList(2, args.length)) {
+            loadClasses(jar);
+        }
+        Path recording = Path.of(args[0]);
+        writeRecording(recording);
+        for (String command : List.of("decode", "timeline", "hooks", "stats", "info")) {
+            for (String format : List.of("text", "json")) {
+                Main.commandLine().execute(command, recording.toString(), "--format", format);
+            }
+        }
+        Main.commandLine().execute("record", "--duration", "1s", "--max-size", "1G", "--help");
+        ConfigFile.read(Path.of(args[1]));
+        System.out.print(new Metrics("training").scrape());
+        System.exit(0);
+    }
+
+    private static void writeRecording(Path directory) {
+        long nowNs = Clocks.monotonicNanos();
+        RunStarted run = new RunStarted("host", "boot", "6.1", null, "ktrail", 1, 1, nowNs, Clocks.wallNanos());
+        try (JournalWriter journal = JournalWriter.open(JournalSettings.of(directory))) {
+            journal.accept(new Batch.RunStart(run));
+            journal.accept(new Batch.Mark(nowNs + 1));
         }
     }
 
