@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -74,7 +74,7 @@ public final class CpuWatch {
     }
 
     /** @param suspicious whether the machine may have been suspended, which offlines CPUs without a uevent */
-    public void check(boolean suspicious) throws IOException {
+    public void check(boolean suspicious) throws IOException, InterruptedException {
         long nowNs = Clocks.monotonicNanos();
         // A CPU runs tasks for a while before its uevent is sent.
         long unseenSinceNs = calledNs - SECOND_NS;
@@ -105,12 +105,12 @@ public final class CpuWatch {
         }
     }
 
-    private void dropDead() throws ErrnoException {
+    private void dropDead() throws ErrnoException, InterruptedException {
         if (sentinels == null) {
             return;
         }
         Map<Integer, Reading> first = read();
-        LockSupport.parkNanos(SECOND_LOOK_NS);
+        TimeUnit.NANOSECONDS.sleep(SECOND_LOOK_NS);
         Map<Integer, Reading> second = read();
         BitSet suspects = (BitSet) covered.clone();
         suspects.or(failing);

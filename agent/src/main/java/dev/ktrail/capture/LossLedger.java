@@ -25,11 +25,13 @@ final class LossLedger {
     private final List<Feeder> feeders;
     private final boolean kernelCounts;
     private long settledNs = Clocks.monotonicNanos();
-    private long lastRecordNs;
+    private long lastRecordNs = settledNs;
     private long beforeLostRecordNs = Long.MAX_VALUE;
     private long inLostRecords;
     private int settlementsDue;
-    private boolean leftFull;
+
+    /** The last record's time, if it left the ring so full that later ones may be lost; otherwise 0. */
+    private long fullAtNs;
 
     LossLedger(RecordStream stream, int cpu, List<Feeder> feeders, boolean kernelCounts) {
         this.stream = stream;
@@ -50,7 +52,7 @@ final class LossLedger {
 
     /** Takes the most that the ring held while it was being read. */
     void sawFill(long bytes, int capacity) {
-        leftFull = bytes > capacity - Math.min(MAX_RECORD_BYTES, capacity / 4);
+        fullAtNs = bytes > capacity - Math.min(MAX_RECORD_BYTES, capacity / 4) ? lastRecordNs : 0;
         if (bytes > capacity - MAX_RECORD_BYTES) {
             // A writer that saw the old tail may count its loss just after the first look.
             settlementsDue = 2;
@@ -72,9 +74,9 @@ final class LossLedger {
         if (kernelCounts) {
             settleByCounters(fromNs, gaps);
         } else if (inLostRecords > 0) {
-            gaps.accept(gap(null, inLostRecords, fromNs));
-        } else if (last && leftFull) {
-            gaps.accept(gap(null, null, fromNs));
+            gaps.accept(gap(null, inLostRecords, beforeLostRecordNs));
+        } else if (last && fullAtNs != 0) {
+            gaps.accept(gap(null, null, fullAtNs));
         }
         inLostRecords = 0;
         beforeLostRecordNs = Long.MAX_VALUE;

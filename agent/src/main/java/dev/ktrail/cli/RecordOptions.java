@@ -189,7 +189,8 @@ final class RecordOptions {
                 new Inventory.Settings(
                         first(reconcileInterval, config.reconcileInterval(), Duration.ofSeconds(10)),
                         first(verifyInterval, config.verifyInterval(), Duration.ofSeconds(60))),
-                duration);
+                duration,
+                config.expectedHooks());
     }
 
     private Settings.Store store(Config config) {

@@ -62,6 +62,10 @@ final class LiveDecoder implements BatchSink {
         }
     }
 
+    boolean running() {
+        return thread.isAlive();
+    }
+
     /** Lets the listeners hear the rest. */
     void finish() throws InterruptedException {
         queue.finish();

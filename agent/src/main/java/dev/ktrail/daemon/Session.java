@@ -17,6 +17,7 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
@@ -77,7 +78,8 @@ final class Session implements Capture.Observer {
     private List<EventGroup> moduleEvents = List.of();
     private long recountedNs = Long.MIN_VALUE / 2;
     private boolean sampling;
-    private @Nullable LiveDecoder live;
+    private @Nullable ExpectedHooks expectedHooks;
+    private volatile @Nullable LiveDecoder live;
     private boolean liveWantsCalls;
     private volatile @Nullable CpuWatch cpuWatch;
     private volatile @Nullable Writer writer;
@@ -135,6 +137,7 @@ final class Session implements Capture.Observer {
         List<ProbePlan> plans = probes.resolve(settings.probes());
         Targets.checkNarrowing(settings.probeOptions(), plans, Cpus.online());
         support.features().forEach(feature -> outbox.publish(RecordStream.CHANGES, feature));
+        expect(settings.expectedHooks());
         clock.start(outbox, driver::say);
         cpuWatch = capture.start(!plans.isEmpty());
         inventory.start();
@@ -167,8 +170,16 @@ final class Session implements Capture.Observer {
     void reload(Settings settings) throws IOException {
         attach(settings, probes.resolve(settings.probes()));
         probes.reconcile();
+        expect(settings.expectedHooks());
         inventory.reconfigure(settings.intervals());
         startWriter().journal().retain(settings.store().retention());
+    }
+
+    private void expect(@Nullable ExpectedHooks rules) {
+        if (!Objects.equals(rules, expectedHooks)) {
+            expectedHooks = rules;
+            outbox.publish(RecordStream.CHANGES, rules == null ? new ExpectedHooks(null) : rules);
+        }
     }
 
     private void attach(Settings settings, List<ProbePlan> plans) throws ErrnoException {
@@ -201,7 +212,7 @@ final class Session implements Capture.Observer {
     }
 
     /** The housekeeping of each second. Probes go first: one whose code has gone must not be opened on a new CPU. */
-    void tick() throws IOException {
+    void tick() throws IOException, InterruptedException {
         probes.reconcile();
         Objects.requireNonNull(cpuWatch).check(clock.stepped());
         long nowNs = Clocks.monotonicNanos();
@@ -259,8 +270,9 @@ final class Session implements Capture.Observer {
             lost.put(new Status.Loss(stream, Gap.Reason.STORE_FAILED), dropped);
         }
         CpuWatch watch = cpuWatch;
+        LiveDecoder decoder = live;
         return new Status(
-                started && draining(),
+                started && draining() && (decoder == null || decoder.running()),
                 running != null && running.journal().storeUp(),
                 running == null ? 0 : running.journal().bytes(),
                 watch == null || !support.cpuWide() ? cpus : watch.uncovered(),

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A recorder's counters and gauges at one moment.
  *
- * @param capturing whether every event is live and the drain has turned lately
+ * @param capturing whether every event is live, the drain has turned lately, and the live decoder has not failed
  * @param records by {@link dev.ktrail.format.perf.RecordType#label}
  * @param features null where it could not be determined
  */
