@@ -10,6 +10,7 @@ import dev.ktrail.format.UsageException;
 import dev.ktrail.model.contents.Contents;
 import dev.ktrail.model.stacks.StackCollector;
 import dev.ktrail.model.stacks.StackTree;
+import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.WholeFile;
 import dev.ktrail.output.export.Folded;
@@ -25,7 +26,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -85,13 +85,9 @@ final class ExportCommand implements Callable<Integer> {
                         ? WholeFile.writeDirectory(
                                 output, members -> perf(replay, range, members.create(PerfData.DATA), members))
                         : WholeFile.write(output, file -> perf(replay, range, file, null));
-            case PERFETTO -> text(replay, out -> perfetto(replay, range, out));
-            case FOLDED -> text(replay, out -> folded(replay, range, out));
+            case PERFETTO -> TextFile.write(output, replay, out -> perfetto(replay, range, out));
+            case FOLDED -> TextFile.write(output, replay, out -> folded(replay, range, out));
         };
-    }
-
-    private boolean toStdout() {
-        return output.toString().equals("-");
     }
 
     private void checkUsage() {
@@ -101,27 +97,11 @@ final class ExportCommand implements Callable<Integer> {
         if (!probes.isEmpty() && target != Target.FOLDED) {
             throw new UsageException("--probe is for --to folded; the other formats keep probes apart");
         }
-        if (target == Target.PERF && (toStdout() || WholeFile.inPlace(output))) {
+        if (target == Target.PERF && (TextFile.isStdout(output) || WholeFile.inPlace(output))) {
             throw new UsageException(
                     "--to perf cannot write to a pipe or device, as its header comes last; name a file");
         }
-        if (!toStdout()) {
-            rec.requireOutside(output);
-        }
-    }
-
-    private int text(Replay replay, Function<Out, Integer> writer) {
-        Function<Out, Integer> flushed = out -> {
-            int status = writer.apply(out);
-            out.flush();
-            return status;
-        };
-        if (toStdout()) {
-            Out out = Terminal.stdout();
-            replay.printingTo(out, false);
-            return flushed.apply(out);
-        }
-        return WholeFile.write(output, file -> flushed.apply(new Out(Channels.newOutputStream(file))));
+        rec.requireOutside(output);
     }
 
     private static int perf(Replay replay, TimeRange range, FileChannel file, WholeFile.@Nullable Members directory)
@@ -151,7 +131,7 @@ final class ExportCommand implements Callable<Integer> {
     private static int perfetto(Replay replay, TimeRange range, Out out) {
         Context context = new Context();
         PerfettoExport export = new PerfettoExport(context, range, out);
-        int status = replay.run(context, export.listener());
+        int status = replay.range(Timeline.toRead(range, false)).run(context, export.listener());
         export.finish();
         return status;
     }

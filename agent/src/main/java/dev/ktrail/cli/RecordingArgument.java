@@ -29,7 +29,7 @@ final class RecordingArgument {
             Path real = Files.exists(output)
                     ? output.toRealPath()
                     : output.toAbsolutePath().resolveSibling("").toRealPath();
-            if (real.startsWith(recording)) {
+            if (real.startsWith(recording) && !TextFile.isStdout(output)) {
                 throw new UsageException("-o " + output + " is the recording, or lies inside it; write somewhere else");
             }
         } catch (IOException e) {

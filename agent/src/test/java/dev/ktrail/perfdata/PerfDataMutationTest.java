@@ -6,13 +6,12 @@ import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.KtrailException;
-import dev.ktrail.model.stacks.StackCollector;
-import dev.ktrail.model.stacks.StackTree;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 import dev.ktrail.output.export.PerfExport;
 import dev.ktrail.output.export.PerfettoExport;
 import dev.ktrail.output.records.RecordPrinter;
+import dev.ktrail.output.report.Report;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Programs;
 import java.io.ByteArrayOutputStream;
@@ -57,7 +56,7 @@ class PerfDataMutationTest {
             try {
                 noticed += useInEveryWay(file).isEmpty() ? 0 : 1;
             } catch (KtrailException e) {
-                assertThat(e).hasMessageStartingWith("cannot read");
+                assertThat(e).hasMessageStartingWith("cannot ");
             } catch (RuntimeException | AssertionError e) {
                 throw new AssertionError("mutation " + round + " of " + name, e);
             }
@@ -92,6 +91,7 @@ class PerfDataMutationTest {
                 FileChannel.open(directory.resolve("export"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             PerfExport perf = new PerfExport(context, TimeRange.ALL, file);
             PerfettoExport perfetto = new PerfettoExport(context, TimeRange.ALL, traceOut);
+            Report report = new Report(context, TimeRange.ALL, false);
             List<String> damage = Decoded.replay(
                     recording,
                     context,
@@ -101,9 +101,10 @@ class PerfDataMutationTest {
                                     TimeRange.ALL,
                                     OutputFormat.TEXT,
                                     new Out(OutputStream.nullOutputStream())),
-                            new StackCollector(context, TimeRange.ALL, _ -> true, true, new StackTree(100)),
                             perfetto.listener(),
+                            report.listener(),
                             perf));
+            report.write(new Out(OutputStream.nullOutputStream()), List.of(), "test");
             perf.finish();
             perfetto.finish();
             traceOut.flush();

@@ -5,12 +5,17 @@ import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.model.calls.SampleListener;
+import dev.ktrail.model.hooks.Hook;
 import dev.ktrail.model.timeline.Detail;
+import dev.ktrail.model.timeline.HookLife;
+import dev.ktrail.model.timeline.HookLives;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
+import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.TimeWriter;
 import dev.ktrail.output.hooks.EventLine;
+import dev.ktrail.output.hooks.HookJson;
 import dev.ktrail.output.hooks.TimelineJson;
 
 /** A range of a recording as Trace Event JSON, written as it is read. */
@@ -25,12 +30,10 @@ public final class PerfettoExport {
         this.context = context;
         this.trace = new TraceEvents(out);
         this.clock = new TraceClock(context, range);
-        TraceHooks hooks = new TraceHooks(context, trace, clock);
         this.listener = Listener.all(
                 clock,
                 new TraceGaps(context, trace, clock),
-                hooks.model(),
-                hooks,
+                new HookLives(context, range, this::hook).listener(),
                 new Timeline(context, range, false, this::change),
                 // A call that straddles an end of the range belongs in it, so TraceCalls picks for itself.
                 new SampleListener(context, TimeRange.ALL, new TraceCalls(context, trace, clock)));
@@ -46,6 +49,30 @@ public final class PerfettoExport {
         trace.finish(about -> about.string("host", run.host())
                 .string("kernel", run.kernelRelease())
                 .time("time_of_zero", clock.zero()));
+    }
+
+    /** A slice on a lane for its site and mechanism. A storm has a lane to itself. */
+    private void hook(HookLife life) {
+        Hook hook = life.first();
+        String name = hook.mechanism().label()
+                + (life.isStorm() ? " on " + life.hooks().size() + " functions" : " " + hook.place());
+        TraceEvents.Lane lane =
+                trace.lane(TraceEvents.Group.HOOKS, life.isStorm() ? new Object() : name + hook.address(), name);
+        JsonLine args = trace.slice(
+                "hook",
+                name,
+                lane,
+                clock.clipped(life.from().monoNs()),
+                clock.clipped(life.to().monoNs()));
+        if (life.isStorm()) {
+            args.string("mechanism", hook.mechanism().label())
+                    .number("count", life.hooks().size())
+                    .string("callback", hook.callback());
+        } else {
+            HookJson.fields(args, hook);
+        }
+        args.bool("removed", life.removed());
+        trace.end();
     }
 
     /** An instant with the words of {@code timeline}, on a lane for its type. */

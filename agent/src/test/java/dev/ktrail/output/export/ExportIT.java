@@ -128,7 +128,10 @@ class ExportIT {
         assertThat(events)
                 .filteredOn(event -> "syscalls:sys_enter_lseek".equals(event.get("name")))
                 .hasSize(CALLS);
-        assertThat(events).extracting("name", "args.name").contains(tuple("thread_name", "seeker"));
+        assertThat(events)
+                .filteredOn("name", "thread_name")
+                .extracting("args.name")
+                .contains("seeker");
     }
 
     @Test

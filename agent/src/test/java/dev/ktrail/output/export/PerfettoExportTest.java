@@ -7,16 +7,12 @@ import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Runs;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
-import dev.ktrail.format.Blob;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Gap;
-import dev.ktrail.format.fact.KernelSymbolTable;
-import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.model.calls.HotCalls;
+import dev.ktrail.model.timeline.HookedKernel;
 import dev.ktrail.output.Out;
 import dev.ktrail.testing.Json;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,10 +20,6 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class PerfettoExportTest {
-    private static final long KERNEL = 0xffffffff81000000L;
-    private static final long TRAMPOLINE = 0xffffffffc0000000L;
-    private static final byte[] NOP = {0x0f, 0x1f, 0x44, 0, 0};
-
     private static List<Map<String, Object>> export(List<Batch> batches, TimeRange range) {
         byte[] json = Out.render(out -> {
             Context context = new Context();
@@ -103,37 +95,14 @@ class PerfettoExportTest {
 
     /** A run in which functions f0, f1, … are hooked from 1 ms on and, all but the last, released from 5 s on. */
     private static List<Batch> hooking(int functions) {
-        StringBuilder symbols = new StringBuilder();
-        List<byte[]> records = new ArrayList<>();
-        records.add(RecordBytes.ksymbol(TRAMPOLINE, 200, 2, false, "ftrace_trampoline")
-                .trailer(7, 7, 10)
-                .build());
+        HookedKernel kernel = new HookedKernel(functions, i -> "f" + i);
         for (int i = 0; i < functions; i++) {
-            long site = KERNEL + 64L * i;
-            symbols.append("%x T f%d\n".formatted(site, i));
-            byte[] call = new byte[5];
-            ByteBuffer.wrap(call)
-                    .order(ByteOrder.LITTLE_ENDIAN)
-                    .put((byte) 0xe8)
-                    .putInt((int) (TRAMPOLINE - site - 5));
-            records.add(RecordBytes.poke(site, NOP, call)
-                    .trailer(7, 7, 1_000_000L + 1000L * i)
-                    .build());
-            if (i < functions - 1) {
-                records.add(RecordBytes.poke(site, call, NOP)
-                        .trailer(7, 7, 5_000_000_000L + 1000L * i)
-                        .build());
-            }
+            kernel.hook(i, 1_000_000L + 1000L * i);
         }
-        symbols.append("%x T _etext\n".formatted(KERNEL + 64L * functions));
-        return List.of(
-                Runs.start(),
-                Runs.note(
-                        RecordStream.CHANGES,
-                        0,
-                        new KernelSymbolTable(Blob.of(symbols.toString().getBytes(StandardCharsets.UTF_8)))),
-                RecordBytes.batch(RecordStream.CHANGES, 0, records.toArray(byte[][]::new)),
-                new Batch.Mark(9_000_000_000L));
+        for (int i = 0; i < functions - 1; i++) {
+            kernel.unhook(i, 5_000_000_000L + 1000L * i);
+        }
+        return kernel.until(9_000_000_000L);
     }
 
     @Test

@@ -1,0 +1,51 @@
+package dev.ktrail.cli;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.Recording;
+import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.output.report.Report;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "report", description = "Write one HTML page about a recording, to read offline or attach to a ticket.")
+final class ReportCommand implements Callable<Integer> {
+    @Mixin
+    private RecordingArgument rec = new RecordingArgument();
+
+    @Option(
+            names = {"-o", "--output"},
+            required = true,
+            paramLabel = "FILE.html",
+            description = "Where to write; - is stdout.")
+    private Path output = Path.of("");
+
+    @Option(names = "--addresses", description = "Also show kernel addresses and machine code.")
+    private boolean addresses;
+
+    @Mixin
+    private RangeOptions times = new RangeOptions();
+
+    @Override
+    public Integer call() {
+        rec.requireOutside(output);
+        Recording recording = rec.open();
+        TimeRange range = times.resolve(recording, false);
+        Replay replay = new Replay(recording).range(Timeline.toRead(range, false));
+        Context context = new Context();
+        Report report = new Report(context, range, addresses);
+        List<String> headline = new ArrayList<>();
+        int status = TextFile.write(output, replay, out -> {
+            int read = replay.run(context, report.listener());
+            headline.add(report.write(out, replay.damage(), Version.number()));
+            return read;
+        });
+        headline.forEach(Terminal::say);
+        return report.foundUnexplained() ? ExitStatus.FOUND_TROUBLE : status;
+    }
+}

@@ -1,0 +1,95 @@
+package dev.ktrail.output.report;
+
+import dev.ktrail.decode.Frames;
+import dev.ktrail.decode.Moment;
+import dev.ktrail.model.text.TextMismatch;
+import dev.ktrail.model.timeline.Detail;
+import dev.ktrail.model.timeline.TimelineEvent;
+import dev.ktrail.output.TimeWriter;
+import dev.ktrail.output.hooks.EventLine;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The timeline's lines for a report, and what they add up to. */
+final class ChangeRows {
+    private static final int MAX_ROWS = 10_000;
+    private static final int MAX_NAMED = 100;
+
+    record Row(Moment at, EventLine line, boolean alarm) {}
+
+    private final Latest<Row> rows = new Latest<>(MAX_ROWS);
+    private final TimeWriter times = TimeWriter.local();
+    private final boolean code;
+    private final List<Row> firstUnexplained = new ArrayList<>();
+    private long total;
+    private long unexplained;
+    private long duringGaps;
+    private long unclassified;
+
+    /** @param code whether machine code may be shown, which holds addresses as operands */
+    ChangeRows(boolean code) {
+        this.code = code;
+    }
+
+    void add(TimelineEvent event) {
+        if (event.supporting() || event.detail() instanceof Detail.Missing) {
+            return;
+        }
+        EventLine line = EventLine.of(event, times);
+        if (event.detail() instanceof Detail.Mismatch found && !code) {
+            line = new EventLine(line.sign(), line.kind(), withoutCode(found.mismatch()), line.notes(), line.alarms());
+        }
+        Row row = new Row(event.at(), line, line.sign() == '!' || !line.alarms().isEmpty());
+        rows.add(row, row.alarm());
+        total++;
+        count(event.detail(), row);
+    }
+
+    private void count(Detail detail, Row row) {
+        if (detail instanceof Detail.Switch flip && !flip.classified()) {
+            unclassified += flip.pokes();
+        } else if (detail instanceof Detail.Mismatch found) {
+            TextMismatch.Cause cause = found.mismatch().cause();
+            duringGaps += cause == TextMismatch.Cause.DURING_GAP ? 1 + found.others() : 0;
+            if (cause == TextMismatch.Cause.UNEXPLAINED && ++unexplained <= MAX_NAMED) {
+                firstUnexplained.add(row);
+            }
+        }
+    }
+
+    private static String withoutCode(TextMismatch mismatch) {
+        return Frames.describe(mismatch.location(), mismatch.address()) + ", "
+                + Phrases.count(mismatch.changedBytes(), "byte") + ", "
+                + mismatch.cause().label().replace('_', ' ');
+    }
+
+    /** Oldest first. */
+    List<Row> rows() {
+        return rows.sorted(row -> row.at().wallNs());
+    }
+
+    long dropped() {
+        return rows.dropped();
+    }
+
+    long total() {
+        return total;
+    }
+
+    long unexplained() {
+        return unexplained;
+    }
+
+    List<Row> firstUnexplained() {
+        return firstUnexplained;
+    }
+
+    long duringGaps() {
+        return duringGaps;
+    }
+
+    /** Pokes that the kernel reported, but of no kind that is known. */
+    long unclassified() {
+        return unclassified;
+    }
+}

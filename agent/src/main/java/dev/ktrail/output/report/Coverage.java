@@ -1,0 +1,138 @@
+package dev.ktrail.output.report;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.DatedGap;
+import dev.ktrail.decode.Listener;
+import dev.ktrail.decode.Moment;
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.fact.ExpectedHooks;
+import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.RunStarted;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Which stretch of time a report is about, on which kernel, and what the recorder could not do there. */
+final class Coverage implements Listener {
+    private static final int MAX_LACKING = 64;
+
+    private final Context context;
+    private final TimeRange range;
+    private final Map<String, Feature> lacking = new TreeMap<>();
+    private final Set<String> boots = new HashSet<>();
+    private RunStarted run = RunStarted.unknown(0);
+    private long firstNs = Long.MAX_VALUE;
+    private long lastNs = Long.MIN_VALUE;
+    private int started;
+    private int lastRun;
+    private int runs;
+    private boolean dated;
+    private boolean passed;
+    private boolean rules;
+
+    Coverage(Context context, TimeRange range) {
+        this.context = context;
+        this.range = range;
+    }
+
+    @Override
+    public void runStarted(RunStarted next) {
+        long startNs = context.now().wallNs();
+        started++;
+        firstNs = Math.min(firstNs, startNs);
+        lastNs = Math.max(lastNs, startNs);
+        passed |= startNs >= range.untilNs();
+        if (!passed) {
+            run = next;
+            lastRun = started;
+            rules = false;
+        }
+    }
+
+    @Override
+    public void fact(Fact fact) {
+        if (fact instanceof ExpectedHooks expected && context.wallNs(context.nowNs()) < range.untilNs()) {
+            rules = expected.rules() != null;
+        }
+    }
+
+    @Override
+    public void runFinished() {
+        Moment end = context.now();
+        lastNs = Math.max(lastNs, end.wallNs());
+        dated |= end.dated();
+        if (!passed && end.wallNs() >= range.sinceNs()) {
+            runs++;
+            boots.add(String.valueOf(run.bootId()));
+            for (Feature feature : context.features()) {
+                if (!Boolean.TRUE.equals(feature.available()) && lacking.size() < MAX_LACKING) {
+                    lacking.put(feature.name(), feature);
+                }
+            }
+        }
+    }
+
+    /** Whether the range misses the recording altogether. */
+    boolean isEmpty() {
+        return fromNs() > toNs() || fromNs() >= range.untilNs();
+    }
+
+    long fromNs() {
+        return Math.max(firstNs, range.sinceNs());
+    }
+
+    long toNs() {
+        return Math.min(lastNs, range.untilNs());
+    }
+
+    /** Whether times are on the wall clock, and not since boot. */
+    boolean dated() {
+        return dated;
+    }
+
+    /** The last that starts before the range ends. */
+    RunStarted run() {
+        return run;
+    }
+
+    /** How many runs have started so far. */
+    int started() {
+        return started;
+    }
+
+    /** What {@link #started} was in {@link #run}. */
+    int lastRun() {
+        return lastRun;
+    }
+
+    int runs() {
+        return runs;
+    }
+
+    int boots() {
+        return boots.size();
+    }
+
+    /** Whether the recorder had rules for expected hooks at the end. */
+    boolean hasRules() {
+        return rules;
+    }
+
+    /** What was missing or unproven in any run of the range. */
+    Collection<Feature> lacking() {
+        return lacking.values();
+    }
+
+    List<DatedGap> gaps() {
+        return context.gaps().all().stream().filter(gap -> gap.overlaps(range)).toList();
+    }
+
+    /** Gaps beyond what the context keeps; they may lie outside the range. */
+    long forgottenGaps() {
+        return context.gaps().count() - context.gaps().all().size();
+    }
+}

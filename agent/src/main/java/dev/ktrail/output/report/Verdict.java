@@ -1,0 +1,208 @@
+package dev.ktrail.output.report;
+
+import dev.ktrail.decode.DatedGap;
+import dev.ktrail.format.BatchSource;
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.model.hooks.FtraceState;
+import dev.ktrail.model.hooks.HookState;
+import dev.ktrail.model.hooks.Livepatch;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The answers that open a report. What was not looked for is never reported as absent. */
+record Verdict(Tone tone, String headline, List<Card> cards) {
+    private static final int MAX_LINES = 6;
+
+    /** In rising order of concern. */
+    enum Tone {
+        GOOD,
+        PLAIN,
+        WARN,
+        BAD
+    }
+
+    /** One answer: a figure, what it counts, and the particulars. */
+    record Card(String title, Tone tone, String figure, String caption, List<String> lines) {
+        Card {
+            if (lines.size() > MAX_LINES) {
+                String more = "and " + Phrases.number(lines.size() - MAX_LINES + 1) + " more, listed below";
+                lines = Stream.concat(lines.stream().limit(MAX_LINES - 1), Stream.of(more))
+                        .toList();
+            }
+        }
+    }
+
+    static Verdict of(Findings findings, List<BatchSource.Damage> damage) {
+        List<String> faults = faults(findings.end().state());
+        Card hooked = hooked(findings, faults);
+        Card unexpected = unexpected(findings);
+        Card unexplained = unexplained(findings);
+        Card uncovered = uncovered(findings, damage);
+        List<Card> cards = List.of(hooked, unexpected, unexplained, uncovered);
+        List<String> sentences = new ArrayList<>();
+        if (unexplained.tone() == Tone.BAD) {
+            sentences.add("Kernel code changed in a way that nothing explains.");
+        }
+        if (unexpected.tone() == Tone.BAD) {
+            sentences.add(unexpected.figure() + (unexpected.figure().equals("1") ? " hook is" : " hooks are")
+                    + " unexpected.");
+        }
+        faults.stream().limit(1).forEach(fault -> sentences.add(fault + "."));
+        if (sentences.isEmpty()) {
+            sentences.add(Phrases.count(findings.end().state().hooks().size(), "hook")
+                    + (knowsAll(findings) ? " in place, " : " known, ")
+                    + Phrases.count(findings.changes.total(), "change") + " seen"
+                    + (unexplained.tone() == Tone.GOOD ? ", nothing unexplained." : "."));
+        }
+        if (uncovered.tone() == Tone.WARN) {
+            sentences.add("Coverage is incomplete.");
+        }
+        Tone worst =
+                cards.stream().map(Card::tone).max(Comparator.naturalOrder()).orElseThrow();
+        return new Verdict(
+                worst == Tone.PLAIN && unexplained.tone() == Tone.GOOD ? Tone.GOOD : worst,
+                String.join(" ", sentences),
+                cards);
+    }
+
+    private static boolean knowsAll(Findings findings) {
+        return findings.end().state().listsFunctions() && findings.end().gaps().isEmpty();
+    }
+
+    /** Ways in which hooks that are meant to work do not. */
+    private static List<String> faults(HookState state) {
+        List<String> faults = new ArrayList<>();
+        if (state.ftrace() == FtraceState.DISABLED || state.ftrace() == FtraceState.FAILED) {
+            faults.add(state.ftrace() == FtraceState.FAILED ? "Ftrace has failed" : "Ftrace is switched off");
+        }
+        for (Livepatch patch : state.livepatches()) {
+            List<String> unhooked = state.unhooked(patch);
+            if (patch.state() != Livepatch.State.ENABLED) {
+                faults.add("Livepatch " + patch.name() + " is "
+                        + (patch.state().inTransition() ? "in transition" : "disabled"));
+            } else if (!unhooked.isEmpty()) {
+                faults.add("Livepatch " + patch.name() + " is not in effect on " + unhooked.getFirst()
+                        + (unhooked.size() > 1 ? " and " + (unhooked.size() - 1) + " more" : ""));
+            }
+        }
+        return faults;
+    }
+
+    private static Card hooked(Findings findings, List<String> faults) {
+        HookState state = findings.end().state();
+        List<String> lines = new ArrayList<>(faults);
+        if (!findings.end().gaps().isEmpty()) {
+            lines.add("A gap may hide later changes");
+        } else if (!state.listsFunctions()) {
+            lines.add("Hooks older than the recording may be missing");
+        }
+        findings.hooks.rows().stream()
+                .filter(findings::stands)
+                .map(Verdict::describe)
+                .forEach(lines::add);
+        Map<String, Long> byMechanism = state.hooks().stream()
+                .collect(Collectors.groupingBy(hook -> hook.mechanism().label(), TreeMap::new, Collectors.counting()));
+        String caption = byMechanism.entrySet().stream()
+                .map(entry -> Phrases.number(entry.getValue()) + " " + entry.getKey())
+                .collect(Collectors.joining(", "));
+        boolean unknown = state.hooks().isEmpty() && !knowsAll(findings);
+        return new Card(
+                "Hooked at the end",
+                faults.isEmpty() ? Tone.PLAIN : Tone.WARN,
+                unknown ? "None known" : Phrases.number(state.hooks().size()),
+                caption,
+                lines);
+    }
+
+    private static String describe(HookRows.Row row) {
+        String makers = HookRows.makers(row.hook());
+        return row.hook().mechanism().label() + " on "
+                + (row.count() > 1
+                        ? Phrases.count(row.count(), "function")
+                        : row.hook().place())
+                + (makers.isEmpty() ? "" : makers.startsWith("held") ? ", " + makers : ", by " + makers);
+    }
+
+    private static Card unexpected(Findings findings) {
+        long count = findings.hooks.unexpected();
+        if (count == 0 && !findings.coverage.hasRules()) {
+            return new Card(
+                    "Unexpected", Tone.PLAIN, "Not checked", "the recorder had no rules for expected hooks", List.of());
+        }
+        List<String> lines = findings.hooks.rows().stream()
+                .filter(row -> row.unexpected() > 0)
+                .sorted(Comparator.comparing(row -> !findings.stands(row)))
+                .map(row -> describe(row) + (findings.stands(row) ? "" : " (gone)"))
+                .toList();
+        String caption = count == 0 ? "the rules cover every hook seen" : "not covered by any rule";
+        return new Card("Unexpected", count == 0 ? Tone.GOOD : Tone.BAD, Phrases.number(count), caption, lines);
+    }
+
+    private static Card unexplained(Findings findings) {
+        ChangeRows changes = findings.changes;
+        List<String> lines = new ArrayList<>();
+        long standing = findings.code.unexplainedBytes().orElse(0);
+        if (standing > 0) {
+            lines.add(Phrases.count(standing, "byte") + " still wrong at the end");
+        }
+        changes.firstUnexplained().forEach(row -> lines.add(row.line().subject()));
+        if (changes.duringGaps() > 0) {
+            lines.add(Phrases.count(changes.duringGaps(), "change") + " that a gap could explain");
+        }
+        if (changes.unclassified() > 0) {
+            lines.add(Phrases.count(changes.unclassified(), "reported poke") + " of no known kind");
+        }
+        if (findings.anyUnexplained()) {
+            String figure = changes.unexplained() > 0 ? Phrases.number(changes.unexplained()) : "Earlier";
+            return new Card("Unexplained", Tone.BAD, figure, "changed with no record of it", lines);
+        }
+        if (findings.code.unexplainedBytes().isEmpty()) {
+            return new Card(
+                    "Unexplained",
+                    Tone.PLAIN,
+                    "Not checked",
+                    "the kernel's code was not compared with the record",
+                    lines);
+        }
+        return new Card(
+                "Unexplained",
+                lines.isEmpty() ? Tone.GOOD : Tone.WARN,
+                "0",
+                "no scan found code that the record does not explain",
+                lines);
+    }
+
+    private static Card uncovered(Findings findings, List<BatchSource.Damage> damage) {
+        List<DatedGap> gaps = findings.coverage.gaps();
+        List<String> lines = new ArrayList<>();
+        Map<Gap.Reason, List<DatedGap>> byReason = gaps.stream()
+                .collect(Collectors.groupingBy(dated -> dated.gap().reason(), TreeMap::new, Collectors.toList()));
+        byReason.forEach((reason, alike) -> {
+            long lost = alike.stream()
+                    .mapToLong(dated -> Objects.requireNonNullElse(dated.gap().count(), 0L))
+                    .sum();
+            lines.add(Phrases.count(alike.size(), "gap") + ": " + Phrases.cause(reason)
+                    + (lost == 0 ? "" : ", " + Phrases.count(lost, "record") + " lost"));
+        });
+        if (!damage.isEmpty()) {
+            lines.add("Damage in " + Phrases.count(damage.size(), "place") + " of the recording");
+        }
+        for (Feature feature : findings.coverage.lacking()) {
+            lines.add(feature.name() + (feature.available() == null ? " is unproven" : " was missing"));
+        }
+        if (lines.isEmpty()) {
+            return new Card("Not covered", Tone.GOOD, "Nothing", "no gap, loss or missing feature", lines);
+        }
+        int features = findings.coverage.lacking().size();
+        String figure =
+                gaps.isEmpty() && features > 0 ? Phrases.count(features, "feature") : Phrases.count(gaps.size(), "gap");
+        return new Card("Not covered", Tone.WARN, figure, "silence there proves nothing", lines);
+    }
+}

@@ -1,0 +1,250 @@
+package dev.ktrail.output.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.ktrail.decode.Moment;
+import dev.ktrail.decode.Runs;
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.EventDefinition;
+import dev.ktrail.format.fact.ExpectedHooks;
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.perf.RecordBytes;
+import dev.ktrail.model.calls.HotCalls;
+import dev.ktrail.model.text.Disassembler;
+import dev.ktrail.model.text.Listing;
+import dev.ktrail.model.timeline.HookedKernel;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a report says, and what it keeps to itself. */
+class ReportTest {
+    private static final long SECOND = 1_000_000_000;
+    private static final Pattern ADDRESS = Pattern.compile("(?i)ffff[0-9a-f]{12}|8100[0-9a-f]{4}|c000000|12345678");
+
+    private static HookedKernel kernel() {
+        return new HookedKernel(3, i -> "f" + i).inventoried().by("tool", "/bin/tool");
+    }
+
+    private static ExpectedHooks expecting(String function) {
+        return new ExpectedHooks(List.of(new ExpectedHooks.Rule(function, null, null, null)));
+    }
+
+    private static TimeRange seconds(long since, long until) {
+        return new TimeRange(Runs.BOOT_WALL_NS + since * SECOND, Runs.BOOT_WALL_NS + until * SECOND);
+    }
+
+    @Test
+    void saysThatAllIsWellOnlyOfWhatWasChecked() {
+        Page checked = Page.of(kernel().fact(0, expecting("f*")).hook(0, SECOND).until(9 * SECOND));
+        Page unchecked = Page.of(new HookedKernel(3, i -> "f" + i).until(9 * SECOND));
+
+        assertThat(checked.headline()).isEqualTo("1 hook in place, 1 change seen, nothing unexplained.");
+        assertThat(checked.card("Hooked at the end")).isEqualTo("|1|1 ftrace|ftrace on f0, by tool[7]|");
+        assertThat(checked.card("Unexpected")).startsWith("|0|");
+        assertThat(checked.card("Not covered")).startsWith("|Nothing|");
+        assertThat(unchecked.headline()).doesNotContain("nothing unexplained");
+        assertThat(unchecked.card("Hooked at the end")).startsWith("|None known|");
+        assertThat(unchecked.card("Unexpected")).startsWith("|Not checked|");
+        assertThat(unchecked.card("Unexplained")).startsWith("|Not checked|");
+    }
+
+    @Test
+    void namesAnUnexpectedHookThoughItLastedAMoment() {
+        Page page = Page.of(kernel().fact(0, expecting("f0"))
+                .hook(0, SECOND)
+                .hook(1, 3 * SECOND)
+                .unhook(1, 3_200_000_000L)
+                .until(9 * SECOND));
+
+        assertThat(page.headline()).isEqualTo("1 hook is unexpected.");
+        assertThat(page.card("Unexpected")).endsWith("|ftrace on f1, by tool[7] (gone)|");
+        assertThat(page.data("hooks"))
+                .extracting("places", "state", "from", "to")
+                .containsExactly(
+                        tuple(List.of("f0"), "in place", 1_000_000L, 9_000_000L),
+                        tuple(List.of("f1"), "removed", 3_000_000L, 3_200_000L));
+    }
+
+    @Test
+    void leadsWithUnexplainedCodeAndHidesItsBytes() {
+        byte[] found = {(byte) 0xe9, (byte) 0xab, (byte) 0xcd, (byte) 0xef, 0x3e};
+        List<Batch> batches = kernel().record(
+                        5 * SECOND, RecordBytes.poke(HookedKernel.site(2) + 16, found, new byte[5]))
+                .until(30 * SECOND);
+
+        Page page = Page.of(batches);
+
+        assertThat(page.unexplained()).isTrue();
+        assertThat(page.headline()).startsWith("Kernel code changed in a way that nothing explains.");
+        assertThat(page.card("Unexplained")).contains("|f2+0x10, 5 bytes, unexplained|");
+        assertThat(page.html()).doesNotContain("abcdef3e");
+        assertThat(Page.of(batches, TimeRange.ALL, true).html()).contains("e9abcdef3e");
+    }
+
+    @Test
+    void ownsUpToGapsAndMissingFeatures() {
+        Page page = Page.of(kernel().fact(0, new Feature("kcore", false, "lockdown"))
+                .fact(
+                        2 * SECOND,
+                        new Gap(Gap.Reason.RING_FULL, RecordStream.CHANGES, 1, null, 1200L, SECOND, 2 * SECOND))
+                .until(9 * SECOND));
+
+        assertThat(page.headline()).endsWith("Coverage is incomplete.");
+        assertThat(page.card("Not covered"))
+                .contains("|1 gap: a ring overflowed, 1,200 records lost|kcore was missing|");
+        assertThat(page.card("Hooked at the end")).contains("A gap may hide later changes");
+        assertThat(page.data("gaps"))
+                .extracting("from", "to", "changes", "hits")
+                .containsExactly(tuple(1_000_000L, 2_000_000L, true, false));
+    }
+
+    @Test
+    void answersForTheEndOfARange() {
+        List<Batch> batches = kernel().hook(0, SECOND)
+                .unhook(0, 2 * SECOND)
+                .hook(1, 3 * SECOND)
+                .unhook(1, 8 * SECOND)
+                .hook(2, 9 * SECOND)
+                .until(20 * SECOND);
+
+        Page page = Page.of(batches, seconds(4, 6), false);
+
+        assertThat(page.card("Hooked at the end")).isEqualTo("|1|1 ftrace|ftrace on f1, by tool[7]|");
+        assertThat(page.data("hooks"))
+                .extracting("places", "older", "from", "to")
+                .containsExactly(tuple(List.of("f1"), true, 0L, 2_000_000L));
+        assertThat(page.data("changes")).isEmpty();
+        assertThatThrownBy(() -> Page.of(batches, seconds(30, 40), false))
+                .hasMessageContaining("nothing is recorded in that range");
+    }
+
+    @Test
+    void leavesOutAddressesWhereverTheyTurnUp() {
+        EventDefinition probe = new EventDefinition(
+                "k",
+                "kprobe:0xffffffff81000045",
+                EventDefinition.Kind.KPROBE,
+                null,
+                0,
+                null,
+                List.of(),
+                null,
+                null,
+                null,
+                RecordBytes.attr(1 << 5, 0),
+                List.of(1L));
+        byte[] hit = RecordBytes.sample(1, 0xffffffffa0001234L, 7, 7, SECOND)
+                .u64(1, 0xffffffffa0001234L)
+                .build();
+        List<Batch> batches = kernel().hook(0, SECOND)
+                // Beyond the last symbol, so that it has only an address for a name.
+                .hook(900, 2 * SECOND)
+                .fact(0, new Feature("kcore", false, "cannot read FFFFFFFF81000000"))
+                .with(List.of(
+                        Runs.start(),
+                        Runs.note(RecordStream.SAMPLES, 0, probe),
+                        RecordBytes.batch(RecordStream.SAMPLES, 0, hit)))
+                .until(9 * SECOND);
+
+        Page hidden = Page.of(batches);
+        Page shown = Page.of(batches, TimeRange.ALL, true);
+
+        assertThat(hidden.html()).doesNotContainPattern(ADDRESS);
+        assertThat(hidden.data("probes"))
+                .extracting("probe")
+                .singleElement()
+                .asString()
+                .matches("kprobe:\\(address \\d\\)");
+        assertThat(hidden.data("trampolines").getFirst().get("code"))
+                .isEqualTo(List.of(
+                        List.of(0L, "", "mov <+0xd>(%rip),%rdx", false),
+                        List.of(7L, "", "call <tracer>", true),
+                        List.of(12L, "", "ret", false),
+                        List.of(13L, "", ".quad <address>", false)));
+        assertThat(shown.html())
+                .contains(
+                        "kprobe:0xffffffff81000045",
+                        "0xffffffffc0000000",
+                        ".quad 0xffff888012345678",
+                        "0xffffffffa0001234");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            movabs $0xffff888012345678,%rdi | movabs $<address>,%rdi
+            mov $0x81234567,%edi            | mov $<address>,%edi
+            mov -0x7edcba99(,%rax,8),%rax   | mov <address>(,%rax,8),%rax
+            .byte 0x78,0x56,0x34            | .byte (3 of data)
+            and $0xfffffffffffffff0,%rsp    | and $0xfffffffffffffff0,%rsp
+            sub $0xa8,%rsp                  | sub $0xa8,%rsp
+            """)
+    void hidesAnAddressInAnyFormOfOperand(String text, String shown) {
+        Disassembler.Line line = new Disassembler.Line(0, 3, "000000", text, null, null, List.of());
+        Listing listing = new Listing(new Moment(null, 0, 0, false), 0, null, null, List.of(line));
+
+        assertThat(new Redaction(false).instruction(line, listing)).isEqualTo(shown);
+    }
+
+    @Test
+    void keepsTheCodeOfATrampolineThatWasFreed() {
+        Page page = Page.of(kernel().hook(0, SECOND)
+                .unhook(0, 2 * SECOND)
+                .record(3 * SECOND, RecordBytes.ksymbol(HookedKernel.TRAMPOLINE, 21, 2, true, "ftrace_trampoline"))
+                .until(9 * SECOND));
+
+        assertThat(page.data("trampolines")).singleElement().satisfies(trampoline -> {
+            assertThat(trampoline).containsEntry("freed", 3_000_000L);
+            assertThat(trampoline.get("code")).asString().contains("call <tracer>");
+        });
+    }
+
+    @Test
+    void keepsTheLatestRowsAndEveryAlarmAmongThem() {
+        HookedKernel kernel = kernel().fact(0, expecting("f0")).hook(1, SECOND).unhook(1, 2 * SECOND);
+        for (long i = 0; i < 10_100; i++) {
+            kernel.hook(0, (10 + 2 * i) * SECOND).unhook(0, (11 + 2 * i) * SECOND);
+        }
+
+        Page page = Page.of(kernel.until(30_000 * SECOND));
+
+        assertThat(page.data("hooks"))
+                .hasSize(10_001)
+                .first()
+                .extracting("places")
+                .isEqualTo(List.of("f1"));
+        assertThat(page.data("changes"))
+                .hasSize(10_001)
+                .first()
+                .extracting("alarms")
+                .isEqualTo(List.of("UNEXPECTED"));
+        assertThat(page.html()).contains("\"dropped\":{\"hooks\":100,\"changes\":10201,");
+    }
+
+    @Test
+    void countsEveryHitInTheRatesAsTheirBucketsWiden() {
+        HotCalls calls = new HotCalls();
+        for (long i = 0; i < 1000; i++) {
+            calls.enter(i * i * 1000, 0, 7, 800, 0, 0).leave(i * i * 1000 + 300, 0, 7, 800, 0);
+        }
+
+        Page page = Page.of(calls.batches());
+
+        Map<String, Object> rate = page.data("rates").getFirst();
+        List<Long> counts =
+                ((List<?>) rate.get("counts")).stream().map(Long.class::cast).toList();
+        assertThat(rate).containsEntry("bucketNs", 1L << 20);
+        // Calls 0 to 32 start within the first 1.05 ms.
+        assertThat(counts.getFirst()).isEqualTo(33);
+        assertThat(counts.stream().mapToLong(Long::longValue).sum()).isEqualTo(1000);
+        assertThat(page.data("frames")).isEmpty();
+    }
+}
