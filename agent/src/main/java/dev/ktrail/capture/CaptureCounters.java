@@ -15,8 +15,8 @@ public final class CaptureCounters {
     }
 
     /** Only the drain counts, so no atomic update is needed. */
-    void count(int type) {
+    void count(int type, int count) {
         int slot = type >= 0 && type < RECORD_TYPES ? type : 0;
-        records.lazySet(slot, records.get(slot) + 1);
+        records.lazySet(slot, records.get(slot) + count);
     }
 }

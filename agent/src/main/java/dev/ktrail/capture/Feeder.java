@@ -36,6 +36,10 @@ final class Feeder {
         return lostReported - before;
     }
 
+    boolean mayEcho() {
+        return echoes != null && echoes.possible;
+    }
+
     boolean isEcho(PerfRecord sample) {
         return echoes != null && echoes.repeats(sample);
     }

@@ -42,8 +42,13 @@ public final class Hits {
         return excessive;
     }
 
-    void record() {
-        recorded.lazySet(recorded.get() + 1);
+    /** Where the second ends in which a hit at this time counts. */
+    static long endOfSecond(long timeNs) {
+        return (timeNs / SECOND_NS + 1) * SECOND_NS;
+    }
+
+    void record(int count) {
+        recorded.lazySet(recorded.get() + count);
     }
 
     /** Counts towards the rate. A hit slows its process whether or not it is in scope. */

@@ -34,15 +34,9 @@ final class Sieve {
         return stream != RecordStream.TASKS || storingTasks;
     }
 
-    /** @param record a well-formed record that lies at {@code offset} of {@code span} */
-    boolean keeps(Ring ring, PerfRecord record, ByteBuffer span, int offset) {
+    /** Also remembers the record, which is well formed and lies at {@code offset} of {@code span}. */
+    boolean keepsTask(Ring ring, PerfRecord record, ByteBuffer span, int offset) {
         int type = record.type();
-        if (ring.stream == RecordStream.SAMPLES) {
-            return type != RecordType.SAMPLE || keepsSample(ring, record);
-        }
-        if (ring.stream == RecordStream.CHANGES) {
-            return true;
-        }
         if (type == RecordType.COMM || type == RecordType.FORK || type == RecordType.MMAP2) {
             history.add(record.s32(SUBJECT_PID), span, offset, record.size());
         } else if (type != RecordType.EXIT) {
@@ -51,9 +45,19 @@ final class Sieve {
         return storingTasks && inScope(ring.feeder(record.id()), record.s32(SUBJECT_PID), record.timeNs());
     }
 
-    private boolean keepsSample(Ring ring, PerfRecord sample) {
+    /** The time before which later samples of this one's event and process are bound to be judged as it is. */
+    long sameVerdictUntil(@Nullable Feeder feeder, PerfRecord sample) {
+        long timeNs = sample.timeNs();
+        if (feeder != null && feeder.mayEcho()) {
+            return timeNs;
+        }
+        long secondEndNs = Hits.endOfSecond(timeNs);
+        return scope == null ? secondEndNs : Math.min(secondEndNs, scope.nextChange(sample.pid(), timeNs));
+    }
+
+    /** Judges {@code count} samples in a row by the first. */
+    boolean keepsSamples(@Nullable Feeder feeder, PerfRecord sample, int count) {
         int pid = sample.pid();
-        Feeder feeder = ring.feeder(sample.id());
         if (pid == ownPid || (feeder != null && feeder.isEcho(sample))) {
             return false;
         }
@@ -61,9 +65,9 @@ final class Sieve {
         boolean kept = inScope(feeder, pid, timeNs);
         Hits hits = feeder == null ? null : feeder.hits;
         if (hits != null) {
-            hits.fired(timeNs, 1);
+            hits.fired(timeNs, count);
             if (kept) {
-                hits.record();
+                hits.record(count);
             }
         }
         return kept;

@@ -15,6 +15,9 @@ import java.util.function.Consumer;
  */
 final class SpanMover {
     private static final int LOST_COUNT = 16;
+    private static final int SAMPLE_ID = 8;
+    private static final int SAMPLE_PID = 24;
+    private static final int SAMPLE_TIME = 32;
 
     private final Outbox outbox;
     private final Sieve sieve;
@@ -26,6 +29,7 @@ final class SpanMover {
     private int keptCount;
     private long firstNs;
     private long lastNs;
+    private long runLastNs;
 
     /**
      * @param scratch {@link Batch.Records#MAX_BYTES} in which records that will be dropped are counted
@@ -93,34 +97,75 @@ final class SpanMover {
         lastNs = Long.MIN_VALUE;
         int offset = 0;
         while (record.moveTo(span, offset) && record.size() % Long.BYTES == 0) {
-            if (admit(ring, span, offset)) {
-                counters.count(record.type());
-                if (keptBytes != offset) {
-                    span.put(keptBytes, span, offset, record.size());
+            int count = 1;
+            boolean kept;
+            if (!record.wellFormed()) {
+                kept = sieve.stores(ring.stream);
+            } else {
+                long timeNs = record.timeNs();
+                runLastNs = timeNs;
+                if (record.type() == RecordType.SAMPLE && ring.stream == RecordStream.SAMPLES) {
+                    Feeder feeder = ring.feeder(record.id());
+                    count = runLength(span, offset, timeNs, sieve.sameVerdictUntil(feeder, record));
+                    kept = sieve.keepsSamples(feeder, record, count);
+                } else {
+                    kept = keepsOther(ring, span, offset);
                 }
-                keptBytes += record.size();
-                keptCount++;
+                ring.losses.sawRecordAt(runLastNs);
+                firstNs = kept ? Math.min(firstNs, timeNs) : firstNs;
+                lastNs = kept ? Math.max(lastNs, runLastNs) : lastNs;
             }
-            offset += record.size();
+            if (kept) {
+                keep(span, offset, count);
+            }
+            offset += count * record.size();
         }
         return offset;
     }
 
-    private boolean admit(Ring ring, ByteBuffer span, int offset) {
-        if (!record.wellFormed()) {
-            return sieve.stores(ring.stream);
+    /**
+     * Counts the samples in a row that differ from the present one only in thread, payload and a later time, so that
+     * they can be judged together. A flood consists of such runs. The loop is kept this small so that the JIT compiles
+     * it within the first spans.
+     */
+    private int runLength(ByteBuffer span, int start, long startNs, long untilNs) {
+        int size = record.size();
+        long header = span.getLong(start);
+        long id = record.id();
+        int pid = record.pid();
+        long latestNs = startNs;
+        int count = 1;
+        for (int at = start + size, last = span.limit() - size; at <= last; at += size) {
+            long timeNs = span.getLong(at + SAMPLE_TIME);
+            if (span.getLong(at) != header
+                    || span.getLong(at + SAMPLE_ID) != id
+                    || span.getInt(at + SAMPLE_PID) != pid
+                    || timeNs < latestNs
+                    || timeNs >= untilNs) {
+                break;
+            }
+            latestNs = timeNs;
+            count++;
         }
+        runLastNs = latestNs;
+        return count;
+    }
+
+    private boolean keepsOther(Ring ring, ByteBuffer span, int offset) {
         if (record.type() == RecordType.LOST) {
             ring.losses.sawLostRecord(record.u64(LOST_COUNT));
         }
-        long timeNs = record.timeNs();
-        ring.losses.sawRecordAt(timeNs);
-        if (!sieve.keeps(ring, record, span, offset)) {
-            return false;
+        return ring.stream != RecordStream.TASKS || sieve.keepsTask(ring, record, span, offset);
+    }
+
+    private void keep(ByteBuffer span, int offset, int count) {
+        int bytes = count * record.size();
+        counters.count(record.type(), count);
+        if (keptBytes != offset) {
+            span.put(keptBytes, span, offset, bytes);
         }
-        firstNs = Math.min(firstNs, timeNs);
-        lastNs = Math.max(lastNs, timeNs);
-        return true;
+        keptBytes += bytes;
+        keptCount += count;
     }
 
     /** An impossible size hides where the next record starts. The head is the only boundary still known. */

@@ -113,7 +113,7 @@ class RecordFaultsIT {
             }
             Await.until("a hit after the reopening", () -> {
                 Command.of(hits(), "paced", 2).run().ok();
-                return Ktrail.run("decode", rec).stdout().contains("hot(1, 7)");
+                return Ktrail.run("decode", rec).stdout().contains("hot(a=1, b=7)");
             });
             recorder.stop().ok();
         }

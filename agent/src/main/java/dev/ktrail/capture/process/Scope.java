@@ -44,6 +44,12 @@ public final class Scope {
         return members.get(pid) != (changedPid[slot] == pid && timeNs < changedNs[slot]);
     }
 
+    /** When the answer of {@link #contains} next changes, as far as is known; {@link Long#MAX_VALUE} if it does not. */
+    public long nextChange(int pid, long timeNs) {
+        int slot = pid & (RECENT - 1);
+        return changedPid[slot] == pid && timeNs < changedNs[slot] ? changedNs[slot] : Long.MAX_VALUE;
+    }
+
     /** A new process. Forks and execs must come in time order. */
     public void forked(int pid, int parentPid, int parentTid, long timeNs) {
         if (parentTid == launcherTid) {
