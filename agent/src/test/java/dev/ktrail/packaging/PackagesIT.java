@@ -1,0 +1,137 @@
+package dev.ktrail.packaging;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ktrail.cli.Main;
+import dev.ktrail.testing.Command;
+import dev.ktrail.testing.Ktrail;
+import dev.ktrail.testing.Programs;
+import dev.ktrail.testing.Result;
+import dev.ktrail.testing.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The tarball and the .deb, unpacked away from the checkout. {@link ServiceIT} installs the .deb for real. */
+@Tag("package")
+class PackagesIT {
+    private static final Path ROOT = Scratch.directory("installed");
+    private static final Pattern OUTBOUND = Pattern.compile("\\b(connect|sendto|sendmm?sg)\\(.*AF_INET");
+
+    @TempDir
+    Path folder;
+
+    @BeforeAll
+    static void install() {
+        String script = "tar -xf \"$1\"; DESTDIR=$PWD/tar ktrail-*/install /usr; dpkg-deb -x \"$2\" deb";
+        Command.shell(script, Packages.tarball(), Packages.deb()).in(ROOT).run().ok();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tar", "deb"})
+    void recordsAndDecodesWithNoJavaNoNetworkAndNoWarning(String kind) throws IOException {
+        Path ktrail = ROOT.resolve(kind + "/usr/bin/ktrail");
+        Path recording = folder.resolve("rec");
+        Path work = Files.createDirectory(folder.resolve("work"));
+        for (Path bait : List.of(work, folder)) {
+            Files.writeString(bait.resolve("system.properties"), "chronicle.announcer.disable=false\n");
+        }
+
+        Result recorded = isolated(
+                work,
+                List.of(ktrail, "record", "-o", recording, "--listen", "127.0.0.1:9977"),
+                List.of("-e", Knock.probe(Knock.program()), "--", Knock.program(), 20));
+        assertThat(recorded.ok().stdout()).isEmpty();
+        assertThat(recorded.stderr().lines()).allMatch(line -> line.startsWith("ktrail: "));
+        assertKeptToItself(recording, work);
+
+        Result decoded = isolated(work, ktrail, "decode", recording, "--format", "json");
+        assertThat(decoded.ok().stderr()).isEmpty();
+        assertThat(Knock.numbers(decoded.stdout())).isEqualTo(Knock.upTo(20));
+        assertKeptToItself(recording, work);
+    }
+
+    @Test
+    void theTraceWouldShowALookUp() throws IOException {
+        isolated(folder, "getent", "hosts", "ktrail-test-host");
+        assertThat(trace()).anyMatch(OUTBOUND.asPredicate());
+    }
+
+    @Test
+    void theManualPageHasEveryCommandAndOption() {
+        Result page = Command.of("man", "--warnings", "-l", ROOT.resolve("deb/usr/share/man/man1/ktrail.1.gz"))
+                .env("MANWIDTH", 120)
+                .env("LC_ALL", "C.UTF-8")
+                .run()
+                .ok();
+        assertThat(page.stderr()).isEmpty();
+        assertThat(page.stdout()).doesNotContain("%n", "@|");
+        Main.commandLine().getSubcommands().forEach((name, command) -> {
+            assertThat(page.stdout()).contains("   ktrail " + name + "\n");
+            command.getCommandSpec().options().stream()
+                    .filter(option -> !option.hidden() && !option.versionHelp())
+                    .forEach(option -> assertThat(page.stdout()).contains(option.longestName()));
+        });
+    }
+
+    @Test
+    void bashCompletesCommandsAndOptions() {
+        String script = """
+                source "$1"
+                for COMP_LINE in 'ktrail reco' 'ktrail record --dur'; do
+                  COMP_WORDS=($COMP_LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); COMP_POINT=${#COMP_LINE}
+                  _complete_ktrail
+                  echo "${COMPREPLY[*]}"
+                done
+                """;
+        Path completion = ROOT.resolve("tar/usr/share/bash-completion/completions/ktrail");
+        assertThat(Command.of("bash", "-c", script, "bash", completion)
+                        .run()
+                        .ok()
+                        .lines())
+                .containsExactly("record", "--duration");
+    }
+
+    @Test
+    void installingAgainKeepsTheSettings() throws IOException {
+        Path settings = Files.createDirectories(folder.resolve("etc/ktrail")).resolve("ktrail.yaml");
+        Files.writeString(settings, "# mine");
+        Command.shell("ktrail-*/install").in(ROOT).env("DESTDIR", folder).run().ok();
+        assertThat(settings).hasContent("# mine");
+        assertThat(folder.resolve("usr/local/bin/ktrail")).isExecutable();
+    }
+
+    private void assertKeptToItself(Path recording, Path work) throws IOException {
+        List<String> calls = trace();
+        assertThat(calls).anyMatch(call -> call.contains(recording.toString()));
+        assertThat(calls).noneMatch(OUTBOUND.asPredicate());
+        assertThat(calls).noneMatch(call -> call.matches(".*open.*system\\.properties.*"));
+        assertThat(calls)
+                .filteredOn(call -> call.contains("O_CREAT") || call.matches("\\d+ +mkdir.*"))
+                .allMatch(call -> call.contains(recording.toString()));
+        assertThat(work.toFile().list()).containsExactly("system.properties");
+    }
+
+    private Result isolated(Path directory, Object... command) {
+        return Command.of(
+                        List.of("unshare", "--mount", "--net", "--uts", "bash"),
+                        Programs.resource("packaging/isolated.sh"),
+                        Ktrail.root(),
+                        folder.resolve("trace"),
+                        command)
+                .in(directory)
+                .run();
+    }
+
+    private List<String> trace() throws IOException {
+        return Files.readAllLines(folder.resolve("trace"));
+    }
+}
