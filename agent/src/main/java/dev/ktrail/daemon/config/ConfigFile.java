@@ -5,6 +5,8 @@ import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.journal.Retention;
+import dev.ktrail.model.hooks.Mechanism;
+import java.util.stream.Stream;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbeRequest;
@@ -45,8 +47,6 @@ public final class ConfigFile {
             List.of("probe", "filter", "paused"),
             "expected_hooks",
             List.of("function", "mechanism", "owner", "exe"));
-
-    private static final List<String> MECHANISMS = List.of("ftrace", "kprobe", "bpf", "livepatch");
 
     private ConfigFile() {}
 
@@ -138,11 +138,10 @@ public final class ConfigFile {
         return text;
     }
 
+    /** A glob that matches no mechanism is as wrong as a misspelt one. */
     private static String mechanism(String text) {
         String word = text.toLowerCase(Locale.ROOT);
-        if (MECHANISMS.stream().noneMatch(Glob.of(word)::matches)) {
-            throw new UsageException("'" + text + "' is not a mechanism; choose from " + String.join(", ", MECHANISMS));
-        }
-        return word;
+        boolean matches = Stream.of(Mechanism.values()).map(Mechanism::label).anyMatch(Glob.of(word)::matches);
+        return matches ? word : Mechanism.parse(text).label();
     }
 }

@@ -1,5 +1,6 @@
 package dev.ktrail.daemon.doctor;
 
+import dev.ktrail.daemon.CgroupTrial;
 import dev.ktrail.daemon.config.Config;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.Units;
@@ -19,7 +20,7 @@ import java.util.Objects;
 final class ConfigChecks {
     private ConfigChecks() {}
 
-    static List<Finding> of(Config config) {
+    static List<Finding> of(Config config, int onlineCpu) {
         List<Finding> findings = new ArrayList<>();
         if (config.store() != null) {
             findings.add(
@@ -32,12 +33,7 @@ final class ConfigChecks {
             findings.add(listen(config.listen()));
         }
         if (config.cgroup() != null) {
-            findings.add(
-                    Files.exists(config.cgroup().resolve("cgroup.procs"))
-                            ? Finding.ok("cgroup", config.cgroup().toString())
-                            : Finding.failed(
-                                    "cgroup",
-                                    config.cgroup() + " is not a cgroup; name a directory under /sys/fs/cgroup"));
+            findings.add(cgroup(config.cgroup(), onlineCpu));
         }
         return findings;
     }
@@ -77,6 +73,15 @@ final class ConfigChecks {
             return Finding.ok("group", name);
         } catch (IOException e) {
             return Finding.failed("group", "there is no group '" + name + "'; create it, or change store.group");
+        }
+    }
+
+    private static Finding cgroup(Path cgroup, int onlineCpu) {
+        try {
+            CgroupTrial.run(cgroup, onlineCpu);
+            return Finding.ok("cgroup", cgroup.toString());
+        } catch (KtrailException e) {
+            return Finding.failed("cgroup", String.valueOf(e.getMessage()));
         }
     }
 

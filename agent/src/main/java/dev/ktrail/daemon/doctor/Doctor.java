@@ -70,7 +70,7 @@ public final class Doctor {
         }
         findings.add(btf());
         findings.addAll(probes.kinds());
-        findings.addAll(ConfigChecks.of(config));
+        findings.addAll(ConfigChecks.of(config, cpus.nextSetBit(0)));
         config.probes().forEach(probe -> findings.add(probes.configured(probe.request())));
     }
 

@@ -33,11 +33,24 @@ final class ProcessReadings implements Readings.Source {
     private static final Metric COLLECTING =
             Metric.of("jvm_gc_collection_seconds_total", "Time spent collecting garbage.", "gc");
 
+    // Fields of /proc/PID/stat, counted from the name's closing parenthesis, and their unit on x86.
+    private static final int USER_TIME = 12;
+    private static final int SYSTEM_TIME = 13;
+    private static final int START_TIME = 20;
+    private static final double USER_HZ = 100;
+
+    private final @Nullable Long bootSeconds = number(lines("/proc/stat"), "btime", 1);
+    private final List<GarbageCollectorMXBean> collectors = ManagementFactory.getGarbageCollectorMXBeans();
+
     @Override
     public void read(Readings readings) {
-        ProcessHandle.Info self = ProcessHandle.current().info();
-        self.totalCpuDuration().ifPresent(time -> readings.put(CPU, time.toMillis() / 1e3));
-        self.startInstant().ifPresent(start -> readings.put(STARTED, start.toEpochMilli() / 1e3));
+        // Not ProcessHandle.info(): it looks the user's name up, which on some hosts asks a directory server.
+        String stat = String.join(" ", lines("/proc/self/stat"));
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).split(" ");
+        if (fields.length > START_TIME) {
+            readings.put(CPU, (Long.parseLong(fields[USER_TIME]) + Long.parseLong(fields[SYSTEM_TIME])) / USER_HZ);
+            readings.put(STARTED, bootSeconds == null ? null : bootSeconds + Long.parseLong(fields[START_TIME]) / USER_HZ);
+        }
 
         List<String> status = lines("/proc/self/status");
         readings.put(RESIDENT, number(status, "VmRSS:", 1024));
@@ -54,7 +67,7 @@ final class ProcessReadings implements Readings.Source {
         readings.put(USED, jvm.totalMemory() - jvm.freeMemory(), "heap");
         readings.put(COMMITTED, jvm.totalMemory(), "heap");
         readings.put(MAX, jvm.maxMemory(), "heap");
-        for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+        for (GarbageCollectorMXBean collector : collectors) {
             readings.put(COLLECTIONS, collector.getCollectionCount(), collector.getName());
             readings.put(COLLECTING, collector.getCollectionTime() / 1e3, collector.getName());
         }

@@ -52,7 +52,7 @@ class DoctorIT {
                     .has("store", "failed", "something else than a recording")
                     .has("group", "failed", "no-such-group")
                     .has("listen", "unknown", "in use")
-                    .has("cgroup", "failed", "not a cgroup")
+                    .has("cgroup", "failed", "is no cgroup")
                     .has("locked_memory", "failed", "CAP_IPC_LOCK", "ulimit -l")
                     .has("probe", "failed", "Did you mean first");
         }
