@@ -6,7 +6,6 @@ import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.journal.Retention;
 import dev.ktrail.model.hooks.Mechanism;
-import java.util.stream.Stream;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbeRequest;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The keys of the configuration file, and what each may hold. */

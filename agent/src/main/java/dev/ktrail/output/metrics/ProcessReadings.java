@@ -49,7 +49,8 @@ final class ProcessReadings implements Readings.Source {
         String[] fields = stat.substring(stat.lastIndexOf(')') + 1).split(" ");
         if (fields.length > START_TIME) {
             readings.put(CPU, (Long.parseLong(fields[USER_TIME]) + Long.parseLong(fields[SYSTEM_TIME])) / USER_HZ);
-            readings.put(STARTED, bootSeconds == null ? null : bootSeconds + Long.parseLong(fields[START_TIME]) / USER_HZ);
+            readings.put(
+                    STARTED, bootSeconds == null ? null : bootSeconds + Long.parseLong(fields[START_TIME]) / USER_HZ);
         }
 
         List<String> status = lines("/proc/self/status");
