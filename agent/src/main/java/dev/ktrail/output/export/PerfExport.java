@@ -7,6 +7,7 @@ import dev.ktrail.decode.GapsInRange;
 import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.PerEvent;
+import dev.ktrail.decode.Recent;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
@@ -25,11 +26,10 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.time.Instant;
-import java.util.HashSet;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,11 +37,14 @@ import org.jspecify.annotations.Nullable;
  * symbols. A file has one clock and one kernel layout, so it can hold many runs but only one boot.
  */
 public final class PerfExport implements Listener {
+    /** Every gap gets a LOST record; so many of the latest also keep their reason. */
+    private static final int MAX_DESCRIBED_GAPS = 100_000;
+
     private final Context context;
     private final TimeRange range;
     private final FileChannel file;
-    private final Map<String, Gap> gaps = new LinkedHashMap<>();
-    private final Set<String> unreported = new HashSet<>();
+    private final Recent<String, Gap> gaps = new Recent<>(MAX_DESCRIBED_GAPS);
+    private final Map<String, Gap> open = new LinkedHashMap<>();
     private final GapsInRange gapsInRange;
     private Boot boot;
     private boolean beyondRange;
@@ -173,13 +176,15 @@ public final class PerfExport implements Listener {
                     .noneMatch(
                             feature -> feature.name().equals("text_poke") && Boolean.FALSE.equals(feature.available()));
         }
-        unreported.forEach(identity -> lost(gaps.get(identity)));
-        unreported.clear();
+        open.values().forEach(this::lost);
+        open.clear();
     }
 
     /** Completes the file, once the recording has been read. */
     public void finish() throws IOException {
-        boot.writer.finish(boot.run, boot.pokes, List.copyOf(gaps.values()));
+        List<Gap> described = new ArrayList<>();
+        gaps.values().forEach(described::add);
+        boot.writer.finish(boot.run, boot.pokes, described);
     }
 
     public boolean hasKernelSymbols() {
@@ -227,17 +232,15 @@ public final class PerfExport implements Listener {
         }
         gaps.put(gap.identity(), gap);
         if (to == null) {
-            unreported.add(gap.identity());
+            open.put(gap.identity(), gap);
         } else {
-            unreported.remove(gap.identity());
+            open.remove(gap.identity());
             lost(gap);
         }
     }
 
-    private void lost(@Nullable Gap gap) {
-        if (gap != null) {
-            boot.writer.lost(gap, context.nowNs());
-        }
+    private void lost(Gap gap) {
+        boot.writer.lost(gap, context.nowNs());
     }
 
     private void startOver() {

@@ -175,7 +175,7 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
                 "Unexplained",
                 lines.isEmpty() ? Tone.GOOD : Tone.WARN,
                 "0",
-                "no scan found code that the record does not explain",
+                "none found; a change since the last periodic scan would not show",
                 lines);
     }
 
