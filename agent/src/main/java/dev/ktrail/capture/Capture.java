@@ -67,6 +67,7 @@ public final class Capture implements AutoCloseable {
                 outbox, sieve, new SpanMover(outbox, sieve, counters, scratch.buffer(), observer::changes), scope);
         coverage = new Coverage(target, scope, drain, support.cpuWide());
         loop = new DrainLoop(drain);
+        outbox.onFact(loop::noted);
         rings = new Rings(support, drain, loop);
         groups = new EventGroups(support, rings, drain, coverage, outbox, settings.cpus());
     }

@@ -24,7 +24,7 @@ final class Drain {
     enum Depth {
         /** The task rings alone. */
         TASKS,
-        /** All but the sample rings that hold too little for a good batch. */
+        /** All but the samples that are too few for a good batch. */
         URGENT,
         /** Everything, followed by a mark. */
         FULL
@@ -105,8 +105,9 @@ final class Drain {
         }
         for (int i = 0; i < rings.size(); i++) {
             Ring ring = rings.get(i);
-            if (wanted(ring, depth)) {
-                empty(ring, startNs);
+            if (depth != Depth.TASKS || ring.stream == RecordStream.TASKS) {
+                boolean batching = depth == Depth.URGENT && ring.stream == RecordStream.SAMPLES;
+                empty(ring, batching ? Ring.watermark(ring.memory.capacity()) / 2 : 0, startNs);
             }
         }
         if (depth == Depth.FULL) {
@@ -114,18 +115,8 @@ final class Drain {
         }
     }
 
-    private static boolean wanted(Ring ring, Depth depth) {
-        return switch (depth) {
-            case TASKS -> ring.stream == RecordStream.TASKS;
-            case URGENT ->
-                ring.stream != RecordStream.SAMPLES
-                        || ring.pendingBytes() >= Ring.watermark(ring.memory.capacity()) / 2;
-            case FULL -> true;
-        };
-    }
-
-    private void empty(Ring ring, long nowNs) throws ErrnoException {
-        if (mover.move(ring)) {
+    private void empty(Ring ring, int leaveBytes, long nowNs) throws ErrnoException {
+        if (mover.move(ring, leaveBytes)) {
             storedNs = nowNs;
             if (ring.stream == RecordStream.CHANGES) {
                 changedNs = nowNs;

@@ -16,7 +16,10 @@ final class DrainLoop implements AutoCloseable {
     private static final long MS = 1_000_000;
     private static final long BUSY_INTERVAL_NS = 200 * MS;
     private static final long SAMPLING_INTERVAL_NS = 500 * MS;
-    private static final long IDLE_INTERVAL_NS = 1000 * MS;
+
+    /** Just over the journal's heartbeat, so that no idle mark is made in vain. */
+    private static final long IDLE_INTERVAL_NS = 2050 * MS;
+
     private static final long BUSY_FOR_NS = 3000 * MS;
     private static final long MAX_REST_NS = 16 * MS;
 
@@ -28,6 +31,7 @@ final class DrainLoop implements AutoCloseable {
     private volatile Watched wanted = new Watched(List.of(), 0, false);
     private volatile boolean stopping;
     private volatile long markedNs = Clocks.monotonicNanos();
+    private volatile long notedNs = markedNs;
     private long restNs;
 
     DrainLoop(Drain drain) throws ErrnoException {
@@ -37,6 +41,16 @@ final class DrainLoop implements AutoCloseable {
     void watch(Watched watched) {
         wanted = watched;
         poller.wake();
+    }
+
+    /** Tells of a fact, which live output cannot show until a mark has passed it. Any thread may call. */
+    void noted() {
+        long nowNs = Clocks.monotonicNanos();
+        boolean idle = nowNs - notedNs >= BUSY_FOR_NS;
+        notedNs = nowNs;
+        if (idle) {
+            poller.wake();
+        }
     }
 
     /** When the loop last made a full pass. */
@@ -76,9 +90,9 @@ final class DrainLoop implements AutoCloseable {
         }
     }
 
-    /** Marks come often for a while after any record, since live output waits for them. */
+    /** Marks come often for a while after any record or fact, since live output waits for them. */
     private long interval(Watched watched, long nowNs) {
-        if (nowNs - drain.storedNs() < BUSY_FOR_NS) {
+        if (nowNs - Math.max(drain.storedNs(), notedNs) < BUSY_FOR_NS) {
             return BUSY_INTERVAL_NS;
         }
         return watched.sampling() ? SAMPLING_INTERVAL_NS : IDLE_INTERVAL_NS;

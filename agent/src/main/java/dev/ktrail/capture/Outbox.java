@@ -13,6 +13,7 @@ public final class Outbox implements FactSink {
     private final Handoff handoff;
     private final PriorityQueue<Long> holds = new PriorityQueue<>();
     private long markNs;
+    private Runnable onFact = () -> {};
 
     /** @param startNs the run's start, which nothing precedes */
     public Outbox(Handoff handoff, long startNs) {
@@ -22,7 +23,16 @@ public final class Outbox implements FactSink {
 
     @Override
     public synchronized void publish(RecordStream stream, Fact fact) {
-        handoff.put(new Batch.Note(stream, Math.max(markNs, Clocks.monotonicNanos()), false, fact));
+        publish(stream, Clocks.monotonicNanos(), fact);
+    }
+
+    private synchronized void publish(RecordStream stream, long timeNs, Fact fact) {
+        handoff.put(new Batch.Note(stream, Math.max(markNs, timeNs), false, fact));
+        onFact.run();
+    }
+
+    synchronized void onFact(Runnable action) {
+        onFact = action;
     }
 
     @Override
@@ -78,9 +88,7 @@ public final class Outbox implements FactSink {
 
         @Override
         public void publish(RecordStream stream, Fact fact) {
-            synchronized (Outbox.this) {
-                handoff.put(new Batch.Note(stream, Math.max(markNs, timeNs), false, fact));
-            }
+            Outbox.this.publish(stream, timeNs, fact);
         }
 
         @Override

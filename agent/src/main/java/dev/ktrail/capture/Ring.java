@@ -1,5 +1,6 @@
 package dev.ktrail.capture;
 
+import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.linux.PerfRing;
 import java.util.ArrayList;
@@ -33,7 +34,7 @@ final class Ring {
 
     /** The bytes after which a sample or task ring wakes the drain: enough to batch, and early enough to keep up. */
     static int watermark(int capacity) {
-        return Math.min(capacity / 4, 512 << 10);
+        return Math.min(capacity / 4, Batch.Records.MAX_BYTES / 8 * 7);
     }
 
     long pendingBytes() {

@@ -44,11 +44,11 @@ final class SpanMover {
         this.changes = changes;
     }
 
-    /** Empties the ring up to its {@code passEnd}, and says whether that gave anything to store. */
-    boolean move(Ring ring) {
+    /** Reads towards the ring's {@code passEnd} until no more than {@code leaveBytes} remain; true if any were stored. */
+    boolean move(Ring ring, int leaveBytes) {
         boolean stored = false;
         long mostFilled = 0;
-        while (ring.pendingBytes() > 0) {
+        while (ring.pendingBytes() > leaveBytes) {
             long oldTail = ring.memory.tail();
             stored |= moveSpan(ring);
             mostFilled = Math.max(mostFilled, ring.memory.head() - oldTail);
