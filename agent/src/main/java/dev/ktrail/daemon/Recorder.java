@@ -2,12 +2,16 @@ package dev.ktrail.daemon;
 
 import dev.ktrail.capture.Obstacles;
 import dev.ktrail.capture.Target;
+import dev.ktrail.daemon.config.Config;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Listener;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.linux.Clocks;
+import dev.ktrail.linux.Cpus;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.Signal;
+import dev.ktrail.probe.ProbePlan;
+import dev.ktrail.probe.ProbeResolver;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -81,10 +85,14 @@ public final class Recorder {
         command = runner;
         Target target = Targets.of(settings.subject(), runner);
         try (StoreAccess store = new StoreAccess(settings.store(), log)) {
-            Session started = new Session(settings, version, store, target, new Driver());
+            ProbeResolver resolver = Targets.resolver(settings, target);
+            List<ProbePlan> plans = resolver.resolve(
+                    settings.probes().stream().map(Config.Probe::request).toList());
+            Targets.checkNarrowing(settings.probeOptions(), plans, Cpus.online());
+            Session started = new Session(settings, version, store, target, resolver, new Driver());
             session = started;
             try {
-                started.start(settings, listeners, wantsCalls);
+                started.start(settings, plans, listeners, wantsCalls);
                 announce(started, onRecording);
                 control(started, runner);
             } finally {

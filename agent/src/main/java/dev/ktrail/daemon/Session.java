@@ -31,7 +31,6 @@ import dev.ktrail.model.text.EarlierRun;
 import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeResolver;
-import dev.ktrail.probe.ResolveOptions;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
@@ -39,7 +38,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +46,6 @@ import org.jspecify.annotations.Nullable;
 final class Session implements Capture.Observer {
     private static final int HANDOFF_BYTES = 96 << 20;
     private static final long STALLED_NS = TimeUnit.SECONDS.toNanos(10);
-    private static final long RECOUNT_INTERVAL_NS = TimeUnit.SECONDS.toNanos(5);
 
     /** What a session asks of the loop that drives it; any thread may call. */
     interface Driver {
@@ -74,9 +71,7 @@ final class Session implements Capture.Observer {
     private final Capture capture;
     private final ProbeSet probes;
     private final TaskContext tasks;
-    private final AtomicBoolean tasksLost = new AtomicBoolean();
     private List<EventGroup> moduleEvents = List.of();
-    private long recountedNs = Long.MIN_VALUE / 2;
     private boolean sampling;
     private @Nullable ExpectedHooks expectedHooks;
     private volatile @Nullable LiveDecoder live;
@@ -84,8 +79,9 @@ final class Session implements Capture.Observer {
     private volatile @Nullable CpuWatch cpuWatch;
     private volatile @Nullable Writer writer;
 
-    /** Touches the kernel only to try its features. */
-    Session(Settings settings, String version, StoreAccess store, Target target, Driver driver) throws IOException {
+    /** The run begins here and its rings are enabled moments later, so whatever is slow must have come before. */
+    Session(Settings settings, String version, StoreAccess store, Target target, ProbeResolver resolver, Driver driver)
+            throws IOException {
         this.driver = driver;
         this.store = store;
         this.target = target;
@@ -103,13 +99,13 @@ final class Session implements Capture.Observer {
             Targets.tryCgroup(cgroup.directory(), online.nextSetBit(0));
         }
         tally = new Tally(driver::say);
+        Recording earlier = store.earlier();
         clock = new ClockWatch();
         RunStarted run = Host.run(version, cpus);
         handoff = new Handoff(HANDOFF_BYTES, this::published);
         handoff.put(new Batch.RunStart(run));
         outbox = new Outbox(handoff, run.monoNs());
         holdAtLastMark = outbox::holdAtLastMark;
-        Recording earlier = store.earlier();
         inventory = new Inventory(
                 outbox,
                 settings.intervals(),
@@ -121,21 +117,14 @@ final class Session implements Capture.Observer {
                 support,
                 outbox,
                 this);
-        List<String> command = settings.subject().command();
-        ProbeResolver resolver = new ProbeResolver(new ResolveOptions(
-                target instanceof Target.Running running ? running.pid() : 0,
-                command.isEmpty() ? null : command.getFirst(),
-                options.force(),
-                options.allowPatchStorm()));
         probes = new ProbeSet(capture.groups(), resolver, options, outbox, driver::say, driver::wake);
-        tasks = new TaskContext(options.stacks());
+        tasks = new TaskContext(options.stacks(), capture.coverage(), outbox);
     }
 
     /** Returns once every event is live and the store has all that came before. */
-    void start(Settings settings, List<Function<Context, Listener>> listeners, boolean wantsCalls)
+    void start(
+            Settings settings, List<ProbePlan> plans, List<Function<Context, Listener>> listeners, boolean wantsCalls)
             throws IOException, InterruptedException {
-        List<ProbePlan> plans = probes.resolve(settings.probes());
-        Targets.checkNarrowing(settings.probeOptions(), plans, Cpus.online());
         support.features().forEach(feature -> outbox.publish(RecordStream.CHANGES, feature));
         expect(settings.expectedHooks());
         clock.start(outbox, driver::say);
@@ -187,7 +176,7 @@ final class Session implements Capture.Observer {
             if (!sampling && !plans.isEmpty()) {
                 capture.startSampling();
                 sampling = true;
-                describeProcesses();
+                tasks.describeProcesses();
             }
             probes.replace(settings.probes(), plans, settings.maxRate());
         } finally {
@@ -201,12 +190,6 @@ final class Session implements Capture.Observer {
         }
     }
 
-    private void describeProcesses() throws ErrnoException {
-        try (FactSink.Hold hold = outbox.hold()) {
-            tasks.describe(capture.coverage().processes(), hold);
-        }
-    }
-
     void launched(int pid) {
         capture.coverage().launched(pid);
     }
@@ -215,11 +198,8 @@ final class Session implements Capture.Observer {
     void tick() throws IOException, InterruptedException {
         probes.reconcile();
         Objects.requireNonNull(cpuWatch).check(clock.stepped());
-        long nowNs = Clocks.monotonicNanos();
-        if (nowNs - recountedNs > RECOUNT_INTERVAL_NS && tasksLost.getAndSet(false) && sampling) {
-            recountedNs = nowNs;
-            capture.coverage().resynchronise();
-            describeProcesses();
+        if (sampling) {
+            tasks.recoverFromLoss();
         }
         if (capture.counters().records(RecordType.TEXT_POKE) > 0 && tally.undetermined(PerfSupport.TEXT_POKE)) {
             outbox.publish(RecordStream.CHANGES, new Feature(PerfSupport.TEXT_POKE, true, null));
@@ -245,6 +225,7 @@ final class Session implements Capture.Observer {
             probes.close();
             capture.groups().close(moduleEvents);
             capture.finish();
+            tasks.reportMissedChildren();
         } finally {
             inventory.close();
             clock.close();
@@ -286,9 +267,7 @@ final class Session implements Capture.Observer {
         tally.observe(fact);
         if (fact instanceof Gap gap) {
             inventory.gap(gap);
-            if (gap.affects(RecordStream.TASKS) && gap.toNs() != null) {
-                tasksLost.set(true);
-            }
+            tasks.gap(gap);
         }
     }
 

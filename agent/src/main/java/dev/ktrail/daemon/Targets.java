@@ -14,6 +14,8 @@ import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Self;
 import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbePlan;
+import dev.ktrail.probe.ProbeResolver;
+import dev.ktrail.probe.ResolveOptions;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
@@ -34,6 +36,16 @@ final class Targets {
             return new Target.Running(process("--pid", subject.pid()));
         }
         return subject.cgroup() == null ? new Target.Everything() : new Target.Cgroup(cgroup(subject.cgroup()));
+    }
+
+    /** Resolves probes as the target sees its files. */
+    static ProbeResolver resolver(Settings settings, Target target) {
+        List<String> command = settings.subject().command();
+        return new ProbeResolver(new ResolveOptions(
+                target instanceof Target.Running running ? running.pid() : 0,
+                command.isEmpty() ? null : command.getFirst(),
+                settings.probeOptions().force(),
+                settings.probeOptions().allowPatchStorm()));
     }
 
     /** Refuses a {@code --cpu} or {@code --tid} that would be ignored, or that is not there. */

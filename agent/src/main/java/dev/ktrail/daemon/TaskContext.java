@@ -1,34 +1,101 @@
 package dev.ktrail.daemon;
 
+import dev.ktrail.capture.Coverage;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.ExistingProcess;
+import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.perf.Mmap;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.linux.Clocks;
+import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Self;
 import dev.ktrail.probe.UserSymbolStore;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Records what samples need besides task records: the processes that are older, and the symbols for user stacks. */
 final class TaskContext {
+    private static final long RECOVERY_INTERVAL_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final long NEVER = Long.MAX_VALUE;
+
     private final @Nullable UserSymbolStore symbols;
+    private final Coverage coverage;
+    private final FactSink facts;
+    private final AtomicBoolean recordsLost = new AtomicBoolean();
+    private final AtomicLong forksLostSinceNs = new AtomicLong(NEVER);
+    private long recoveredNs = Long.MIN_VALUE / 2;
 
     /** The last mark that the writer passed on. */
     private long markNs;
 
-    TaskContext(boolean stacks) {
-        symbols = stacks ? new UserSymbolStore() : null;
+    TaskContext(boolean stacks, Coverage coverage, FactSink facts) {
+        this.symbols = stacks ? new UserSymbolStore() : null;
+        this.coverage = coverage;
+        this.facts = facts;
     }
 
-    /** Describes running processes as of the hold's time; task records that raced with the reading then correct it. */
-    void describe(BitSet pids, FactSink.Hold hold) {
+    /** Hears every gap, on any thread. */
+    void gap(Gap gap) {
+        Long fromNs = gap.fromNs();
+        if (gap.affects(RecordStream.TASKS) && gap.toNs() != null) {
+            if (gap.reason() == Gap.Reason.RING_FULL && fromNs != null && coverage.followsProcesses()) {
+                forksLostSinceNs.accumulateAndGet(fromNs, Math::min);
+            }
+            recordsLost.set(true);
+        }
+    }
+
+    /** After task records were lost, finds the target's processes and their names in /proc again. */
+    void recoverFromLoss() throws ErrnoException {
+        long nowNs = Clocks.monotonicNanos();
+        if (nowNs - recoveredNs > RECOVERY_INTERVAL_NS && recordsLost.getAndSet(false)) {
+            recoveredNs = nowNs;
+            long sinceNs = forksLostSinceNs.getAndSet(NEVER);
+            coverage.resynchronise();
+            describeProcesses();
+            reportMissedChildren(sinceNs);
+        }
+    }
+
+    /** For the end of the run, when there will be no recovery. */
+    void reportMissedChildren() {
+        reportMissedChildren(forksLostSinceNs.getAndSet(NEVER));
+    }
+
+    /** A child whose fork was lost has had its hits sieved out as an outsider's, and nobody can say how many. */
+    private void reportMissedChildren(long sinceNs) {
+        if (sinceNs != NEVER) {
+            facts.publish(
+                    RecordStream.SAMPLES,
+                    new Gap(
+                            Gap.Reason.RING_FULL,
+                            RecordStream.SAMPLES,
+                            null,
+                            null,
+                            null,
+                            sinceNs,
+                            Clocks.monotonicNanos()));
+        }
+    }
+
+    /** Describes running processes as of the moment before; task records that raced with the reading correct it. */
+    void describeProcesses() throws ErrnoException {
+        try (FactSink.Hold hold = facts.hold()) {
+            describe(coverage.processes(), hold);
+        }
+    }
+
+    private void describe(BitSet pids, FactSink.Hold hold) {
         for (int pid = pids.nextSetBit(0); pid >= 0; pid = pids.nextSetBit(pid + 1)) {
             List<ExistingProcess.Task> tasks = new ArrayList<>();
             for (int tid : Proc.tids(pid)) {

@@ -1,6 +1,7 @@
 package dev.ktrail.daemon;
 
 import static dev.ktrail.daemon.Workloads.argument;
+import static dev.ktrail.daemon.Workloads.byThread;
 import static dev.ktrail.daemon.Workloads.decode;
 import static dev.ktrail.daemon.Workloads.hits;
 import static dev.ktrail.daemon.Workloads.hotProbe;
@@ -12,12 +13,14 @@ import static dev.ktrail.daemon.Workloads.samples;
 import static dev.ktrail.daemon.Workloads.suspend;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ktrail.linux.Cpus;
 import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Running;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -48,6 +51,37 @@ class RecordFaultsIT {
         assertThat(samples(lines, "uprobe")).isNotEmpty().hasSizeLessThan(10_000);
         assertThat(samples(lines, "uprobe").size() + lost(lines)).isEqualTo(20_000);
         assertThat(only(lines, "type", "gap")).allMatch(gap -> "ring_full".equals(gap.get("reason")));
+    }
+
+    /** Outsiders overflow the task ring of the one CPU on which the target then forks. */
+    @Test
+    void aChildWhoseForkWasLostIsFoundAgainAndLeavesAGap() throws IOException {
+        Path rec = dir.resolve("rec");
+        Path fork = dir.resolve("fork");
+        Path call = dir.resolve("call");
+        Object[] pinned = {"taskset", "-c", Cpus.online().nextSetBit(0)};
+        try (Running target = Command.of(
+                                pinned, hits(), "await", fork, "fork", "say", "forked", "await", call, "calls", 5)
+                        .start();
+                Running recorder = Ktrail.start("record", "-o", rec, "--pid", target.pid(), "-e", hotProbe())) {
+            suspend(recorder.awaitRecording());
+            Command.shell("exec \"$@\" bash -c 'for _ in {1..30000}; do printf x > /proc/self/comm; done'", pinned)
+                    .run()
+                    .ok();
+            Files.createFile(fork);
+            target.awaitStdout("forked");
+            recorder.signal("CONT");
+            Await.until(
+                    "the recovery",
+                    () -> !only(decode(rec), "stream", "samples").isEmpty());
+            Files.createFile(call);
+            recorder.await().ok();
+        }
+        List<Map<String, Object>> lines = decode(rec);
+
+        assertThat(only(lines, "type", "fork")).isEmpty();
+        assertThat(byThread(samples(lines, "uprobe")).values()).map(List::size).containsExactly(5, 5);
+        assertThat(samples(lines, "uprobe")).allMatch(sample -> "hits".equals(sample.get("comm")));
     }
 
     @Test
