@@ -52,7 +52,7 @@ final class History {
         int length = Math.max(before.length, after.length);
         changes.add(new Change(record, length, opens(before, after), Arrays.equals(origin, current)));
         if (changes.size() > MAX_CHANGES) {
-            trim(Long.MAX_VALUE, snapshots);
+            trim(record.timeNs, snapshots);
         }
         if (changes.size() > MAX_CHANGES) {
             changes.remove(MAX_CHANGES / 2);

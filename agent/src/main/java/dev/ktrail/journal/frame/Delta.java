@@ -12,15 +12,13 @@ import dev.ktrail.format.perf.RecordType;
  * </pre>
  */
 final class Delta {
-    static final int SHAPES = 0;
-    static final int LOW_TIMES = 1;
-    static final int HIGH_TIMES = 2;
-    static final int VALUES = 3;
-    static final int SECTIONS = 4;
-    static final int HEADER_BYTES = SECTIONS * Integer.BYTES;
+    static final int HEADER_BYTES = 4 * Integer.BYTES;
 
     /** A record's size is a 16-bit count of bytes. */
     static final int MAX_WORDS = 1 << 13;
+
+    /** The words that one mask byte stands for. */
+    static final int GROUP = 8;
 
     private static final int SAMPLE_TIME_WORD = 4;
 

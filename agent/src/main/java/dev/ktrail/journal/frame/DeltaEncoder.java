@@ -10,6 +10,8 @@ final class DeltaEncoder {
     private static final long MAX_DIFFERENCE = 1L << 21;
 
     private static final int MAX_VARINT_BYTES = 10;
+    /** Room is made for this many words at once. */
+    private static final int STRETCH_WORDS = 2048;
 
     /** By size in words, where the latest such record starts; -1 if there is none. */
     private final int[] latest = new int[Delta.MAX_WORDS];
@@ -33,8 +35,9 @@ final class DeltaEncoder {
         if (bytes.limit() % Long.BYTES != 0) {
             return false;
         }
-        if (words.length < total) {
-            words = new long[total + total / 4];
+        // A whole group is compared at once, also past the last record.
+        if (words.length < total + Delta.GROUP) {
+            words = new long[total + total / 4 + Delta.GROUP];
         }
         bytes.duplicate().rewind().order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(words, 0, total);
         Arrays.fill(latest, -1);
@@ -46,7 +49,7 @@ final class DeltaEncoder {
                 return false;
             }
             add(at, size);
-            at += size;
+            at = addRepeats(at + size, size, total);
         }
         return length() <= bytes.limit();
     }
@@ -65,35 +68,93 @@ final class DeltaEncoder {
         return output;
     }
 
+    /** Adds any record. */
     private void add(int at, int size) {
-        makeRoom(size);
-        long[] all = words;
-        long header = all[at];
+        makeRoom(size, 1);
+        long header = words[at];
         int timeWord = Delta.timeWord(header, size);
-        addTime(all[at + timeWord]);
         int reference = latest[size];
+        addTime(words[at + timeWord]);
+        for (int first = 0; first < size; first += Delta.GROUP) {
+            int mask = reference < 0 ? nonZero(at + first) : differing(words, at + first, reference + first);
+            mask &= valueBits(first, size, timeWord);
+            addValues(mask, at + first, reference < 0 ? -1 : reference + first);
+            // Bit 0 of the first mask stands for the header, which is compared with the previous record's.
+            boolean newHeader = first == 0 && header != previousHeader;
+            shapes[shapeBytes++] = (byte) (newHeader ? mask | 1 : mask);
+            if (newHeader) {
+                previousHeader = header;
+                shapeBytes = putWord(shapes, shapeBytes, header);
+            }
+        }
         latest[size] = at;
-        // Bit 0 of the first mask stands for the header, which is compared with the previous record's.
-        int maskAt = shapeBytes++;
+    }
+
+    /** The hot loop: adds some of the records that have the header of the one before, and returns where they end. */
+    private int addRepeats(int start, int size, int total) {
+        long[] all = words;
+        long header = previousHeader;
+        int timeWord = Delta.timeWord(header, size);
+        int firstBits = valueBits(0, size, timeWord);
+        int most = Math.max(1, STRETCH_WORDS / size);
+        int end = Math.min(total - size + 1, start + most * size);
+        makeRoom(size, most);
+        int at = start;
+        for (; at < end && all[at] == header; at += size) {
+            addTime(all[at + timeWord]);
+            addGroup(at, size, firstBits);
+            for (int first = Delta.GROUP; first < size; first += Delta.GROUP) {
+                addGroup(at + first, size, valueBits(first, size, timeWord));
+            }
+        }
+        latest[size] = at - size;
+        return at;
+    }
+
+    private void addGroup(int at, int distance, int valueBits) {
+        int mask = differing(words, at, at - distance) & valueBits;
+        shapes[shapeBytes++] = (byte) mask;
+        if (mask != 0) {
+            addValues(mask, at, at - distance);
+        }
+    }
+
+    private void addValues(int mask, int at, int reference) {
+        for (int bits = mask; bits != 0; bits &= bits - 1) {
+            int word = Integer.numberOfTrailingZeros(bits);
+            addValue(words[at + word], reference < 0 ? 0 : words[reference + word]);
+        }
+    }
+
+    /** The bits of a group's mask that stand for words of the record, other than its header and its time. */
+    private static int valueBits(int first, int size, int timeWord) {
+        int bits = (1 << Math.min(Delta.GROUP, size - first)) - 1;
+        int time = (timeWord & -Delta.GROUP) == first ? 1 << (timeWord - first) : 0;
+        return bits & ~time & ~(first == 0 ? 1 : 0);
+    }
+
+    /** Unrolled, since setting up so short a loop costs more than running it. */
+    private static int differing(long[] all, int at, int reference) {
+        return bit(all[at + 7] ^ all[reference + 7]) << 7
+                | bit(all[at] ^ all[reference])
+                | bit(all[at + 1] ^ all[reference + 1]) << 1
+                | bit(all[at + 2] ^ all[reference + 2]) << 2
+                | bit(all[at + 3] ^ all[reference + 3]) << 3
+                | bit(all[at + 4] ^ all[reference + 4]) << 4
+                | bit(all[at + 5] ^ all[reference + 5]) << 5
+                | bit(all[at + 6] ^ all[reference + 6]) << 6;
+    }
+
+    private int nonZero(int at) {
         int mask = 0;
-        if (header != previousHeader) {
-            previousHeader = header;
-            mask = 1;
-            shapeBytes = putWord(shapes, shapeBytes, header);
+        for (int word = 0; word < Delta.GROUP; word++) {
+            mask |= bit(words[at + word]) << word;
         }
-        for (int word = 1; word < size; word++) {
-            if ((word & 7) == 0) {
-                shapes[maskAt] = (byte) mask;
-                maskAt = shapeBytes++;
-                mask = 0;
-            }
-            long before = reference < 0 ? 0 : all[reference + word];
-            if (all[at + word] != before && word != timeWord) {
-                mask |= 1 << (word & 7);
-                addValue(all[at + word], before);
-            }
-        }
-        shapes[maskAt] = (byte) mask;
+        return mask;
+    }
+
+    private static int bit(long difference) {
+        return (int) ((difference | -difference) >>> 63);
     }
 
     private void addTime(long time) {
@@ -113,16 +174,11 @@ final class DeltaEncoder {
         }
     }
 
-    private void makeRoom(int size) {
-        if (shapes.length - shapeBytes < size + Long.BYTES
-                || lowTimes.length == records
-                || highTimes.length - highTimeBytes < MAX_VARINT_BYTES
-                || values.length - valueBytes < size * MAX_VARINT_BYTES) {
-            shapes = roomy(shapes, shapeBytes + size + Long.BYTES);
-            lowTimes = roomy(lowTimes, records + 1);
-            highTimes = roomy(highTimes, highTimeBytes + MAX_VARINT_BYTES);
-            values = roomy(values, valueBytes + size * MAX_VARINT_BYTES);
-        }
+    private void makeRoom(int size, int count) {
+        shapes = roomy(shapes, shapeBytes + count * size + Long.BYTES);
+        lowTimes = roomy(lowTimes, records + count);
+        highTimes = roomy(highTimes, highTimeBytes + count * MAX_VARINT_BYTES);
+        values = roomy(values, valueBytes + count * size * MAX_VARINT_BYTES);
     }
 
     private static byte[] roomy(byte[] array, int needed) {

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class FrameDecoder implements AutoCloseable {
     private @Nullable ZstdDecompressCtx zstd;
     private @Nullable DeltaDecoder delta;
+    private byte[] coded = new byte[0];
     private byte[] raw = new byte[0];
 
     /**
@@ -28,17 +29,16 @@ public final class FrameDecoder implements AutoCloseable {
         if (raw.length < rawLength) {
             raw = new byte[Math.min(limit, rawLength + rawLength / 4)];
         }
-        ByteBuffer out = ByteBuffer.wrap(raw, 0, rawLength).order(ByteOrder.LITTLE_ENDIAN);
         int length = switch (frame.codec()) {
             case Frame.PLAIN -> copy(frame);
-            case Frame.ZSTD -> decompress(frame);
-            case Frame.DELTA_ZSTD -> undoDelta(decompress(frame), out);
+            case Frame.ZSTD -> decompress(frame, raw);
+            case Frame.DELTA_ZSTD -> undoDelta(frame);
             default -> throw new DamagedException("a batch has the unknown codec " + frame.codec());
         };
         if (length != rawLength) {
             throw new DamagedException("a batch holds " + length + " bytes where it claims " + rawLength);
         }
-        return out;
+        return ByteBuffer.wrap(raw, 0, rawLength).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     private int copy(Frame frame) {
@@ -47,7 +47,7 @@ public final class FrameDecoder implements AutoCloseable {
         return stored;
     }
 
-    private int decompress(Frame frame) {
+    private int decompress(Frame frame, byte[] into) {
         if (zstd == null) {
             zstd = new ZstdDecompressCtx();
         }
@@ -55,17 +55,21 @@ public final class FrameDecoder implements AutoCloseable {
         int start = bytes.arrayOffset() + Frame.HEADER_BYTES;
         try {
             return zstd.decompressByteArray(
-                    raw, 0, frame.rawLength(), bytes.array(), start, frame.length() - Frame.HEADER_BYTES);
+                    into, 0, frame.rawLength(), bytes.array(), start, frame.length() - Frame.HEADER_BYTES);
         } catch (ZstdException e) {
             throw new DamagedException("a batch does not decompress: " + e.getMessage());
         }
     }
 
-    private int undoDelta(int length, ByteBuffer out) {
+    private int undoDelta(Frame frame) {
         if (delta == null) {
             delta = new DeltaDecoder();
         }
-        return delta.decode(raw, length, out);
+        if (coded.length < raw.length) {
+            coded = new byte[raw.length];
+        }
+        delta.decode(coded, decompress(frame, coded), raw, frame.rawLength());
+        return frame.rawLength();
     }
 
     @Override
