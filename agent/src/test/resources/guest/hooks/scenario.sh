@@ -7,6 +7,7 @@ OUT=$1 MODULES=$2
 # shellcheck source=agent/src/test/resources/guest/hooks/actions.sh
 source "$(dirname "$0")/actions.sh"
 mkdir -p "$OUT"
+touch "$OUT/live" "$OUT/stderr"
 INSTANCE=$TRACING/instances/kt
 
 printed() {

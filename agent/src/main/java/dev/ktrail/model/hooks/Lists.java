@@ -98,6 +98,7 @@ final class Lists {
         reconciler.ftraceSites();
         reconciler.breakpoints(null);
         reading.functions.clear();
+        parts.trampolines().forgetHearsay();
         parts.sites().all().forEach(links::explain);
         parts.sites().forget(reading.lists.read().fromNs() - 2 * KWORKER_NS);
         listedAt = began;

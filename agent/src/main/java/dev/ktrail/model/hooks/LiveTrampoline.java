@@ -29,6 +29,9 @@ public final class LiveTrampoline {
     int sharedSites;
     boolean everUsed;
 
+    /** Whether only a line of {@code enabled_functions} vouches for it, which it can do only while it is in use. */
+    boolean hearsay;
+
     LiveTrampoline(long address, String name, Origin origin) {
         this.address = address;
         this.name = name;

@@ -152,6 +152,7 @@ final class Reconciler {
         LiveTrampoline trampoline = trampolines.at(entry.trampoline());
         if (trampoline == null) {
             trampoline = trampolines.create(entry.trampoline(), LiveTrampoline.FTRACE_NAME, reading.origin);
+            trampoline.hearsay = true;
         }
         if (!trampoline.callback.isKnown()) {
             trampoline.callback.learn(entry.callback());

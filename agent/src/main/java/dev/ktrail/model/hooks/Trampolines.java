@@ -83,6 +83,11 @@ final class Trampolines {
         newestBpf.remove(trampoline.name, trampoline);
     }
 
+    /** A checkpoint repeats old lists, but not the records of a trampoline that came and went. */
+    void forgetHearsay() {
+        live.values().removeIf(known -> known.hearsay && known.sites + known.sharedSites == 0);
+    }
+
     /** Takes kallsyms' word for what exists, and returns those that no longer do. */
     List<LiveTrampoline> listed(DynamicSymbols symbols, Origin origin) {
         Set<Long> listed = new HashSet<>();
@@ -90,7 +95,9 @@ final class Trampolines {
             if (isTrampoline(region.name()) && region.address() != 0) {
                 listed.add(region.address());
                 LiveTrampoline known = live.get(region.address());
-                if (known == null || !known.name.equals(region.name())) {
+                if (known != null && known.name.equals(region.name())) {
+                    known.hearsay = false;
+                } else {
                     if (known != null) {
                         free(known, origin);
                     }

@@ -119,8 +119,8 @@ public final class MadeUpKernel {
     }
 
     public MadeUpKernel record(RecordBytes body) {
-        batches.add(
-                RecordBytes.batch(CHANGES, 0, body.trailer(pid, pid, nowNs++).build()));
+        batches.add(Capture.batch(nowNs, body.trailer(pid, pid, nowNs).build()));
+        nowNs++;
         return this;
     }
 
