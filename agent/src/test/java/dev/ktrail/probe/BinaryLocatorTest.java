@@ -7,19 +7,18 @@ import dev.ktrail.probe.BinaryLocator.Located;
 import dev.ktrail.symbols.Binaries;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Running;
+import dev.ktrail.testing.Scratch;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BinaryLocatorTest {
-    @TempDir
-    Path directory;
+    private final Path directory = Scratch.directory("probes");
 
     /** Where the loader itself finds a library for a program. */
     private static Path ldd(Path program, String soname, String libraryPath) {

@@ -12,6 +12,7 @@ import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Result;
 import dev.ktrail.testing.Running;
+import dev.ktrail.testing.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,12 +20,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** User probes on this machine's kernel, in programs that the test builds. */
 class UserProbesIT {
-    @TempDir
-    Path directory;
+    private final Path directory = Scratch.directory("probes");
 
     private Result record(List<String> options, String script) {
         return Ktrail.command("record", "-o", "rec", options, "--", "sh", "-ec", script)

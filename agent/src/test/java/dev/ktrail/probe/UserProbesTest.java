@@ -9,6 +9,7 @@ import dev.ktrail.symbols.Binaries;
 import dev.ktrail.symbols.Binaries.Code;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Programs;
+import dev.ktrail.testing.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +17,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -25,8 +25,7 @@ class UserProbesTest {
 
     private final FakeKernel kernel = new FakeKernel();
 
-    @TempDir
-    Path directory;
+    private final Path directory = Scratch.directory("probes");
 
     private long offset(Path binary, String target) {
         return kernel.plan("uprobe:" + binary + ":" + target).attr().config2();
