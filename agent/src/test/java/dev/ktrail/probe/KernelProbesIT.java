@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ktrail.probe.ProbeCatalog.Listing;
 import dev.ktrail.probe.ProbeCatalog.Member;
 import dev.ktrail.symbols.TracepointFormat;
+import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Json;
@@ -93,7 +94,8 @@ class KernelProbesIT {
                     """.formatted(SLEEPERS));
             recorder.awaitStderr("the module dummy is not loaded");
             guest.sh("modprobe dummy numdummies=0");
-            recorder.awaitStderr("attached");
+            recorder.awaitStderr("attaching to the new code");
+            Await.until("the probe's return", () -> Samples.resumed(guest.fetch("probes"), "kprobe:dummy:dummy_change_carrier"));
             guest.sh("ip link add kt0 type dummy; ip link set kt0 carrier on");
             stderr = recorder.stop().ok().stderr();
         }

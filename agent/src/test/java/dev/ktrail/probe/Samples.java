@@ -15,6 +15,12 @@ record Samples(List<Map<String, Object>> all) {
                 Ktrail.run("decode", recording, "--format", "json").ok().json("sample"));
     }
 
+    /** Whether a live recording shows a gap of that probe that has ended, as one does after an attachment to new code. */
+    static boolean resumed(Path recording, String probe) {
+        return Ktrail.run("decode", recording, "--format", "json").json("gap").stream()
+                .anyMatch(gap -> probe.equals(gap.get("probe")) && gap.get("to") != null);
+    }
+
     /** {@code -e} before each probe. */
     static List<String> options(String... probes) {
         return Stream.of(probes).flatMap(probe -> Stream.of("-e", probe)).toList();

@@ -207,25 +207,13 @@ class UserProbesIT {
                     .run()
                     .ok();
             try (Running upgraded = fedBy("new", "./app -")) {
-                Await.until("a breakpoint in the new process", () -> hasBreakpoint(upgraded, directory.resolve("app")));
-                recorder.awaitStderr("attached");
+                Await.until("the new file's probe", () -> Samples.resumed(directory.resolve("rec"), "uprobe:./app:hot"));
                 call(upgraded, "new", 202);
                 call(old, "old", 303);
             }
             recorder.stop().ok();
         }
         assertThat(samples().argument("uprobe:./app:hot", "a")).containsExactly(101L, 202L, 303L);
-    }
-
-    private static boolean hasBreakpoint(Running process, Path binary) {
-        return Command.shell(
-                        "dd if=/proc/$1/mem bs=1 count=1 status=none skip=$((0x$(head -c12 /proc/$1/maps) + $2)) | od -An -tx1",
-                        process.pid(),
-                        Binaries.objdump(binary, "hot").address())
-                .run()
-                .stdout()
-                .strip()
-                .equals("cc");
     }
 
     @Test
