@@ -74,14 +74,8 @@ final class UsdtProbes {
                     "has the semaphore of " + fullName(note) + " where the kernel cannot count it");
         }
         List<Argument> arguments = named(declared(note), spec.parameters(), note);
-        List<String> unknown = arguments.stream()
-                .filter(argument -> argument.register() == null && argument.constant() == null)
-                .map(Argument::name)
-                .toList();
-        List<String> warnings = unknown.isEmpty()
-                ? List.of()
-                : List.of(fullName(note) + " keeps " + String.join(", ", unknown)
-                        + " in memory, which is not read; shown as unknown");
+        List<String> warnings =
+                warnings(note, arguments, semaphore != 0 && binary.elf().inEarlierWritablePage(semaphore));
         Values values = new Values(arguments, null);
         ProbeAttr attr = ProbeAttr.pmu(pmu, spec.kind(), binary.file().toString(), fileOffset, semaphore, values);
         return new Site(
@@ -94,6 +88,26 @@ final class UsdtProbes {
                 null,
                 binary.origin(),
                 warnings);
+    }
+
+    private static List<String> warnings(UsdtNote note, List<Argument> arguments, boolean semaphoreShadowed) {
+        List<String> warnings = new ArrayList<>();
+        List<String> unknown = arguments.stream()
+                .filter(argument -> argument.register() == null && argument.constant() == null)
+                .map(Argument::name)
+                .toList();
+        if (!unknown.isEmpty()) {
+            warnings.add(fullName(note) + " keeps " + String.join(", ", unknown)
+                    + " in memory, which is not read; shown as unknown");
+        }
+        // The kernel counts in the first writable mapping of the offset. Until relocation ends, that is lld's RELRO.
+        if (semaphoreShadowed) {
+            warnings.add(
+                    "the semaphore of " + fullName(note)
+                            + " shares a page with another segment, so the kernel raises it only"
+                            + " in processes that are already running, and later ones may not fire. Start the program first, or link it with -Wl,-z,separate-loadable-segments");
+        }
+        return warnings;
     }
 
     static List<Argument> declared(UsdtNote note) {

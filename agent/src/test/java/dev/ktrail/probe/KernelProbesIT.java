@@ -88,14 +88,16 @@ class KernelProbesIT {
                 "level < 0")) {
             guest.sh("""
                     echo 5 > /proc/kt_probes; echo -3 > /proc/kt_probes; cat /proc/cmdline /proc/version
-                    mkdir -m 750 made; ! mkdir /proc/sys/none
+                    cp /bin/mkdir maker; ./maker -m 750 made; ! ./maker /proc/sys/none
                     for _ in $(seq %d); do echo 0 > /proc/kt_probes & done; wait
                     ip link add kt0 type dummy; ip link set kt0 carrier off; rmmod dummy
                     """.formatted(SLEEPERS));
             recorder.awaitStderr("the module dummy is not loaded");
             guest.sh("modprobe dummy numdummies=0");
             recorder.awaitStderr("attaching to the new code");
-            Await.until("the probe's return", () -> Samples.resumed(guest.fetch("probes"), "kprobe:dummy:dummy_change_carrier"));
+            Await.until(
+                    "the probe's return",
+                    () -> Samples.resumed(guest.fetch("probes"), "kprobe:dummy:dummy_change_carrier"));
             guest.sh("ip link add kt0 type dummy; ip link set kt0 carrier on");
             stderr = recorder.stop().ok().stderr();
         }
@@ -123,7 +125,7 @@ class KernelProbesIT {
                 .containsExactly(Map.of("a", 5L, "b", -100L), Map.of("a", -3L, "b", -100L));
         assertThat(samples.values("kretprobe:kt_target", "retval")).containsExactly(-95L, -103L);
         assertThat(samples.values("kretprobe:kt_target", "duration_ns")).doesNotContainNull();
-        assertThat(samples.values(outcome.byOffset(), "comm")).containsExactly("mkdir");
+        assertThat(samples.by("maker").of(outcome.byOffset())).hasSize(1);
         assertThat(samples.values(outcome.byAddress(), "comm")).containsExactly("cat");
         assertThat(samples.argument("kprobe:kt_probes:cmdline_proc_show", "arg0"))
                 .containsExactly("0x5", "0xfffffffffffffffd");
@@ -135,7 +137,7 @@ class KernelProbesIT {
 
     @GuestTest({V6_1, V6_12})
     void takesArgumentsFromBtfAndNamesKernelFrames(Guest guest) {
-        Samples samples = outcome(guest).samples();
+        Samples samples = outcome(guest).samples().by("maker");
         assertThat(samples.of("kprobe:vfs_mkdir")).singleElement().satisfies(hit -> {
             assertThat(Json.map(hit.get("args")))
                     .hasSize(4)
@@ -193,7 +195,7 @@ class KernelProbesIT {
                         List.of(1L, 70_000L, 4_294_967_295L),
                         "relative",
                         "rel"));
-        List<Map<String, Object>> mkdirs = samples.of("tracepoint:syscalls:sys_*_mkdir");
+        List<Map<String, Object>> mkdirs = samples.by("maker").of("tracepoint:syscalls:sys_*_mkdir");
         assertThat(mkdirs)
                 .extracting(hit -> hit.get("function"))
                 .containsExactly(
@@ -243,13 +245,16 @@ class KernelProbesIT {
         assertThat(guest.sh("cat /sys/kernel/debug/kprobes/list")).isEmpty();
     }
 
-    @GuestTest(V6_12)
+    @GuestTest(V6_1)
     void anUnprivilegedUserRecordsTheSyscallsOfTheirOwnCommand(Guest guest) {
         guest.sh("""
                 paranoid=/proc/sys/kernel/perf_event_paranoid
                 trap "echo $(< $paranoid) > $paranoid; mount -o remount,gid=0,mode=700 /sys/kernel/tracing" EXIT
                 echo 2 > $paranoid; mount -o remount,gid=65534,mode=750 /sys/kernel/tracing
-                for ((up = 0; up < 12; up++)); do folder=$(dirname "${folder:-$(realpath "$(command -v ktrail)")}"); chmod o+x "$folder"; done
+                # The checkout may be in a private home; the change stays in the guest.
+                for file in "$(realpath "$(command -v ktrail)")" ~/.; do
+                    for ((up = 0; up < 12; up++)); do file=$(dirname "$file"); chmod o+x "$file"; done
+                done
                 install -d -o 65534 user; cd user
                 setpriv --reuid 65534 --regid 65534 --clear-groups \\
                     ktrail record -o rec -e tracepoint:syscalls:sys_enter_mkdir -- sh -c 'mkdir -m 700 a; mkdir -m 711 b'

@@ -26,6 +26,11 @@ record Samples(List<Map<String, Object>> all) {
         return Stream.of(probes).flatMap(probe -> Stream.of("-e", probe)).toList();
     }
 
+    Samples by(String comm) {
+        return new Samples(
+                all.stream().filter(sample -> comm.equals(sample.get("comm"))).toList());
+    }
+
     List<Map<String, Object>> of(String probe) {
         return all.stream().filter(sample -> probe.equals(sample.get("probe"))).toList();
     }

@@ -118,18 +118,26 @@ class UserProbesIT {
 
     @Test
     void usdtRaisesItsSemaphoreAndRecordsItsArguments() {
-        List<String> names = List.of("bfd", "gold", "lld", "fixed");
+        Map<String, Path> binaries = Map.of(
+                "bfd", Binaries.usdt("-fuse-ld=bfd", "-no-pie"),
+                "gold", Binaries.usdt("-fuse-ld=gold"),
+                "lld", Binaries.usdt("-fuse-ld=lld", "-Wl,-z,separate-loadable-segments"),
+                "shadowed", Binaries.usdt("-fuse-ld=lld"));
+        List<String> names = List.of("bfd", "gold", "lld");
         List<String> probes = new ArrayList<>(options("usdt:./bfd:shop:twice", "usdt:./bfd:shop:stored"));
-        for (String name : names) {
-            copy(
-                    name.equals("fixed") ? Binaries.usdt("-no-pie") : Binaries.usdt("-fuse-ld=" + name),
-                    directory.resolve(name));
+        binaries.forEach((name, binary) -> {
+            copy(binary, directory.resolve(name));
             probes.addAll(options("usdt:./" + name + ":shop:order"));
-        }
+        });
 
-        Result result = record(probes, "./bfd; ./gold; ./lld; ./fixed");
+        Result result = record(probes, "./bfd; ./gold; ./lld");
 
-        assertThat(result.lines()).hasSize(4).containsOnly("semaphore 1");
+        assertThat(result.lines()).hasSize(3).containsOnly("semaphore 1");
+        assertThat(result.stderr().lines())
+                .filteredOn(line -> line.contains("shares a page"))
+                .singleElement()
+                .asString()
+                .contains("./shadowed");
         assertThat(result.stderr()).contains("keeps arg0 in memory");
         assertThat(Command.of(directory.resolve("bfd")).run().stdout()).isEqualTo("semaphore 0\n");
         Samples samples = samples();
@@ -207,7 +215,8 @@ class UserProbesIT {
                     .run()
                     .ok();
             try (Running upgraded = fedBy("new", "./app -")) {
-                Await.until("the new file's probe", () -> Samples.resumed(directory.resolve("rec"), "uprobe:./app:hot"));
+                Await.until(
+                        "the new file's probe", () -> Samples.resumed(directory.resolve("rec"), "uprobe:./app:hot"));
                 call(upgraded, "new", 202);
                 call(old, "old", 303);
             }

@@ -28,6 +28,7 @@ public final class ElfFile implements Closeable {
     private static final int NT_STAPSDT = 3;
     private static final int MAX_BUILD_ID_BYTES = 64;
     private static final int MAX_FILE_NAME_BYTES = 255;
+    private static final long PAGE_BYTES = 4096;
 
     private final FileBytes file;
     private final ElfHeaders headers;
@@ -83,6 +84,14 @@ public final class ElfFile implements Closeable {
     /** The file offset of any initialised byte. */
     public OptionalLong dataOffset(long address) {
         return headers.fileOffset(address, 0);
+    }
+
+    /** Whether a writable segment that is mapped before the owner of this byte has the same page of the file. */
+    public boolean inEarlierWritablePage(long offset) {
+        return headers.segments().stream()
+                .filter(segment -> segment.type() == ElfHeaders.PT_LOAD && (segment.flags() & ElfHeaders.PF_W) != 0)
+                .mapToLong(segment -> segment.offset() + segment.fileSize())
+                .anyMatch(end -> end <= offset && (end - 1) / PAGE_BYTES == offset / PAGE_BYTES);
     }
 
     /** The inverse of {@link #codeOffset}. */

@@ -15,6 +15,7 @@ record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> se
     static final int PT_DYNAMIC = 2;
     static final int PT_NOTE = 4;
     static final int PF_X = 1;
+    static final int PF_W = 2;
     static final int SHT_SYMTAB = 2;
     static final int SHT_NOTE = 7;
     static final int SHT_NOBITS = 8;
