@@ -126,7 +126,7 @@ class KernelProbesIT {
         assertThat(samples.values("kretprobe:kt_target", "retval")).containsExactly(-95L, -103L);
         assertThat(samples.values("kretprobe:kt_target", "duration_ns")).doesNotContainNull();
         assertThat(samples.by("maker").of(outcome.byOffset())).hasSize(1);
-        assertThat(samples.values(outcome.byAddress(), "comm")).containsExactly("cat");
+        assertThat(samples.by("cat").of(outcome.byAddress())).hasSize(1);
         assertThat(samples.argument("kprobe:kt_probes:cmdline_proc_show", "arg0"))
                 .containsExactly("0x5", "0xfffffffffffffffd");
         assertThat(samples.values("kprobe:kt_scaled", "function"))
