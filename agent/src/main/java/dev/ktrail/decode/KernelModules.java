@@ -68,6 +68,11 @@ final class KernelModules {
         return spanning;
     }
 
+    boolean startsBetween(long after, long upTo) {
+        Long start = byAddress.floorKey(upTo);
+        return start != null && start > after;
+    }
+
     void clear() {
         modules.clear();
         byAddress.clear();

@@ -116,13 +116,13 @@ public final class KernelSymbols implements Listener {
     /** Linux 6.1 claims a page for each BPF trampoline though they lie closer, so the nearest start decides. */
     public @Nullable Dynamic dynamicAt(long address) {
         Map.Entry<Long, Dynamic> nearest = dynamic.floorEntry(address);
-        return nearest != null
-                        && Long.compareUnsigned(
-                                        address - nearest.getKey(),
-                                        nearest.getValue().length())
-                                < 0
-                ? nearest.getValue()
-                : null;
+        if (nearest == null) {
+            return null;
+        }
+        Dynamic region = nearest.getValue();
+        boolean within = Long.compareUnsigned(address - region.address(), region.length()) < 0;
+        // An estimated length may reach into a module.
+        return within && !(region.listed() && modules.startsBetween(region.address(), address)) ? region : null;
     }
 
     /** The module whose code or data lies there. */

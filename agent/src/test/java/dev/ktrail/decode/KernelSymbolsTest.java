@@ -132,6 +132,14 @@ class KernelSymbolsTest {
     }
 
     @Test
+    void anEstimatedLengthEndsAtAModule() {
+        table(0, 0, module("dummy", AREA + 0x2000, 1, "Live"));
+        story.fact(new DynamicSymbols(read(0, 0), true, List.of(new DynamicSymbols.Region(AREA, 65_536, KIND_BPF, "bpf_prog_0"))));
+        look(1, AREA + 8).poke(AREA + 0x2000, NOP, NOP);
+        assertThat(play()).containsExactly("bpf_prog_0+0x8", "dummy_setup [dummy]");
+    }
+
+    @Test
     void aNewRunStartsWithNothing() {
         table(0, 0, module("dummy", AREA, 1, "Live"));
         story.ksymbol(AREA + 0x8000, 229, KIND_OOL, false, "ftrace_trampoline");

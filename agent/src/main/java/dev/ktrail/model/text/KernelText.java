@@ -45,6 +45,8 @@ public final class KernelText implements Listener {
     /** When the latest scan, or else the baseline's read, began. */
     private long lastScanNs = Long.MIN_VALUE;
 
+    private boolean scanning;
+
     /** @param mismatches hears those of one scan or poke together, and none from a checkpoint */
     public KernelText(Context context, Consumer<List<TextMismatch>> mismatches) {
         this.context = context;
@@ -84,11 +86,8 @@ public final class KernelText implements Listener {
     /** How many bytes of the kernel image are wrong for no known reason; absent where nothing looks for them. */
     public OptionalLong unexplainedBytes() {
         endReplay();
-        return image == null || !image.baseline().scanned()
-                ? OptionalLong.empty()
-                : OptionalLong.of(image.standing()
-                        .expected(TextMismatch.Cause.UNEXPLAINED)
-                        .count());
+        int count = image == null ? 0 : image.standing().expected(TextMismatch.Cause.UNEXPLAINED).count();
+        return count > 0 || scanning ? OptionalLong.of(count) : OptionalLong.empty();
     }
 
     /**
@@ -102,7 +101,9 @@ public final class KernelText implements Listener {
         if (text == null) {
             throw new IllegalStateException("a scan is made against a baseline");
         }
-        text.scan(scan, stopped || coverage.lostSince(lastScanNs)).forEach(text.standing()::add);
+        // The recorder's own last scan may be the newer of the two.
+        boolean afterGap = stopped || coverage.lostSince(Math.min(lastScanNs, scan.read().fromNs()));
+        text.scan(scan, afterGap).forEach(text.standing()::add);
         return text.standing().list(context);
     }
 
@@ -125,6 +126,7 @@ public final class KernelText implements Listener {
         coverage = new Coverage();
         other = new OtherText(context);
         image = null;
+        scanning = false;
         lastScanNs = Long.MIN_VALUE;
     }
 
@@ -151,7 +153,9 @@ public final class KernelText implements Listener {
         if (fact instanceof TextBaseline baseline) {
             image = new ImageText(context, baseline);
             lastScanNs = baseline.read().fromNs();
+            scanning = baseline.scanned();
         } else if (fact instanceof TextScan scan && image != null) {
+            scanning = true;
             scan(image, scan);
         } else if (fact instanceof EarlierText earlier && image != null) {
             ImageText text = image;
@@ -165,6 +169,9 @@ public final class KernelText implements Listener {
             other.modulesChanged();
         } else if (fact instanceof Feature feature) {
             coverage.feature(feature);
+            if (feature.name().equals("kcore") && image != null) {
+                scanning = image.baseline().scanned() && Boolean.TRUE.equals(feature.available());
+            }
         } else if (fact instanceof Gap gap && TextScan.missesPokes(gap)) {
             coverage.add(gap, context.nowNs());
             verdicts.gap(gap);

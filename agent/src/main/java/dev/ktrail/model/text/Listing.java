@@ -1,5 +1,7 @@
 package dev.ktrail.model.text;
 
+import dev.ktrail.decode.KernelSymbols;
+import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.KernelSymbols.Symbol;
 import dev.ktrail.decode.Moment;
@@ -24,7 +26,14 @@ public record Listing(
         Code code = text.code(symbol.address(), (int) Math.min(symbol.length(), MAX_BYTES));
         List<Disassembler.Line> lines = new Disassembler(context.kernelSymbols())
                 .disassemble(code, symbol.name().equals("ftrace_trampoline"));
-        return new Listing(context.now(), symbol.address(), symbol.name(), symbol.module(), lines);
+        // The length of BPF code may be an estimate, or a whole page; what could be read of it shows its end.
+        KernelSymbols.Dynamic dynamic = context.kernelSymbols().dynamicAt(symbol.address());
+        boolean overlong = dynamic != null
+                && dynamic.kind() == Ksymbol.KIND_BPF
+                && code.known(0, 1).length > 0
+                && lines.getLast().bytes() == null;
+        return new Listing(
+                context.now(), symbol.address(), symbol.name(), symbol.module(), lines.subList(0, lines.size() - (overlong ? 1 : 0)));
     }
 
     /** The symbol that holds an address or, without one, a few instructions from there. */

@@ -122,6 +122,13 @@ class ScanTest {
     }
 
     @Test
+    void theCountIsUnknownOnceKcoreIsGone() {
+        assertThat(Played.of(story).text().unexplainedBytes()).hasValue(0);
+        story.at(5000).fact(new Feature("kcore", false, "locked down"));
+        assertThat(Played.of(story).text().unexplainedBytes()).isEmpty();
+    }
+
+    @Test
     void lostSamplesExcuseNothing() {
         story.at(5000).fact(new Gap(Gap.Reason.RING_FULL, RecordStream.SAMPLES, 0, null, 9L, 0L, 5000 * MILLISECOND));
         change(PADDING, "cc").scan(7000);
