@@ -1,5 +1,8 @@
 package dev.ktrail.cli;
 
+import dev.ktrail.journal.Journal;
+import java.nio.file.Path;
+import picocli.CommandLine.Parameters;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Listener;
@@ -28,38 +31,31 @@ import picocli.CommandLine.Mixin;
 
 @Command(name = "verify", description = "Compare the running kernel's code with what a recording of this boot says.")
 final class VerifyCommand implements Callable<Integer> {
-    /** A recorder stores a record within a second, and notices a loss within two. */
-    private static final Duration STORE_DELAY = Duration.ofSeconds(2);
+    /** How far past a scan a recording must reach, so that a loss just before the scan is in it too. */
+    private static final Duration LEAD = Duration.ofSeconds(1);
 
+    /** A recorder that is stalled for longer counts as stopped. */
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+    private static final Duration POLL = Duration.ofMillis(200);
     private static final int MAX_ATTEMPTS = 3;
 
-    @Mixin
-    private RecordingArgument rec = new RecordingArgument();
+    @Parameters(index = "0", paramLabel = "REC", description = "A recording directory.")
+    private Path rec = Path.of("");
 
     @Mixin
     private FormatOption format = new FormatOption();
 
     /** The recording, read to its end. */
-    private final class Reading implements Listener {
+    private final class Reading {
         private final Context context = new Context();
         private final KernelText text = new KernelText(context, _ -> {});
         private final int status;
-        private boolean ended;
 
         private Reading() {
-            Recording recording = rec.open();
+            Recording recording = Journal.open(rec);
             TimeRange end = new TimeRange(RangeOptions.span(recording, false).lastWallNs(), Long.MAX_VALUE);
-            status = new Replay(recording).changesOnly().range(end).run(context, Listener.all(text, this));
-        }
-
-        @Override
-        public void runStarted(RunStarted run) {
-            ended = false;
-        }
-
-        @Override
-        public void fact(Fact fact) {
-            ended |= fact instanceof RunEnded;
+            status = new Replay(recording).changesOnly().range(end).run(context, text);
         }
 
         private TextBaseline baseline() {
@@ -91,30 +87,34 @@ final class VerifyCommand implements Callable<Integer> {
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             TextBaseline baseline = reading.baseline();
             TextScan scan = RunningKernel.scan(baseline);
-            List<TextMismatch> found = judge(reading, scan);
+            boolean stopped = !Journal.isBeingRecorded(rec);
+            List<TextMismatch> found = reading.text.verify(scan, stopped);
             if (found.isEmpty()) {
-                return report(reading, scan, found);
+                return report(reading, scan, found, stopped);
             }
             // The pokes that explain it may have been made, or stored, since the recording was read.
-            Thread.sleep(recording(reading) ? STORE_DELAY : Duration.ZERO);
+            stopped = !awaitRecorder(reading.context.wallNs(scan.read().toNs()) + LEAD.toNanos());
             reading = new Reading();
             if (baseline.equals(reading.baseline())) {
-                return report(reading, scan, judge(reading, scan));
+                return report(reading, scan, reading.text.verify(scan, stopped), stopped);
             }
         }
         throw new KtrailException("cannot verify: the recorder keeps restarting; try again once it stays up");
     }
 
-    private List<TextMismatch> judge(Reading reading, TextScan scan) {
-        return reading.text.verify(scan, !recording(reading));
+    /** Returns whether the recording came to reach that time. */
+    private boolean awaitRecorder(long wallNs) throws InterruptedException {
+        long deadlineNs = System.nanoTime() + PATIENCE.toNanos();
+        while (RangeOptions.span(Journal.open(rec), false).lastWallNs() < wallNs) {
+            if (!Journal.isBeingRecorded(rec) || System.nanoTime() - deadlineNs > 0) {
+                return false;
+            }
+            Thread.sleep(POLL);
+        }
+        return true;
     }
 
-    private boolean recording(Reading reading) {
-        Integer pid = reading.context.run().pid();
-        return !reading.ended && pid != null && RunningKernel.isRunning(pid);
-    }
-
-    private int report(Reading reading, TextScan scan, List<TextMismatch> found) {
+    private int report(Reading reading, TextScan scan, List<TextMismatch> found, boolean stopped) {
         Context context = reading.context;
         VerifyOutput output = new VerifyOutput(
                 context,
@@ -122,7 +122,7 @@ final class VerifyCommand implements Callable<Integer> {
                 context.moment(scan.read().toNs()),
                 reading.baseline().text().size());
         List<DatedGap> gaps = new ArrayList<>(reading.text.gaps());
-        if (!recording(reading)) {
+        if (stopped) {
             gaps.add(context.dated(new Gap(Gap.Reason.NOT_RUNNING, null, null, null, null, context.nowNs(), null)));
         }
         Out out = Terminal.stdout();

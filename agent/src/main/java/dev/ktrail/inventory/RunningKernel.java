@@ -25,12 +25,6 @@ public final class RunningKernel {
         return bootId(KernelPaths.RUNNING);
     }
 
-    /** Whether a process exists, and is neither stopped nor a zombie. */
-    public static boolean isRunning(int pid) {
-        Proc.Stat stat = Proc.stat(pid, pid);
-        return stat != null && !stat.ended() && Character.toUpperCase(stat.state()) != 'T';
-    }
-
     /**
      * Reads the kernel image's code twice, far enough apart for a poke in flight to land.
      *
