@@ -1,5 +1,10 @@
 package dev.ktrail.cli;
 
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.BatchSource;
+import dev.ktrail.format.RecordStream;
+import java.util.EnumSet;
+import java.util.Objects;
 import dev.ktrail.journal.Journal;
 import java.nio.file.Path;
 import picocli.CommandLine.Parameters;
@@ -39,6 +44,7 @@ final class VerifyCommand implements Callable<Integer> {
 
     private static final Duration POLL = Duration.ofMillis(200);
     private static final int MAX_ATTEMPTS = 3;
+    private static final String NOT_YET = "its recorder has not stored one; if it has just started, try again";
 
     @Parameters(index = "0", paramLabel = "REC", description = "A recording directory.")
     private Path rec = Path.of("");
@@ -46,60 +52,66 @@ final class VerifyCommand implements Callable<Integer> {
     @Mixin
     private FormatOption format = new FormatOption();
 
-    /** The recording, read to its end. */
-    private final class Reading {
-        private final Context context = new Context();
-        private final KernelText text = new KernelText(context, _ -> {});
-        private final int status;
-
-        private Reading() {
-            Recording recording = Journal.open(rec);
-            TimeRange end = new TimeRange(RangeOptions.span(recording, false).lastWallNs(), Long.MAX_VALUE);
-            status = new Replay(recording).changesOnly().range(end).run(context, text);
-        }
-
-        private TextBaseline baseline() {
-            String recorded = context.run().bootId();
-            if (recorded == null || !recorded.equals(RunningKernel.bootId())) {
-                throw new KtrailException("cannot verify: the recording does not end in the running boot, and addresses"
-                        + " differ from boot to boot; run verify where it was made, before a reboot");
-            }
-            TextBaseline baseline = text.baseline();
-            if (baseline == null) {
-                throw new KtrailException("cannot verify: the recording has no baseline of kernel text: " + why());
-            }
-            return baseline;
-        }
-
-        private String why() {
-            for (Feature feature : context.features()) {
-                if (feature.name().equals("kcore") && feature.detail() != null) {
-                    return feature.detail();
-                }
-            }
-            return "its recorder has not stored one; if it has just started, try again";
-        }
-    }
-
     @Override
     public Integer call() throws InterruptedException {
-        Reading reading = new Reading();
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-            TextBaseline baseline = reading.baseline();
+            TextBaseline baseline = lastBaseline();
             TextScan scan = RunningKernel.scan(baseline);
-            boolean stopped = !Journal.isBeingRecorded(rec);
-            List<TextMismatch> found = reading.text.verify(scan, stopped);
-            if (found.isEmpty()) {
-                return report(reading, scan, found, stopped);
-            }
-            // The pokes that explain it may have been made, or stored, since the recording was read.
-            stopped = !awaitRecorder(reading.context.wallNs(scan.read().toNs()) + LEAD.toNanos());
-            reading = new Reading();
-            if (baseline.equals(reading.baseline())) {
-                return report(reading, scan, reading.text.verify(scan, stopped), stopped);
+            boolean stopped = !awaitRecorder(TimeSpec.now() + LEAD.toNanos());
+            Context context = new Context();
+            KernelText text = new KernelText(context, _ -> {});
+            Recording recording = Journal.open(rec);
+            int status = new Replay(recording).changesOnly().range(end(recording)).run(context, text);
+            if (baseline.equals(text.baseline())) {
+                VerifyOutput output = new VerifyOutput(
+                        context,
+                        text.verify(scan, stopped),
+                        context.moment(scan.read().toNs()),
+                        baseline.text().size());
+                print(context, text, output, stopped);
+                return output.bytes(TextMismatch.Cause.UNEXPLAINED) > 0 ? ExitStatus.FOUND_TROUBLE : status;
             }
         }
         throw new KtrailException("cannot verify: the recorder keeps restarting; try again once it stays up");
+    }
+
+    /** Decodes no record: the pokes that explain a scan can be read only after it. */
+    private TextBaseline lastBaseline() {
+        Recording recording = Journal.open(rec);
+        String bootId = null;
+        TextBaseline baseline = null;
+        String why = NOT_YET;
+        try (BatchSource source = recording.read(
+                new Recording.Query(EnumSet.of(RecordStream.CHANGES), end(recording).sinceNs(), Long.MAX_VALUE, false))) {
+            for (Batch batch = source.next(); batch != null; batch = source.next()) {
+                Fact fact = batch instanceof Batch.Note note ? note.fact() : null;
+                if (batch instanceof Batch.RunStart start) {
+                    bootId = start.run().bootId();
+                    baseline = null;
+                    why = NOT_YET;
+                } else if (fact instanceof TextBaseline stored) {
+                    baseline = stored;
+                } else if (fact instanceof Feature feature && feature.name().equals("kcore")) {
+                    why = Objects.requireNonNullElse(feature.detail(), NOT_YET);
+                }
+            }
+        }
+        if (bootId == null || !bootId.equals(RunningKernel.bootId())) {
+            throw new KtrailException("cannot verify: the recording does not end in the running boot, and addresses"
+                    + " differ from boot to boot; run verify where it was made, before a reboot");
+        }
+        if (baseline == null) {
+            throw new KtrailException("cannot verify: the recording has no baseline of kernel text: " + why);
+        }
+        if (!baseline.text().intact()) {
+            throw new KtrailException("cannot verify: the baseline of kernel text, blobs/" + baseline.text().name()
+                    + ", is missing or damaged; restart the recorder for a new one");
+        }
+        return baseline;
+    }
+
+    private static TimeRange end(Recording recording) {
+        return new TimeRange(RangeOptions.span(recording, false).lastWallNs(), Long.MAX_VALUE);
     }
 
     /** Returns whether the recording came to reach that time. */
@@ -114,24 +126,17 @@ final class VerifyCommand implements Callable<Integer> {
         return true;
     }
 
-    private int report(Reading reading, TextScan scan, List<TextMismatch> found, boolean stopped) {
-        Context context = reading.context;
-        VerifyOutput output = new VerifyOutput(
-                context,
-                found,
-                context.moment(scan.read().toNs()),
-                reading.baseline().text().size());
-        List<DatedGap> gaps = new ArrayList<>(reading.text.gaps());
+    private void print(Context context, KernelText text, VerifyOutput output, boolean stopped) {
+        List<DatedGap> gaps = new ArrayList<>(text.gaps());
         if (stopped) {
             gaps.add(context.dated(new Gap(Gap.Reason.NOT_RUNNING, null, null, null, null, context.nowNs(), null)));
         }
         Out out = Terminal.stdout();
         GapOutput.print(out, format.get(), gaps);
         switch (format.get()) {
-            case TEXT -> output.text(out, reading.text, Terminal.colour());
+            case TEXT -> output.text(out, text, Terminal.colour());
             case JSON -> output.json(out);
         }
         out.flush();
-        return output.bytes(TextMismatch.Cause.UNEXPLAINED) > 0 ? ExitStatus.FOUND_TROUBLE : reading.status;
     }
 }

@@ -23,8 +23,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The kernel's symbols as they are at the decoder's present time. */
 public final class KernelSymbols implements Listener {
+    private static final int MAX_REMEMBERED = 4096;
+
+    private final Context context;
     private final KernelModules modules;
     private final TreeMap<Long, Dynamic> dynamic = new TreeMap<>();
+    /** When each address last had a KSYMBOL record. */
+    private final Recent<Long, Long> recordedNs = new Recent<>(MAX_REMEMBERED);
+
     private @Nullable Blob imageLines;
     /** Parsed at the first question, and kept across runs for as long as the lines stay the same. */
     private @Nullable Kallsyms parsedImage;
@@ -61,7 +67,8 @@ public final class KernelSymbols implements Listener {
     public record ModuleChange(String name, boolean loaded, boolean observed) {}
 
     KernelSymbols(Context context) {
-        modules = new KernelModules(context);
+        this.context = context;
+        this.modules = new KernelModules(context);
     }
 
     public @Nullable Location resolve(long address) {
@@ -144,6 +151,7 @@ public final class KernelSymbols implements Listener {
         imageKnown = false;
         dynamicListed = false;
         dynamic.clear();
+        recordedNs.clear();
         modules.clear();
     }
 
@@ -152,6 +160,7 @@ public final class KernelSymbols implements Listener {
         modules.record(record);
         if (record.type() == RecordType.KSYMBOL) {
             Ksymbol symbol = Ksymbol.of(record);
+            recordedNs.put(symbol.address(), context.nowNs());
             if (symbol.unregister()) {
                 dynamic.remove(symbol.address());
             } else {
@@ -176,21 +185,30 @@ public final class KernelSymbols implements Listener {
         }
     }
 
-    /** A later listing follows a gap, and so also ends what it does not name. */
+    /** A later listing follows a gap, and so also ends what it does not name. A record since its read overrules it. */
     private void reconcile(DynamicSymbols listing) {
         Map<Long, Dynamic> before = new HashMap<>(dynamic);
+        long readNs = listing.read().fromNs();
         if (dynamicListed) {
-            dynamic.values().removeIf(known -> listing.listsBpf() || known.kind() != Ksymbol.KIND_BPF);
+            dynamic.values().removeIf(known ->
+                    (listing.listsBpf() || known.kind() != Ksymbol.KIND_BPF) && !recordedSince(known.address(), readNs));
         }
         dynamicListed = true;
         for (DynamicSymbols.Region region : listing.regions()) {
             Dynamic known = before.get(region.address());
-            dynamic.put(
-                    region.address(),
-                    known != null && known.name().equals(region.name())
-                            ? known
-                            : new Dynamic(region.address(), region.length(), region.kind(), region.name(), true));
+            if (!recordedSince(region.address(), readNs)) {
+                dynamic.put(
+                        region.address(),
+                        known != null && known.name().equals(region.name())
+                                ? known
+                                : new Dynamic(region.address(), region.length(), region.kind(), region.name(), true));
+            }
         }
+    }
+
+    private boolean recordedSince(long address, long timeNs) {
+        Long lastNs = recordedNs.get(address);
+        return lastNs != null && lastNs >= timeNs;
     }
 
     private Kallsyms image() {

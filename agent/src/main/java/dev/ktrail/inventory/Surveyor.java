@@ -99,11 +99,13 @@ final class Surveyor {
 
     /** Finds the trampolines and programs whose records may have been lost. */
     void dynamicSymbols() {
-        try (FactSink.Hold hold = sink.hold()) {
-            Collection<Region> before = signals.bpfTrampolines();
-            SymbolListing symbols = readSymbols(Set.of());
-            if (symbols.showsAddresses()) {
-                publishDynamic(hold, symbols, before, hold.timeNs());
+        long fromNs = Clocks.monotonicNanos();
+        Collection<Region> before = signals.bpfTrampolines();
+        SymbolListing symbols = readSymbols(Set.of());
+        if (symbols.showsAddresses()) {
+            // Not dated back: a trampoline that was freed during the read needs its name until then.
+            try (FactSink.Hold hold = sink.hold()) {
+                publishDynamic(hold, symbols, before, fromNs);
             }
         }
     }

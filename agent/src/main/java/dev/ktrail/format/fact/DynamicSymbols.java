@@ -4,8 +4,8 @@ import java.util.List;
 
 /**
  * The code outside the kernel image and its modules that kallsyms lists: what KSYMBOL records would have announced.
- * It is read at the start and after a gap, and takes effect from the start of the read. The kernel lists BPF code only
- * while {@code net.core.bpf_jit_kallsyms} is 1.
+ * It is read at the start, and after a gap; the latter takes effect from the end of its read. The kernel lists BPF code
+ * only while {@code net.core.bpf_jit_kallsyms} is 1.
  */
 public record DynamicSymbols(ReadTime read, boolean listsBpf, List<Region> regions) implements KernelFact {
 
