@@ -26,7 +26,7 @@ final class ImageText {
         this.context = context;
         this.baseline = baseline;
         this.stored = new StoredText(baseline.address(), baseline.text());
-        this.region = new TextRegion(stored);
+        this.region = new TextRegion(stored, true);
         this.standing = new Standing(region);
     }
 

@@ -26,8 +26,8 @@ final class OtherText {
     private final KernelSymbols symbols;
     private final Map<Long, Named> dynamic = new HashMap<>();
     private final Map<LoadedModule, TextRegion> modules = new HashMap<>();
-    private final TextRegion image = new TextRegion(null);
-    private TextRegion nameless = new TextRegion(null);
+    private final TextRegion image = new TextRegion();
+    private TextRegion nameless = new TextRegion();
     /** Bytes from kcore may already hold the pokes that raced with their read. */
     private long racingUntilNs = Long.MIN_VALUE;
 
@@ -41,7 +41,7 @@ final class OtherText {
     TextRegion regionAt(long address) {
         Dynamic symbol = symbols.dynamicAt(address);
         if (symbol != null) {
-            return dynamic.computeIfAbsent(symbol.address(), _ -> new Named(symbol, new TextRegion(null)))
+            return dynamic.computeIfAbsent(symbol.address(), _ -> new Named(symbol, new TextRegion()))
                     .region();
         }
         if (symbols.inImage(address)) {
@@ -71,7 +71,7 @@ final class OtherText {
         }
         region.apply(poke);
         if (nameless.written().count() > MAX_NAMELESS_BYTES) {
-            nameless = new TextRegion(null);
+            nameless = new TextRegion();
         }
         return differences.mismatches();
     }
@@ -116,6 +116,6 @@ final class OtherText {
 
     private static TextRegion regionOf(LoadedModule module) {
         Blob text = module.text();
-        return new TextRegion(text == null ? null : new StoredText(module.address(), text));
+        return new TextRegion(text == null ? null : new StoredText(module.address(), text), false);
     }
 }

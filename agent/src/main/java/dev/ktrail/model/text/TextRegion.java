@@ -8,11 +8,19 @@ final class TextRegion {
     private final @Nullable StoredText stored;
     /** Only what departs from the stored code, so that undoing a change frees its memory. */
     private final SparseBytes written = new SparseBytes();
-    /** What pokes replaced where nothing is stored. */
+    /** What pokes replaced, where the stored code does not tell. */
     private final SparseBytes replaced = new SparseBytes();
 
-    TextRegion(@Nullable StoredText stored) {
+    private final boolean storedFirst;
+
+    TextRegion() {
+        this(null, false);
+    }
+
+    /** @param storedFirst whether the stored code is older than every poke; a module's is read after its first ones */
+    TextRegion(@Nullable StoredText stored, boolean storedFirst) {
         this.stored = stored;
+        this.storedFirst = storedFirst;
     }
 
     SparseBytes written() {
@@ -30,8 +38,12 @@ final class TextRegion {
 
     /** The first value that the recording knew there. */
     int original(long address) {
-        int value = replaced.has(address) ? replaced.get(address) : stored(address);
+        int value = replaced.has(address) ? replaced.get(address) : storedOriginal(address);
         return value != SparseBytes.UNKNOWN ? value : get(address);
+    }
+
+    private int storedOriginal(long address) {
+        return storedFirst ? stored(address) : SparseBytes.UNKNOWN;
     }
 
     void set(long address, int value) {
@@ -47,7 +59,7 @@ final class TextRegion {
             int value = i < newBytes.length ? newBytes[i] & 0xff : SparseBytes.UNKNOWN;
             if (i >= oldBytes.length || i >= newBytes.length) {
                 replaced.remove(address);
-            } else if (stored(address) == SparseBytes.UNKNOWN) {
+            } else if (storedOriginal(address) == SparseBytes.UNKNOWN) {
                 int original = replaced.has(address) ? replaced.get(address) : oldBytes[i] & 0xff;
                 replaced.put(address, original == value ? SparseBytes.UNKNOWN : original);
             }

@@ -1,5 +1,8 @@
 package dev.ktrail.model.text;
 
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.ModulesFound;
 import static dev.ktrail.decode.KernelStory.NOP;
 import static dev.ktrail.decode.KernelStory.VFS_MKDIR;
 import static dev.ktrail.decode.KernelStory.VFS_READ;
@@ -36,6 +39,17 @@ class ListingTest {
                         "- 0xffffffff81000116 <+0x6> 48 89 e5 mov %rsp,%rbp",
                         "0xffffffff81000117 <+0x7> 89 e5 .byte 0x89,0xe5",
                         "0xffffffff81000119 <+0x9> 5d pop %rbp");
+    }
+
+    @Test
+    void marksAModulesHookThoughItsCodeWasReadAfterwards() {
+        Blob lines = KernelStory.text("ffffffffc0100000 t dummy_xmit\t[dummy]\n");
+        Blob hooked = Blob.of(KernelStory.hex("e800000000c3"));
+        story.fact(new ModulesFound(story.since(0), List.of(new KernelModule("dummy", AREA, 6, "Live", "", 0, lines, hooked))));
+        story.poke(AREA, NOP, "e800000000");
+        assertThat(print(AREA)).extracting(line -> line.charAt(0)).containsExactly('*', '-', '0');
+        story.poke(AREA, "e800000000", NOP);
+        assertThat(print(AREA)).extracting(line -> line.charAt(0)).containsExactly('0', '0');
     }
 
     @Test
