@@ -1,38 +1,35 @@
 package dev.ktrail.cli;
 
-import dev.ktrail.format.Batch;
-import dev.ktrail.format.BatchSource;
-import dev.ktrail.format.RecordStream;
-import java.util.EnumSet;
-import java.util.Objects;
-import dev.ktrail.journal.Journal;
-import java.nio.file.Path;
-import picocli.CommandLine.Parameters;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
-import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
-import dev.ktrail.format.fact.RunEnded;
-import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.inventory.RunningKernel;
+import dev.ktrail.journal.Journal;
 import dev.ktrail.model.text.KernelText;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.text.VerifyOutput;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
 
 @Command(name = "verify", description = "Compare the running kernel's code with what a recording of this boot says.")
 final class VerifyCommand implements Callable<Integer> {
@@ -61,7 +58,8 @@ final class VerifyCommand implements Callable<Integer> {
             Context context = new Context();
             KernelText text = new KernelText(context, _ -> {});
             Recording recording = Journal.open(rec);
-            int status = new Replay(recording).changesOnly().range(end(recording)).run(context, text);
+            int status =
+                    new Replay(recording).changesOnly().range(end(recording)).run(context, text);
             if (baseline.equals(text.baseline())) {
                 VerifyOutput output = new VerifyOutput(
                         context,
@@ -81,8 +79,8 @@ final class VerifyCommand implements Callable<Integer> {
         String bootId = null;
         TextBaseline baseline = null;
         String why = NOT_YET;
-        try (BatchSource source = recording.read(
-                new Recording.Query(EnumSet.of(RecordStream.CHANGES), end(recording).sinceNs(), Long.MAX_VALUE, false))) {
+        try (BatchSource source = recording.read(new Recording.Query(
+                EnumSet.of(RecordStream.CHANGES), end(recording).sinceNs(), Long.MAX_VALUE, false))) {
             for (Batch batch = source.next(); batch != null; batch = source.next()) {
                 Fact fact = batch instanceof Batch.Note note ? note.fact() : null;
                 if (batch instanceof Batch.RunStart start) {
@@ -104,8 +102,8 @@ final class VerifyCommand implements Callable<Integer> {
             throw new KtrailException("cannot verify: the recording has no baseline of kernel text: " + why);
         }
         if (!baseline.text().intact()) {
-            throw new KtrailException("cannot verify: the baseline of kernel text, blobs/" + baseline.text().name()
-                    + ", is missing or damaged; restart the recorder for a new one");
+            throw new KtrailException("cannot verify: the baseline of kernel text, blobs/"
+                    + baseline.text().name() + ", is missing or damaged; restart the recorder for a new one");
         }
         return baseline;
     }

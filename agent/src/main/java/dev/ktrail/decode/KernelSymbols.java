@@ -190,8 +190,9 @@ public final class KernelSymbols implements Listener {
         Map<Long, Dynamic> before = new HashMap<>(dynamic);
         long readNs = listing.read().fromNs();
         if (dynamicListed) {
-            dynamic.values().removeIf(known ->
-                    (listing.listsBpf() || known.kind() != Ksymbol.KIND_BPF) && !recordedSince(known.address(), readNs));
+            dynamic.values()
+                    .removeIf(known -> (listing.listsBpf() || known.kind() != Ksymbol.KIND_BPF)
+                            && !recordedSince(known.address(), readNs));
         }
         dynamicListed = true;
         for (DynamicSymbols.Region region : listing.regions()) {

@@ -10,7 +10,6 @@ import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.linux.Clocks;
-import dev.ktrail.linux.Proc;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -137,7 +137,11 @@ class KernelSymbolsTest {
         story.at(1).ksymbol(AREA, 229, KIND_OOL, false, "ftrace_trampoline");
         story.at(3).ksymbol(AREA, 229, KIND_OOL, true, "ftrace_trampoline");
         story.ksymbol(AREA + 0x2000, 4096, KIND_OOL, false, "kprobe_insn_page");
-        story.at(4).fact(new DynamicSymbols(read(2, 4), true, List.of(new DynamicSymbols.Region(AREA, 4096, KIND_OOL, "ftrace_trampoline"))));
+        story.at(4)
+                .fact(new DynamicSymbols(
+                        read(2, 4),
+                        true,
+                        List.of(new DynamicSymbols.Region(AREA, 4096, KIND_OOL, "ftrace_trampoline"))));
         look(5, AREA).poke(AREA + 0x2000, NOP, NOP);
         assertThat(play()).containsExactly("?", "kprobe_insn_page");
     }
@@ -145,7 +149,8 @@ class KernelSymbolsTest {
     @Test
     void anEstimatedLengthEndsAtAModule() {
         table(0, 0, module("dummy", AREA + 0x2000, 1, "Live"));
-        story.fact(new DynamicSymbols(read(0, 0), true, List.of(new DynamicSymbols.Region(AREA, 65_536, KIND_BPF, "bpf_prog_0"))));
+        story.fact(new DynamicSymbols(
+                read(0, 0), true, List.of(new DynamicSymbols.Region(AREA, 65_536, KIND_BPF, "bpf_prog_0"))));
         look(1, AREA + 8).poke(AREA + 0x2000, NOP, NOP);
         assertThat(play()).containsExactly("bpf_prog_0+0x8", "dummy_setup [dummy]");
     }

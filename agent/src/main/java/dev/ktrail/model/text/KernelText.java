@@ -86,7 +86,9 @@ public final class KernelText implements Listener {
     /** How many bytes of the kernel image are wrong for no known reason; absent where nothing looks for them. */
     public OptionalLong unexplainedBytes() {
         endReplay();
-        int count = image == null ? 0 : image.standing().expected(TextMismatch.Cause.UNEXPLAINED).count();
+        int count = image == null
+                ? 0
+                : image.standing().expected(TextMismatch.Cause.UNEXPLAINED).count();
         return count > 0 || scanning ? OptionalLong.of(count) : OptionalLong.empty();
     }
 
@@ -102,7 +104,8 @@ public final class KernelText implements Listener {
             throw new IllegalStateException("a scan is made against a baseline");
         }
         // The recorder's own last scan may be the newer of the two.
-        boolean afterGap = stopped || coverage.lostSince(Math.min(lastScanNs, scan.read().fromNs()));
+        boolean afterGap =
+                stopped || coverage.lostSince(Math.min(lastScanNs, scan.read().fromNs()));
         text.scan(scan, afterGap).forEach(text.standing()::add);
         return text.standing().list(context);
     }

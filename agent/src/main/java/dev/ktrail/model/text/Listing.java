@@ -1,10 +1,10 @@
 package dev.ktrail.model.text;
 
-import dev.ktrail.decode.KernelSymbols;
-import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.decode.Context;
+import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.KernelSymbols.Symbol;
 import dev.ktrail.decode.Moment;
+import dev.ktrail.format.perf.Ksymbol;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +33,11 @@ public record Listing(
                 && code.known(0, 1).length > 0
                 && lines.getLast().bytes() == null;
         return new Listing(
-                context.now(), symbol.address(), symbol.name(), symbol.module(), lines.subList(0, lines.size() - (overlong ? 1 : 0)));
+                context.now(),
+                symbol.address(),
+                symbol.name(),
+                symbol.module(),
+                lines.subList(0, lines.size() - (overlong ? 1 : 0)));
     }
 
     /** The symbol that holds an address or, without one, a few instructions from there. */

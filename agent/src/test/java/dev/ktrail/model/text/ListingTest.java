@@ -1,14 +1,14 @@
 package dev.ktrail.model.text;
 
-import dev.ktrail.format.Blob;
-import dev.ktrail.format.fact.KernelModule;
-import dev.ktrail.format.fact.ModulesFound;
 import static dev.ktrail.decode.KernelStory.NOP;
 import static dev.ktrail.decode.KernelStory.VFS_MKDIR;
 import static dev.ktrail.decode.KernelStory.VFS_READ;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.decode.KernelStory;
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.text.ListingOutput;
@@ -45,7 +45,8 @@ class ListingTest {
     void marksAModulesHookThoughItsCodeWasReadAfterwards() {
         Blob lines = KernelStory.text("ffffffffc0100000 t dummy_xmit\t[dummy]\n");
         Blob hooked = Blob.of(KernelStory.hex("e800000000c3"));
-        story.fact(new ModulesFound(story.since(0), List.of(new KernelModule("dummy", AREA, 6, "Live", "", 0, lines, hooked))));
+        story.fact(new ModulesFound(
+                story.since(0), List.of(new KernelModule("dummy", AREA, 6, "Live", "", 0, lines, hooked))));
         story.poke(AREA, NOP, "e800000000");
         assertThat(print(AREA)).extracting(line -> line.charAt(0)).containsExactly('*', '-', '0');
         story.poke(AREA, "e800000000", NOP);
