@@ -4,6 +4,7 @@ import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Locale;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -27,21 +28,22 @@ import picocli.CommandLine.UnmatchedArgumentException;
             "3:done, but found damage or unexplained text"
         })
 public final class Main {
-    private static final List<String> COMMANDS = List.of(
-            "record",
-            "timeline",
-            "hooks",
-            "trampolines",
-            "decode",
-            "disasm",
-            "verify",
-            "stats",
-            "info",
-            "report",
-            "export",
-            "list",
-            "doctor",
-            "ship");
+    /** In the order of the help. A command is named after its class. */
+    private static final List<Class<?>> COMMANDS = List.of(
+            RecordCommand.class,
+            TimelineCommand.class,
+            HooksCommand.class,
+            TrampolinesCommand.class,
+            DecodeCommand.class,
+            DisasmCommand.class,
+            VerifyCommand.class,
+            StatsCommand.class,
+            InfoCommand.class,
+            ReportCommand.class,
+            ExportCommand.class,
+            ListCommand.class,
+            DoctorCommand.class,
+            ShipCommand.class);
 
     private Main() {}
 
@@ -55,25 +57,27 @@ public final class Main {
     }
 
     static int run(String... args) {
-        // Building a command's model is a good part of start-up, so only the one asked for is built.
-        CommandLine line =
-                args.length > 0 && COMMANDS.contains(args[0]) ? commandLine(List.of(args[0])) : commandLine();
         if (args.length == 0) {
-            line.usage(System.err);
+            commandLine().usage(System.err);
             return ExitStatus.USAGE;
         }
-        return line.execute(args);
+        // Building a command's model is a good part of start-up, so only the one asked for is built.
+        for (Class<?> command : COMMANDS) {
+            if (name(command).equals(args[0])) {
+                return commandLine(List.of(command)).execute(args);
+            }
+        }
+        return commandLine().execute(args);
     }
 
-    private static CommandLine commandLine(List<String> commands) {
+    private static String name(Class<?> command) {
+        return command.getSimpleName().replace("Command", "").toLowerCase(Locale.ROOT);
+    }
+
+    private static CommandLine commandLine(List<Class<?>> commands) {
         CommandLine line = new CommandLine(new Main());
-        for (String name : commands) {
-            String type = "dev.ktrail.cli." + Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command";
-            try {
-                line.addSubcommand(name, Class.forName(type));
-            } catch (ClassNotFoundException e) {
-                continue;
-            }
+        for (Class<?> command : commands) {
+            line.addSubcommand(name(command), command);
         }
         return line.setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
