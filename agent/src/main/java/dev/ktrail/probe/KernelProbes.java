@@ -131,10 +131,10 @@ final class KernelProbes {
         Values values = Values.of(spec, Register.SYSTEM_V, functions().isSoleInObject(function) ? signature : null);
         List<String> warnings = new ArrayList<>(shared);
         for (String patch : kernel.livepatchesOf(function.name(), object)) {
-            warnings.add(function.name() + " is livepatched by " + patch
-                    + ": calls run the patch's code, so a probe past its first"
-                    + " instruction never fires, and arguments and results are the replacement's. Probe the function in "
-                    + patch + " instead");
+            warnings.add(
+                    function.name() + " is livepatched by " + patch + ": its body no longer runs, so a probe past its"
+                            + " first instruction never fires. The replacement is among `ktrail list 'kprobe:" + patch
+                            + ":*'`");
         }
         Origin origin = originOf(function);
         String place = functions().addressesHidden()

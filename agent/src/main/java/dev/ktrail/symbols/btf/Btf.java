@@ -48,7 +48,7 @@ public final class Btf {
             if (in.readNBytes(bytes, 0, bytes.length) < bytes.length) {
                 throw new MalformedException("is cut short");
             }
-            return new Btf(bytes, base);
+            return parse(bytes, base);
         }
     }
 
