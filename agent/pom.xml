@@ -16,6 +16,8 @@
     <!-- Test JVMs get the same access and library settings as the distribution's. -->
     <argLine>"@${project.basedir}/packaging/jvm.options" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx2g
       "-Dktrail.root=${project.basedir}/.." "-Dktrail.dist=${project.build.directory}/dist"</argLine>
+    <!-- Two test JVMs, each reused for many classes, so that each boots a guest kernel at most once. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
@@ -158,8 +160,10 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
-          <!-- Without these, Testcontainers pulls helper images. -->
           <environmentVariables>
+            <!-- A guest lock for each test JVM. Without the prefix, Maven would evaluate this to nothing. -->
+            <GUEST_LANE>-fork${surefire.forkNumber}</GUEST_LANE>
+            <!-- Without these, Testcontainers pulls helper images. -->
             <TESTCONTAINERS_HOST_OVERRIDE>localhost</TESTCONTAINERS_HOST_OVERRIDE>
             <TESTCONTAINERS_RYUK_DISABLED>true</TESTCONTAINERS_RYUK_DISABLED>
             <TESTCONTAINERS_CHECKS_DISABLE>true</TESTCONTAINERS_CHECKS_DISABLE>

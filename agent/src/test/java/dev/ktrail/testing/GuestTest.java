@@ -10,7 +10,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * A test that runs once for each named kernel. A {@link Guest} parameter is that kernel's shared guest, which boots once
- * a run. A test that boots its own takes a {@link Kernel} instead.
+ * a JVM. A test that boots its own takes a {@link Kernel} instead.
  */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
