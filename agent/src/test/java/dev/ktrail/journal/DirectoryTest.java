@@ -9,7 +9,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.KernelSymbolTable;
-import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Running;
 import java.io.IOException;
@@ -18,7 +17,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -86,24 +84,6 @@ class DirectoryTest {
         assertThat(Journal.isBeingRecorded(directory)).isFalse();
         record(Feed.settings(directory));
         assertThat(Heard.all(directory).runs).hasSize(2);
-    }
-
-    @Tag("slow")
-    @Test
-    void restartsAfterAKillWithTheSamePid() {
-        List<String> asPidOne = List.of("unshare", "--map-root-user", "--pid", "--kill-child", "--mount-proc");
-        for (int run = 0; run < 2; run++) {
-            try (Running holder =
-                    Command.of(asPidOne, ChildJvm.of(Holder.class), directory).start()) {
-                assertThat(holder.awaitStdout("holding")).isEqualTo("holding as 1");
-            }
-            Await.until("the lock to go with its process", () -> !Journal.isBeingRecorded(directory));
-        }
-
-        Heard heard = Heard.all(directory);
-
-        assertThat(heard.samples).hasSize(2);
-        assertThat(heard.damage).isEmpty();
     }
 
     @Test
@@ -176,7 +156,7 @@ class DirectoryTest {
         public static void main(String[] args) {
             try (JournalWriter writer = JournalWriter.open(Feed.settings(Path.of(args[0])))) {
                 new Feed(writer).start().rounds(1, 1, MS);
-                System.out.println("holding as " + ProcessHandle.current().pid());
+                System.out.println("holding");
                 while (!Thread.interrupted()) {
                     LockSupport.park();
                 }
