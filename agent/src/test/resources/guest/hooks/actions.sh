@@ -5,12 +5,18 @@ TRACING=/sys/kernel/tracing
 KPROBES=/sys/kernel/debug/kprobes/list
 step=0
 
+# Starting a program is dear under emulation, so this waits on a pipe that stays silent.
+exec {silence}<> <(:)
+pause() {
+  read -rt "$1" -u "$silence" || true
+}
+
 # Waits for a command to succeed.
 await() {
   local deadline=$((SECONDS + 180))
   until "$@"; do
     ((SECONDS < deadline)) || { echo "timed out waiting for: $*" >&2; return 1; }
-    sleep 0.1
+    pause 0.3
   done
 }
 

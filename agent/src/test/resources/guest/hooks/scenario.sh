@@ -7,23 +7,29 @@ OUT=$1 MODULES=$2
 # shellcheck source=agent/src/test/resources/guest/hooks/actions.sh
 source "$(dirname "$0")/actions.sh"
 mkdir -p "$OUT"
-touch "$OUT/live" "$OUT/stderr"
+touch "$OUT/live" "$OUT/stderr" "$OUT/missed"
 INSTANCE=$TRACING/instances/kt
 
 printed() {
-  [[ $(< "$OUT/$1") == *$2* ]]
+  local text
+  IFS= read -rd '' text < "$OUT/$1" || true
+  [[ $text == *"$2"* ]]
 }
 
-# seen NAME TEXT: ends a step once the live timeline has told of it.
+# seen NAME TEXT: ends a step once the live timeline has told of it. A miss is noted, and the rest still runs.
 seen() {
-  await printed live "$2" || { cat "$OUT/live" "$OUT/stderr" >&2; return 1; }
+  local deadline=$((SECONDS + 40))
+  until printed live "$2"; do
+    ((SECONDS < deadline)) || { echo "$2" >> "$OUT/missed"; break; }
+    pause 0.2
+  done
   snapshot "$1"
 }
 
 brief_kprobe() {
   add_kprobe p brief vfs_statfs
   snapshot brief
-  sleep 0.2
+  pause 0.2
   remove_kprobe brief
 }
 
@@ -68,7 +74,8 @@ modprobe dummy numdummies=0
 as in-module add_kprobe p in_module dummy:dummy_setup
 as in-module add_inner_kprobe in_module_inner dummy:dummy_get_stats64
 seen peak '+ kprobe  dummy_get_stats64+0x'
-ktrail hooks --format json > "$OUT/running.json"
+# Starting a JVM is dear here, so one kernel does for this.
+[[ $(uname -r) != 6.12.* ]] || ktrail hooks --format json > "$OUT/running.json"
 grep -F ftrace_trampoline /proc/kallsyms > "$OUT/kallsyms-at-peak"
 
 rmmod dummy

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The state of ftrace and of each livepatch, as last listed. */
@@ -18,6 +19,9 @@ final class Health {
     private final HookObserver observer;
     private final Modules modules;
     private final LinkedHashMap<String, Livepatch> patches = new LinkedHashMap<>();
+    /** The patches whose sysfs file {@code enabled} last read 1. */
+    private Set<String> flagged = Set.of();
+
     private @Nullable FtraceState ftrace;
 
     Health(HookObserver observer, Modules modules) {
@@ -58,16 +62,33 @@ final class Health {
             List<String> functions = new ArrayList<>();
             patch.functions()
                     .forEach(function -> functions.add(location(function).describe()));
-            Livepatch.State state = state(patch);
+            Livepatch.State state = direction(patch, origin);
             update(
                     new Livepatch(patch.name(), state, List.copyOf(functions)),
                     state.enabled() ? origin.probablyBy(modules.loading(patch.name())) : origin);
         }
+        flagged = listed.stream()
+                .filter(HookInventory.Livepatch::enabled)
+                .map(HookInventory.Livepatch::name)
+                .collect(Collectors.toSet());
         for (Livepatch known : livepatches()) {
             if (patches.size() > MAX_PATCHES && known.state() == Livepatch.State.DISABLED) {
                 patches.remove(known.name());
             }
         }
+    }
+
+    /** The kernel writes {@code enabled} only once a transition is under way, so at first it names the old state. */
+    private Livepatch.State direction(HookInventory.Livepatch patch, Origin origin) {
+        boolean flipped = patch.enabled() != flagged.contains(patch.name());
+        if (!patch.transition() || flipped || origin.evidence() == Evidence.BASELINE) {
+            return state(patch);
+        }
+        Livepatch before = patches.get(patch.name());
+        return switch (before == null ? Livepatch.State.DISABLED : before.state()) {
+            case DISABLED, ENABLING -> Livepatch.State.ENABLING;
+            case ENABLED, DISABLING -> Livepatch.State.DISABLING;
+        };
     }
 
     private void update(Livepatch patch, Origin origin) {

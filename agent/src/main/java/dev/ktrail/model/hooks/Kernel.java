@@ -5,6 +5,7 @@ import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Location;
 import dev.ktrail.model.text.KernelText;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,10 @@ final class Kernel {
     @Nullable
     Location resolve(long address) {
         return symbols.resolve(address);
+    }
+
+    Collection<KernelSymbols.Dynamic> dynamic() {
+        return symbols.dynamic();
     }
 
     boolean hasAddresses() {

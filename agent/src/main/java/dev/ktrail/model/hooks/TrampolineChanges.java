@@ -64,7 +64,8 @@ final class TrampolineChanges {
                 parts.programs().listed(region.name());
             }
         }
-        trampolines.listed(symbols, origin).forEach(gone -> free(gone, origin));
+        // The listing itself is stale where a record came during its read.
+        trampolines.listed(parts.kernel().dynamic(), symbols.listsBpf(), origin).forEach(gone -> free(gone, origin));
     }
 
     void code(DynamicCode code, Origin origin) {

@@ -1,7 +1,7 @@
 package dev.ktrail.model.hooks;
 
+import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Location;
-import dev.ktrail.format.fact.DynamicSymbols;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -89,9 +89,9 @@ final class Trampolines {
     }
 
     /** Takes kallsyms' word for what exists, and returns those that no longer do. */
-    List<LiveTrampoline> listed(DynamicSymbols symbols, Origin origin) {
+    List<LiveTrampoline> listed(Collection<KernelSymbols.Dynamic> regions, boolean listsBpf, Origin origin) {
         Set<Long> listed = new HashSet<>();
-        for (DynamicSymbols.Region region : symbols.regions()) {
+        for (KernelSymbols.Dynamic region : regions) {
             if (isTrampoline(region.name()) && region.address() != 0) {
                 listed.add(region.address());
                 LiveTrampoline known = live.get(region.address());
@@ -106,7 +106,7 @@ final class Trampolines {
             }
         }
         return live.values().stream()
-                .filter(known -> !listed.contains(known.address) && (symbols.listsBpf() || !known.isBpf()))
+                .filter(known -> !listed.contains(known.address) && (listsBpf || !known.isBpf()))
                 .toList();
     }
 

@@ -15,7 +15,8 @@ public final class Words {
 
     /** Such as {@code sh[298]} or {@code bpftrace[412] (inferred)}. */
     public static String actor(Actor actor) {
-        String comm = actor.comm() == null ? "?" : actor.comm();
+        // Our own threads have names such as "java".
+        String comm = actor.own() ? "ktrail" : actor.comm() == null ? "?" : actor.comm();
         String name = comm + "[" + (actor.pid() == 0 ? "?" : Integer.toString(actor.pid())) + "]";
         return name + (actor.own() ? " (own)" : "") + (actor.inferred() ? " (inferred)" : "");
     }

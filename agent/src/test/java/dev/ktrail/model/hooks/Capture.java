@@ -26,7 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * The changes of a real run of scenario.sh, less the kernel's text, unused symbols and most of the livepatch's static
+ * The changes of a real run of scenario.sh, less the kernel's text, unused symbols, repeated identities and most of the livepatch's static
  * calls, with the kernel's own lists at each step. Tab-separated, with {@code \n} and {@code \t} spelt out:
  *
  * <pre>

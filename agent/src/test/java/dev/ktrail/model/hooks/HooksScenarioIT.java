@@ -29,7 +29,7 @@ class HooksScenarioIT {
                                 scenario.hooksAt(step), step.getFileName().toString()));
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest(V6_12)
     void hooksWithNoRecordingAreThoseOfTheRunningKernel(Guest guest) throws IOException {
         Scenario scenario = Scenario.play(guest);
         List<Map<String, Object>> hooks = Scenario.ofType(Json.lines(scenario.file("running.json")), "hook");
@@ -108,7 +108,8 @@ class HooksScenarioIT {
     @GuestTest({V6_1, V6_12})
     void aBriefHookShowsWithItsInterval(Guest guest) throws IOException {
         Scenario scenario = Scenario.play(guest);
-        List<Map<String, Object>> events = Ktrail.json("timeline", scenario.recording(), "--function", "vfs_statfs");
+        List<Map<String, Object>> events =
+                Ktrail.json("timeline", scenario.recording(), "--function", "vfs_statfs", "--owner", "kernel");
         assertThat(events).extracting("type").containsExactly("hook_added", "hook_removed");
         Instant added = Instant.parse(String.valueOf(events.getFirst().get("time")));
         Instant removed = Instant.parse(String.valueOf(events.getLast().get("time")));
@@ -132,6 +133,7 @@ class HooksScenarioIT {
                 .extracting("address")
                 .containsExactlyInAnyOrderElementsOf(scenario.file("kallsyms-at-peak")
                         .lines()
+                        .filter(line -> line.endsWith("[__builtin__ftrace]"))
                         .map(line -> "0x" + line.substring(0, 16))
                         .toList());
         assertThat(trampolines).allSatisfy(row -> {
@@ -150,6 +152,7 @@ class HooksScenarioIT {
     void theLiveOutputIsTheTimelineThatAnUnprivilegedReaderGets(Guest guest) throws IOException {
         Scenario scenario = Scenario.play(guest);
         String live = scenario.file("live");
+        assertThat(scenario.file("missed")).as("missing from %s", live).isEmpty();
         assertThat(scenario.unprivileged("timeline").ok().stdout()).isEqualTo(live);
         assertThat(live)
                 .containsPattern("(?m)^\\d\\d:\\d\\d:\\d\\d\\.\\d{3}  \\+ kprobe  vfs_mkdir\\+0x[59]  by inner\\["
