@@ -1,6 +1,7 @@
 package dev.ktrail.model.timeline;
 
 import dev.ktrail.decode.Location;
+import dev.ktrail.model.hooks.HookChange;
 import dev.ktrail.model.hooks.HookObserver.Poke;
 import dev.ktrail.model.hooks.PokeKind;
 import java.util.HashSet;
@@ -50,7 +51,11 @@ final class SwitchRun implements Open {
 
     /** A jump label that flips back belongs to the next action. */
     boolean takes(Poke poke, long nowNs) {
-        return !sealed && pokes < MAX_POKES && nowNs - firstNs < MAX_NS && !flipped.contains(poke.address());
+        return !sealed
+                && nowNs - lastNs < QUIET_NS
+                && pokes < MAX_POKES
+                && nowNs - firstNs < MAX_NS
+                && !flipped.contains(poke.address());
     }
 
     /** Its thread changed a hook or a module at about the same time. */
@@ -87,7 +92,9 @@ final class SwitchRun implements Open {
 
     @Override
     public long deadlineNs() {
-        return lastNs + QUIET_NS;
+        // A tracer switches these on first, and may take a while to get to its sites.
+        boolean awaitsHook = !besideHook && !tracepoints.isEmpty() && TRACING_MACHINERY.containsAll(tracepoints);
+        return lastNs + (awaitsHook ? HookChange.SETTLE_NS : QUIET_NS);
     }
 
     @Override

@@ -115,7 +115,7 @@ class TimelineTest {
     @Test
     void tracingsOwnSwitchesFoldIntoTheHookButAnotherTracepointDoesNot() {
         tracepoint("sched_switch", WRITE + 0x20);
-        kernel.poke(READ + 5, "41", "cc").after(1000);
+        kernel.after(400).poke(READ + 5, "41", "cc").after(1000);
         tracepoint("kfree", WRITE + 0x30);
         kernel.poke(WRITE + 5, "41", "cc");
         assertThat(kernel.lines())
