@@ -1,5 +1,7 @@
 package dev.ktrail.bench;
 
+import dev.ktrail.capture.RingReplay;
+import dev.ktrail.output.ship.MessageSizes;
 import dev.ktrail.testing.Command;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,6 +24,8 @@ public final class Benchmarks {
         PARTS.put("seek", ReadingCost::tenTimesAsLong);
         PARTS.put("start", DaemonCost::startUp);
         PARTS.put("idle", DaemonCost::idle);
+        PARTS.put("replay", RingReplay::run);
+        PARTS.put("ship", MessageSizes::run);
         PARTS.put("jmh", () -> Main.main(new String[] {"-prof", "gc"}));
     }
 

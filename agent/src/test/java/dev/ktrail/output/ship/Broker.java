@@ -103,9 +103,13 @@ final class Broker implements AutoCloseable {
         });
     }
 
-    /** What a plain consumer finds in the topic now, partition by partition; every key must be the message's host. */
     List<Map<String, Object>> messages(String topic) {
-        List<Map<String, Object>> messages = new ArrayList<>();
+        return values(topic).stream().map(Json::object).toList();
+    }
+
+    /** What a plain consumer finds in the topic now, partition by partition; every key must be the message's host. */
+    List<String> values(String topic) {
+        List<String> messages = new ArrayList<>();
         try (Consumer<String, String> consumer = consumer()) {
             List<TopicPartition> partitions = consumer.partitionsFor(topic).stream()
                     .map(partition -> new TopicPartition(topic, partition.partition()))
@@ -115,8 +119,8 @@ final class Broker implements AutoCloseable {
             Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
             while (partitions.stream().anyMatch(partition -> consumer.position(partition) < ends.get(partition))) {
                 for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofMillis(200))) {
-                    messages.add(Json.object(record.value()));
-                    if (!record.key().equals(messages.getLast().get("host"))) {
+                    messages.add(record.value());
+                    if (!record.key().equals(Json.object(record.value()).get("host"))) {
                         throw new AssertionError("key " + record.key() + " on " + record.value());
                     }
                 }

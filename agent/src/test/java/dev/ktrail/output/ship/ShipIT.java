@@ -178,6 +178,26 @@ class ShipIT {
     }
 
     @Test
+    void aRealRecordingArrivesAsItsTimelineWithAddressesOnlyOnRequest() {
+        Path rec = Ktrail.root().resolve("examples/format-1");
+        Ktrail.run(ship(rec, "plain"), "--once").ok();
+        Ktrail.run(ship(rec, "addresses"), "--once", "--addresses").ok();
+
+        assertThat(broker.values("plain"))
+                .isNotEmpty()
+                .noneMatch(value -> value.matches("(?i).*ffff\\p{XDigit}{12}.*"));
+        List<Map<String, Object>> messages = broker.messages("addresses");
+        messages.forEach(message -> message.remove("host"));
+        assertThat(messages)
+                .filteredOn(message -> !message.get("type").equals("inventory"))
+                .isEqualTo(Ktrail.json("timeline", rec));
+        assertThat(messages.getLast()).containsEntry("type", "inventory");
+        assertThat(Json.maps(messages.getLast().get("hooks")))
+                .map(hook -> hook.get("function"))
+                .contains("version_proc_show");
+    }
+
+    @Test
     void withNoBrokerOnceFailsAndKeepsTheCursor() throws IOException {
         Path rec = folder.resolve("rec");
         try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1)) {
