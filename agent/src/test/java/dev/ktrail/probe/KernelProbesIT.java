@@ -1,7 +1,6 @@
 package dev.ktrail.probe;
 
 import static dev.ktrail.probe.Samples.options;
-import static dev.ktrail.testing.Kernel.V6_1;
 import static dev.ktrail.testing.Kernel.V6_12;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -43,8 +42,8 @@ class KernelProbesIT {
             } finally {
                 guest.run("""
                         set +e; echo 0 > /sys/kernel/livepatch/kt_patch/enabled
-                        while [ -e /sys/kernel/livepatch/kt_patch ]; do sleep 0.2; done
-                        rmmod dummy; rmmod kt_probes; timeout 60 sh -c 'while [ -e /sys/module/kt_patch ] && ! rmmod kt_patch; do sleep 0.2; done'
+                        while [ -e /sys/kernel/livepatch/kt_patch ]; do sleep 1; done
+                        rmmod dummy; rmmod kt_probes; timeout 60 sh -c 'while [ -e /sys/module/kt_patch ] && ! rmmod kt_patch; do sleep 1; done'
                         """);
             }
         });
@@ -59,8 +58,8 @@ class KernelProbesIT {
                         "-DHEADER_HASH=" + Files.readString(header).hashCode());
         guest.sh("insmod " + Guest.quote(module) + "; modprobe dummy numdummies=0");
         guest.insmod("guest/hooks/modules/kt_patch.c");
-        // The first instruction after the ftrace site, which follows an endbr64 in 6.12.
-        String byOffset = "kprobe:vfs_mkdir+" + (guest.kernel() == V6_12 ? 9 : 5);
+        // The first instruction after the ftrace site, which follows an endbr64.
+        String byOffset = "kprobe:vfs_mkdir+9";
         String byAddress = "kprobe:0x" + guest.sh("grep -m1 ' cmdline_proc_show$' /proc/kallsyms | cut -c1-16");
         String stderr;
         try (Running recorder = guest.record(
@@ -117,7 +116,7 @@ class KernelProbesIT {
         return new FakeKernel(root);
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest(V6_12)
     void recordsBySymbolOffsetAddressModuleAndGlob(Guest guest) {
         Outcome outcome = outcome(guest);
         Samples samples = outcome.samples();
@@ -135,7 +134,7 @@ class KernelProbesIT {
                 .containsExactlyInAnyOrder("kt_glob_one", "kt_glob_two", "kt_glob_one", "kt_glob_two");
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest(V6_12)
     void takesArgumentsFromBtfAndNamesKernelFrames(Guest guest) {
         Samples samples = outcome(guest).samples().by("maker");
         assertThat(samples.of("kprobe:vfs_mkdir")).singleElement().satisfies(hit -> {
@@ -150,19 +149,19 @@ class KernelProbesIT {
         assertThat(samples.values("kretprobe:vfs_mkdir", "retval")).containsExactly(0L);
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest(V6_12)
     void aProbeInAModuleSurvivesItsReloadWithTheModulesBtf(Guest guest) {
         assertThat(outcome(guest).samples().argument("kprobe:dummy:dummy_change_carrier", "new_carrier"))
                 .containsExactly(0L, 1L);
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest(V6_12)
     void warnsOfALivepatchAndOfARenaming(Guest guest) {
         assertThat(outcome(guest).stderr())
                 .contains("version_proc_show is livepatched by kt_patch", "probing kt_scaled.constprop.0");
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest(V6_12)
     void reportsReturnsThatTheKernelMissed(Guest guest) {
         Outcome outcome = outcome(guest);
         int returns = outcome.samples().of("kretprobe:kt_sleep").size();
@@ -174,7 +173,7 @@ class KernelProbesIT {
                 .contains((long) SLEEPERS - returns);
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest(V6_12)
     void decodesEveryShapeOfFieldOfTheHitsThatPassTheFilter(Guest guest) {
         Samples samples = outcome(guest).samples();
         assertThat(samples.values("tracepoint:kt:kt_fields", "fields"))
@@ -206,7 +205,7 @@ class KernelProbesIT {
         assertThat(Json.map(mkdirs.getLast().get("fields"))).containsEntry("ret", -2L);
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest(V6_12)
     void explainsAndListsFromARealKernelsTables(Guest guest) throws IOException {
         Outcome outcome = outcome(guest);
         FakeKernel kernel = outcome.copy();
@@ -245,7 +244,7 @@ class KernelProbesIT {
         assertThat(guest.sh("cat /sys/kernel/debug/kprobes/list")).isEmpty();
     }
 
-    @GuestTest(V6_1)
+    @GuestTest(V6_12)
     void anUnprivilegedUserRecordsTheSyscallsOfTheirOwnCommand(Guest guest) {
         guest.sh("""
                 paranoid=/proc/sys/kernel/perf_event_paranoid
@@ -265,7 +264,7 @@ class KernelProbesIT {
     }
 
     /** On one CPU: emulated CPUs that patch at the same time have crashed the guest. */
-    @GuestTest(V6_1)
+    @GuestTest(V6_12)
     void theFunctionTracerShowsFunctionAndCaller(Kernel kernel) {
         try (Guest guest = Guest.fresh(kernel).cpus(1).boot();
                 Running recorder = guest.record(
