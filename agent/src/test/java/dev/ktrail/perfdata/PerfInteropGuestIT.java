@@ -15,10 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Ktrail and perf record the same changes, and each reads the other's. Ktrail starts first, so this kernel inflates its
- * records and perf's are the sound ones.
- */
+/** Ktrail and perf record the same changes, and each reads the other's. */
 class PerfInteropGuestIT {
     private static final String ACTIONS = """
             cd /sys/kernel/tracing
@@ -33,7 +30,7 @@ class PerfInteropGuestIT {
     private static Captures capture(Guest guest) {
         return guest.once("interop", () -> {
             try (Running recorder =
-                    guest.record("-o", "interop.rec", "--stacks", "-e", "kprobe:vfs_mkdir", "--verify-interval", "0")) {
+                    guest.record("-o", "interop.rec", "--stacks", "-e", "kprobe:vfs_mkdir()", "--verify-interval", "0")) {
                 guest.sh("perf record -qNB --no-bpf-event -a --kcore -k mono -e dummy -o interop.perf -- sh -ec "
                         + Guest.quote(ACTIONS));
                 recorder.stop().ok();
@@ -44,7 +41,7 @@ class PerfInteropGuestIT {
         });
     }
 
-    @GuestTest(Kernel.V6_1_176)
+    @GuestTest(Kernel.V6_12)
     void readsPerfsPokesWithTheSymbolsAndCodeOfItsDirectory(Guest guest) {
         Captures captures = capture(guest);
 
@@ -64,7 +61,7 @@ class PerfInteropGuestIT {
         assertThat(code).contains("<ftrace_trampoline>", "push");
     }
 
-    @GuestTest(Kernel.V6_1_176)
+    @GuestTest(Kernel.V6_12)
     void perfReadsItsOwnPokesAndTheProbesHitsFromAnExport(Guest guest) {
         Captures captures = capture(guest);
         Path export = Scratch.directory("interop").resolve("export");

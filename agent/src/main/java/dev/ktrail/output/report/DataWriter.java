@@ -131,7 +131,8 @@ final class DataWriter {
         json.bool("open", dated.to() == null).number("lost", gap.count());
         json.bool("changes", gap.affects(RecordStream.CHANGES) && gap.probe() == null);
         json.bool("hits", gap.affects(RecordStream.SAMPLES));
-        text("cause", Phrases.cause(gap.reason()));
+        text("cause", Phrases.cause(gap));
+        text("probe", Objects.requireNonNullElse(gap.probe(), ""));
         text("scope", Phrases.scope(gap));
     }
 

@@ -88,6 +88,9 @@ final class HookRows {
     static String makers(Hook hook) {
         return distinct(hook, user -> {
             Actor by = user.origin().by();
+            if (by != null && by.own() && !by.inferred()) {
+                return "ktrail itself";
+            }
             return by != null
                     ? Words.actor(by)
                     : user.holder() == null ? null : "held by " + Words.actor(user.holder());

@@ -25,13 +25,13 @@ final class Phrases {
         return dated ? UTC.format(Instant.EPOCH.plusNanos(wallNs)) : String.format(Locale.ROOT, "%.3f s", wallNs / 1e9);
     }
 
-    static String cause(Gap.Reason reason) {
-        return switch (reason) {
+    static String cause(Gap gap) {
+        return switch (gap.reason()) {
             case RING_FULL -> "a ring overflowed";
             case HANDOFF_FULL -> "the recorder fell behind";
             case STORE_FAILED -> "the store could not be written";
             case CPU_OFFLINE -> "a CPU was offline";
-            case NOT_RUNNING -> "the recorder was not running";
+            case NOT_RUNNING -> gap.probe() == null ? "the recorder was not running" : "a probe was not attached";
             case RATE_LIMITED -> "a probe was throttled";
             case PAUSED -> "a probe was paused";
             case DAMAGED -> "the recording is damaged";

@@ -1,5 +1,7 @@
 package dev.ktrail.output.report;
 
+import dev.ktrail.model.hooks.Actor;
+
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.fact.Feature;
@@ -104,7 +106,7 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             lines.add("Hooks older than the recording may be missing");
         }
         findings.hooks.rows().stream()
-                .filter(findings::stands)
+                .filter(findings::stands).sorted(Comparator.comparing(Verdict::rank))
                 .map(Verdict::describe)
                 .forEach(lines::add);
         Map<String, Long> byMechanism = state.hooks().stream()
@@ -121,12 +123,19 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
                 lines);
     }
 
+    /** What sits on a livepatch comes first, and the recorder's own probes last. */
+    private static int rank(HookRows.Row row) {
+        Actor by = row.hook().by();
+        return row.hook().onLivepatched() ? 0 : by != null && by.own() ? 2 : 1;
+    }
+
     private static String describe(HookRows.Row row) {
         String makers = HookRows.makers(row.hook());
         return row.hook().mechanism().label() + " on "
                 + (row.count() > 1
                         ? Phrases.count(row.count(), "function")
                         : row.hook().place())
+ + (row.count() == 1 && row.hook().onLivepatched() ? ", which is livepatched" : "")
                 + (makers.isEmpty() ? "" : makers.startsWith("held") ? ", " + makers : ", by " + makers);
     }
 
@@ -182,13 +191,13 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
     private static Card uncovered(Findings findings, List<BatchSource.Damage> damage) {
         List<DatedGap> gaps = findings.coverage.gaps();
         List<String> lines = new ArrayList<>();
-        Map<Gap.Reason, List<DatedGap>> byReason = gaps.stream()
-                .collect(Collectors.groupingBy(dated -> dated.gap().reason(), TreeMap::new, Collectors.toList()));
-        byReason.forEach((reason, alike) -> {
+        Map<String, List<DatedGap>> byCause = gaps.stream()
+                .collect(Collectors.groupingBy(dated -> Phrases.cause(dated.gap()), TreeMap::new, Collectors.toList()));
+        byCause.forEach((cause, alike) -> {
             long lost = alike.stream()
                     .mapToLong(dated -> Objects.requireNonNullElse(dated.gap().count(), 0L))
                     .sum();
-            lines.add(Phrases.count(alike.size(), "gap") + ": " + Phrases.cause(reason)
+            lines.add(Phrases.count(alike.size(), "gap") + ": " + cause
                     + (lost == 0 ? "" : ", " + Phrases.count(lost, "record") + " lost"));
         });
         if (!damage.isEmpty()) {

@@ -127,7 +127,7 @@ class Timeline {
   }
 
   shades(gap, lane) {
-    return lane.kind === "rate" ? gap.hits : gap.changes;
+    return lane.kind === "rate" ? gap.hits && (!gap.probe || gap.probe === lane.label) : gap.changes;
   }
 
   draw() {
@@ -241,7 +241,8 @@ class Timeline {
   drawGaps(pen, visible, offset) {
     pen.save();
     pen.beginPath();
-    for (const group of [visible.filter((lane) => lane.kind !== "rate"), visible.filter((lane) => lane.kind === "rate")]) {
+    const rates = visible.filter((lane) => lane.kind === "rate").map((lane) => [lane]);
+    for (const group of [visible.filter((lane) => lane.kind !== "rate"), ...rates]) {
       for (const gap of group.length ? data.gaps : []) {
         const span = this.shades(gap, group[0]) && this.span(gap.from, gap.to);
         if (span) pen.rect(span[0], group[0].top + offset, span[1], group.at(-1).top + group.at(-1).height - group[0].top);

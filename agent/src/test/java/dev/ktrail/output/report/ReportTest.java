@@ -108,6 +108,16 @@ class ReportTest {
     }
 
     @Test
+    void keepsOneProbesGapToThatProbe() {
+        Gap detached = new Gap(Gap.Reason.NOT_RUNNING, RecordStream.SAMPLES, null, "kprobe:m:f", null, SECOND, 2 * SECOND);
+
+        Page page = Page.of(kernel().fact(2 * SECOND, detached).until(9 * SECOND));
+
+        assertThat(page.card("Not covered")).contains("1 gap: a probe was not attached");
+        assertThat(page.data("gaps")).extracting("probe", "changes").containsExactly(tuple("kprobe:m:f", false));
+    }
+
+    @Test
     void answersForTheEndOfARange() {
         List<Batch> batches = kernel().hook(0, SECOND)
                 .unhook(0, 2 * SECOND)
