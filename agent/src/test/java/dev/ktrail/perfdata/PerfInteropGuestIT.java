@@ -29,8 +29,8 @@ class PerfInteropGuestIT {
 
     private static Captures capture(Guest guest) {
         return guest.once("interop", () -> {
-            try (Running recorder =
-                    guest.record("-o", "interop.rec", "--stacks", "-e", "kprobe:vfs_mkdir()", "--verify-interval", "0")) {
+            try (Running recorder = guest.record(
+                    "-o", "interop.rec", "--stacks", "-e", "kprobe:vfs_mkdir()", "--verify-interval", "0")) {
                 guest.sh("perf record -qNB --no-bpf-event -a --kcore -k mono -e dummy -o interop.perf -- sh -ec "
                         + Guest.quote(ACTIONS));
                 recorder.stop().ok();

@@ -1,11 +1,9 @@
 package dev.ktrail.output.report;
 
-import dev.ktrail.model.hooks.Actor;
-
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.fact.Feature;
-import dev.ktrail.format.fact.Gap;
+import dev.ktrail.model.hooks.Actor;
 import dev.ktrail.model.hooks.FtraceState;
 import dev.ktrail.model.hooks.HookState;
 import dev.ktrail.model.hooks.Livepatch;
@@ -106,7 +104,8 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             lines.add("Hooks older than the recording may be missing");
         }
         findings.hooks.rows().stream()
-                .filter(findings::stands).sorted(Comparator.comparing(Verdict::rank))
+                .filter(findings::stands)
+                .sorted(Comparator.comparingInt(Verdict::rank))
                 .map(Verdict::describe)
                 .forEach(lines::add);
         Map<String, Long> byMechanism = state.hooks().stream()
@@ -135,7 +134,7 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
                 + (row.count() > 1
                         ? Phrases.count(row.count(), "function")
                         : row.hook().place())
- + (row.count() == 1 && row.hook().onLivepatched() ? ", which is livepatched" : "")
+                + (row.count() == 1 && row.hook().onLivepatched() ? ", which is livepatched" : "")
                 + (makers.isEmpty() ? "" : makers.startsWith("held") ? ", " + makers : ", by " + makers);
     }
 

@@ -109,7 +109,8 @@ class ReportTest {
 
     @Test
     void keepsOneProbesGapToThatProbe() {
-        Gap detached = new Gap(Gap.Reason.NOT_RUNNING, RecordStream.SAMPLES, null, "kprobe:m:f", null, SECOND, 2 * SECOND);
+        Gap detached =
+                new Gap(Gap.Reason.NOT_RUNNING, RecordStream.SAMPLES, null, "kprobe:m:f", null, SECOND, 2 * SECOND);
 
         Page page = Page.of(kernel().fact(2 * SECOND, detached).until(9 * SECOND));
 
