@@ -45,6 +45,7 @@ class CaptureIT {
     private static Outcome play(Guest guest) {
         return guest.once("capture", () -> {
             Running recorder = guest.record(
+                    "--quiet",
                     "-o",
                     "capture",
                     "--verify-interval",

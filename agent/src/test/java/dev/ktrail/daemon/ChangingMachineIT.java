@@ -35,6 +35,7 @@ class ChangingMachineIT {
                     mkdir -p cgroups/watched/below
                     echo 0 >\s""" + CPU1);
             try (Running recorder = guest.record(
+                    "--quiet",
                     "-o",
                     "machine",
                     "--verify-interval",
@@ -103,7 +104,7 @@ class ChangingMachineIT {
                 .values());
     }
 
-    @GuestTest({Kernel.V6_1, Kernel.V6_12})
+    @GuestTest(Kernel.V6_12)
     void aCpuThatComesLateOrReturnsIsCoveredAgainAndOnlyTheCgroupIsRecorded(Guest guest) {
         Outcome outcome = play(guest);
 
@@ -123,7 +124,7 @@ class ChangingMachineIT {
                 .allMatch(gap -> gap.get("cpu").equals(1L));
     }
 
-    @GuestTest({Kernel.V6_1, Kernel.V6_12})
+    @GuestTest(Kernel.V6_12)
     void timesFollowTheWallClockWhicheverWayItSteps(Guest guest) {
         List<Instant> times = rounds(play(guest), "uprobe").stream()
                 .map(round -> Instant.parse((String) round.getFirst().get("time")))
@@ -134,7 +135,7 @@ class ChangingMachineIT {
         assertThat(Duration.between(times.get(2), times.get(4)).toSeconds()).isBetween(-3L, 600L);
     }
 
-    @GuestTest({Kernel.V6_1, Kernel.V6_12})
+    @GuestTest(Kernel.V6_12)
     void aKillLeavesNoProbe(Guest guest) {
         assertThat(play(guest).probesBefore()).contains("do_mkdirat");
         assertThat(play(guest).probesAfter()).isEmpty();

@@ -8,8 +8,8 @@ import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Running;
-import java.io.File;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,12 +27,13 @@ class FootprintIT {
                 Ktrail.start("record", "-o", rec, "-e", hotProbe()).awaitRecording()) {
             Command.of(hits(), "processes", 10_000, "bpf", 2_000).run().ok();
             long heapKib = liveHeapKib(recorder);
-            int descriptors = descriptors(recorder);
+            int descriptors = descriptors(recorder).size();
             Command.of(hits(), "processes", 100_000, "bpf", 10_000).run().ok();
 
             // Fifty bytes kept for each process, or five hundred for each load, would show.
             Await.until("the heap to settle", () -> liveHeapKib(recorder) - heapKib < 4096);
-            Await.until("the descriptors to settle", () -> descriptors(recorder) <= descriptors + 2);
+            // A segment that is being rolled, and a look into /proc, hold a few for a moment.
+            assertThat(descriptors(recorder)).hasSizeLessThanOrEqualTo(descriptors + 8);
             recorder.stop().ok();
         }
         assertThat(Ktrail.json("info", rec).getFirst())
@@ -40,8 +41,12 @@ class FootprintIT {
                 .containsEntry("lost", 0L);
     }
 
-    private static int descriptors(Running process) {
-        return new File("/proc/" + process.pid() + "/fd").list().length;
+    /** What is open, less the jars, which the JVM opens one by one as it first needs them. */
+    private static List<String> descriptors(Running process) {
+        return Command.shell("readlink /proc/$1/fd/* | grep -v '[.]jar$' || :", process.pid())
+                .run()
+                .ok()
+                .lines();
     }
 
     /** After a full collection, as the JVM's own class histogram reports it. */
