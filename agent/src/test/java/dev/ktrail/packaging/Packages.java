@@ -4,6 +4,7 @@ import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Scratch;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 
 /** The packages of the built distribution, made once a run. */
@@ -12,6 +13,7 @@ final class Packages {
                     Ktrail.root().resolve("agent/packaging/make-packages"), Scratch.directory("packages"))
             .env("KTRAIL_DIST", Ktrail.dist())
             .env("GZIP_LEVEL", 1)
+            .timeout(Duration.ofMinutes(10))
             .run()
             .ok()
             .lines();
