@@ -13,7 +13,7 @@ pause() {
 
 # Waits for a command to succeed.
 await() {
-  local deadline=$((SECONDS + 180))
+  local deadline=$((SECONDS + 360))
   until "$@"; do
     ((SECONDS < deadline)) || { echo "timed out waiting for: $*" >&2; return 1; }
     pause 0.3

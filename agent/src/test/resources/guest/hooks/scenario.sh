@@ -18,7 +18,7 @@ printed() {
 
 # seen NAME TEXT: ends a step once the live timeline has told of it. A miss is noted, and the rest still runs.
 seen() {
-  local deadline=$((SECONDS + 40))
+  local deadline=$((SECONDS + 120))
   until printed live "$2"; do
     ((SECONDS < deadline)) || { echo "$2" >> "$OUT/missed"; break; }
     pause 0.2

@@ -18,8 +18,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 
 /** CPUs come and go and the clock is set, under a daemon that watches one cgroup and is then killed. */
+@Tag("extended")
 class ChangingMachineIT {
     private static final String CPU1 = "/sys/devices/system/cpu/cpu1/online";
     private static final String COVERED = "CPU 1 is online and covered";

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A daemon must not grow with what passes through it. */
-@Tag("slow")
+@Tag("extended")
 class FootprintIT {
     @TempDir
     Path dir;

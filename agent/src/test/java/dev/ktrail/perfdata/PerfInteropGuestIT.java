@@ -14,8 +14,10 @@ import dev.ktrail.testing.Scratch;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** Ktrail and perf record the same changes, and each reads the other's. */
+@Tag("extended")
 class PerfInteropGuestIT {
     private static final String ACTIONS = """
             cd /sys/kernel/tracing

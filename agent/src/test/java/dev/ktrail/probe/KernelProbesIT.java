@@ -22,8 +22,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** Kernel probes and tracepoints on real kernels. One recorder carries nearly all of them, since a JVM is slow there. */
+@Tag("extended")
 class KernelProbesIT {
     private static final int SLEEPERS = 40;
 

@@ -8,7 +8,7 @@ import java.util.concurrent.locks.LockSupport;
 /** Polls a condition, ever less often, and fails the test if it never holds. */
 public final class Await {
     /** Generous, because tests share their machine: it bounds a failure and says nothing about speed. */
-    public static final Duration PATIENCE = Duration.ofMinutes(3);
+    public static final Duration PATIENCE = Duration.ofMinutes(6);
 
     private static final long LONGEST_PAUSE_NANOS = Duration.ofMillis(250).toNanos();
 

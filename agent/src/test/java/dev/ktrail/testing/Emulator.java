@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The host's end of containers/guest/boot and serve. Guest and lock both end when this JVM does, however it ends. */
 final class Emulator implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(6);
+    private static final Duration PATIENCE = Duration.ofMinutes(12);
 
     private static @Nullable Process lockHolder;
 

@@ -3,8 +3,10 @@ package dev.ktrail.daemon.doctor;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Kernel;
+import org.junit.jupiter.api.Tag;
 
 /** Obstacles that are kernel settings. Lockdown cannot be undone, so this takes a boot of its own. */
+@Tag("extended")
 class DoctorGuestIT {
     private static final String DOCTOR = "ktrail doctor --format json";
 

@@ -15,8 +15,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** Only a kernel that can be hooked gives every metric, so the dashboard and the page are checked here too. */
+@Tag("extended")
 class MetricsGuestIT {
     private static final int PORT = 19977;
     private static final String KPROBES = "ktrail_hooks{mechanism=\"kprobe\"}";
