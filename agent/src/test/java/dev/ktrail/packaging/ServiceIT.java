@@ -10,8 +10,10 @@ import dev.ktrail.testing.Kernel;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Result;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 
 /** The life of the .deb under a real systemd, inside the unit's sandbox. One boot, since each start is slow there. */
+@Tag("extended")
 class ServiceIT {
     @GuestTest(Kernel.V6_12)
     void installsRecordsReloadsAndIsRemoved(Kernel kernel) {
