@@ -6,6 +6,7 @@ import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.perf.PerfRecord;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayDeque;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,7 @@ final class Merger {
 
         private final long arrival;
         private @Nullable Fact fact;
-        private @Nullable ByteBuffer bytes;
+        private @Nullable Copy copy;
         private int offset;
         private int end;
 
@@ -56,6 +57,19 @@ final class Merger {
             return cpu != other.cpu ? Integer.compare(cpu, other.cpu) : Long.compare(arrival, other.arrival);
         }
     }
+
+    /** A batch's records, and how many of its stretches are still pending. */
+    private static final class Copy {
+        final ByteBuffer bytes;
+        int stretches;
+
+        Copy(ByteBuffer bytes) {
+            this.bytes = bytes;
+        }
+    }
+
+    /** Large copies outlive the young generation, so they are reused; as garbage they would swell the heap. */
+    private final ArrayDeque<ByteBuffer> spare = new ArrayDeque<>();
 
     private final PriorityQueue<Entry> pending = new PriorityQueue<>();
     private final PerfRecord record = new PerfRecord();
@@ -80,9 +94,9 @@ final class Merger {
 
     /** Copies a batch's records; returns false if some were malformed, and so left out. */
     boolean add(Batch.Records batch) {
-        byte[] copy = new byte[batch.bytes().limit()];
-        batch.bytes().get(0, copy);
-        ByteBuffer bytes = ByteBuffer.wrap(copy).order(ByteOrder.LITTLE_ENDIAN);
+        int length = batch.bytes().limit();
+        ByteBuffer bytes = buffer(length).put(0, batch.bytes(), 0, length);
+        Copy copy = new Copy(bytes);
         boolean sound = true;
         Entry stretch = null;
         long previousNs = 0;
@@ -92,7 +106,7 @@ final class Merger {
             if (record.wellFormed()) {
                 long timeNs = Math.max(record.timeNs(), batch.firstNs());
                 if (stretch == null || timeNs < previousNs) {
-                    stretch = startStretch(batch, bytes, offset, timeNs);
+                    stretch = startStretch(batch, copy, offset, timeNs);
                 }
                 stretch.end = next;
                 heldBytes += record.size();
@@ -103,12 +117,23 @@ final class Merger {
             }
             offset = next;
         }
-        return sound && offset == copy.length;
+        return sound && offset == length;
     }
 
-    private Entry startStretch(Batch.Records batch, ByteBuffer bytes, int offset, long timeNs) {
+    private ByteBuffer buffer(int length) {
+        if (length < Batch.Records.MAX_BYTES / 2 || length > Batch.Records.MAX_BYTES) {
+            return ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
+        }
+        ByteBuffer reused = spare.poll();
+        return (reused != null ? reused : ByteBuffer.allocate(Batch.Records.MAX_BYTES))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .limit(length);
+    }
+
+    private Entry startStretch(Batch.Records batch, Copy copy, int offset, long timeNs) {
         Entry stretch = new Entry(batch.stream(), batch.cpu(), batch.checkpoint(), timeNs, arrivals++);
-        stretch.bytes = bytes;
+        stretch.copy = copy;
+        copy.stretches++;
         stretch.offset = offset;
         pending.add(stretch);
         heldBytes += ENTRY_BYTES;
@@ -117,6 +142,10 @@ final class Merger {
 
     /** Releases everything ordered at or before {@code lastNs}. */
     void releaseThrough(long lastNs) {
+        if (pending.isEmpty()) {
+            // The flood is over, and a daemon should not keep its memory.
+            spare.clear();
+        }
         while (!pending.isEmpty() && pending.element().timeNs <= lastNs) {
             release(pending.remove(), lastNs);
         }
@@ -131,10 +160,11 @@ final class Merger {
 
     /** Releases the earliest entry's records for as long as it stays the earliest, which spares most heap moves. */
     private void release(Entry entry, long lastNs) {
-        ByteBuffer bytes = entry.bytes;
+        Copy copy = entry.copy;
         if (entry.fact != null) {
             output.fact(entry.fact, entry);
-        } else if (bytes != null) {
+        } else if (copy != null) {
+            ByteBuffer bytes = copy.bytes;
             Entry rival = pending.peek();
             while (entry.offset < entry.end && record.moveTo(bytes, entry.offset)) {
                 entry.timeNs = Math.max(entry.timeNs, record.timeNs());
@@ -145,6 +175,9 @@ final class Merger {
                 entry.offset += record.size();
                 heldBytes -= record.size();
                 output.record(record, entry);
+            }
+            if (--copy.stretches == 0 && bytes.capacity() == Batch.Records.MAX_BYTES) {
+                spare.push(bytes);
             }
         }
         heldBytes -= ENTRY_BYTES;

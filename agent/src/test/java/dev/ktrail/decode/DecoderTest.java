@@ -12,8 +12,11 @@ import dev.ktrail.format.fact.ClockPair;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordBytes;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import net.jqwik.api.Example;
@@ -67,6 +70,32 @@ class DecoderTest {
 
         decoder.accept(new Batch.Mark(10));
         assertThat(heard.serials).containsExactly(1L);
+    }
+
+    @Example
+    void aLargeBatchIsNotReusedWhileAStretchOfItWaits() {
+        int count = 15_000;
+        List<Batch> batches = new ArrayList<>(List.of(Runs.start()));
+        byte[] template = hit(0, 0);
+        for (int pass = 0; pass < 3; pass++) {
+            byte[][] records = new byte[count][];
+            for (int i = 0; i < count; i++) {
+                // The first record belongs after the next batch's.
+                long timeNs = 2L * (pass * count + (i == 0 ? 2 * count : i)) + (i == 0 ? 1 : 0);
+                records[i] = template.clone();
+                ByteBuffer.wrap(records[i])
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .putLong(16, timeNs)
+                        .putLong(32, timeNs);
+            }
+            batches.add(batch(SAMPLES, 0, records));
+            batches.add(new Batch.Mark(2L * (pass + 1) * count));
+        }
+        Heard heard = new Heard();
+        Runs.decode(heard.context, heard, batches);
+
+        assertThat(heard.serials).hasSize(3 * count).isSorted();
+        assertThat(new HashSet<>(heard.serials)).hasSize(3 * count);
     }
 
     @Example
