@@ -34,7 +34,7 @@ final class SparseBytes {
 
     /** From 0 to 255, or {@link #UNKNOWN}. */
     int get(long address) {
-        return has(address) ? (int) (map.value(address >>> 3) >>> 8 * (address & 7)) & 0xff : UNKNOWN;
+        return has(address) ? (int) (map.value(address >>> 3) >>> (8 * (address & 7))) & 0xff : UNKNOWN;
     }
 
     /** Writing {@link #UNKNOWN} removes the byte. */
@@ -46,7 +46,7 @@ final class SparseBytes {
         count += (value == UNKNOWN ? 0 : 1) - (flags >> lane & PRESENT);
         map.put(
                 word,
-                (map.value(word) & ~(0xffL << 8 * lane)) | (value & 0xffL) << 8 * lane,
+                (map.value(word) & ~(0xffL << (8 * lane))) | ((value & 0xffL) << (8 * lane)),
                 value == UNKNOWN ? others : others | (PRESENT | FRESH) << lane);
     }
 
