@@ -18,7 +18,7 @@ public final class Proc {
     private Proc() {}
 
     /**
-     * Fields of a {@code stat} file.
+     * Fields of /proc/PID/stat.
      *
      * @param foregroundGroup the process group that has the controlling terminal; -1 without a terminal
      * @param startTicks tells a process from a later one with its pid

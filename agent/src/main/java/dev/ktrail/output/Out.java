@@ -125,11 +125,11 @@ public final class Out {
 
     /** The eight decimal digits of a value, one a byte and the first in the lowest, by halving in parallel lanes. */
     private static long digits(int value) {
-        long fours = value / 10_000 | (long) (value % 10_000) << 32;
-        long hundreds = (fours * 10_486 >>> 20) & 0x7f0000007fL;
-        long twos = hundreds | (fours - 100 * hundreds) << 16;
-        long tens = (twos * 103 >>> 10) & 0x000f000f000f000fL;
-        return tens | (twos - 10 * tens) << 8;
+        long fours = (value / 10_000) | ((long) (value % 10_000) << 32);
+        long hundreds = ((fours * 10_486) >>> 20) & 0x7f0000007fL;
+        long twos = hundreds | ((fours - 100 * hundreds) << 16);
+        long tens = ((twos * 103) >>> 10) & 0x000f000f000f000fL;
+        return tens | ((twos - 10 * tens) << 8);
     }
 
     private Out word(long bytes, int length) {

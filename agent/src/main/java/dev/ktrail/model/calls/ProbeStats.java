@@ -16,13 +16,13 @@ public final class ProbeStats {
     public record ProcessHits(
             @Nullable Integer pid, @Nullable String comm, long hits) {}
 
-    private record Process(@Nullable Integer pid, @Nullable String comm) {}
+    private record Owner(@Nullable Integer pid, @Nullable String comm) {}
 
-    private static final Process OTHERS = new Process(null, null);
+    private static final Owner OTHERS = new Owner(null, null);
 
     private final @Nullable String probe;
     private final @Nullable String function;
-    private final Map<Process, long[]> byProcess = new HashMap<>();
+    private final Map<Owner, long[]> byProcess = new HashMap<>();
     private int lastPid;
     private @Nullable String lastComm;
     private long @Nullable [] lastCount;
@@ -39,7 +39,7 @@ public final class ProbeStats {
         hits++;
         long[] count = lastCount;
         if (count == null || pid != lastPid || !Objects.equals(comm, lastComm)) {
-            Process process = new Process(pid, comm);
+            Owner process = new Owner(pid, comm);
             boolean room = byProcess.size() < MAX_PROCESSES || byProcess.containsKey(process);
             count = byProcess.computeIfAbsent(room ? process : OTHERS, key -> new long[1]);
             lastPid = pid;

@@ -66,7 +66,7 @@ final class WordMap {
     }
 
     private int home(long word) {
-        return (int) (word * 0x9e3779b97f4a7c15L >>> 32) & (words.length - 1);
+        return (int) ((word * 0x9e3779b97f4a7c15L) >>> 32) & (words.length - 1);
     }
 
     /** Moves later entries of the probe sequence up, so that no tombstone is needed. */
