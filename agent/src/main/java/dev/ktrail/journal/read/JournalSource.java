@@ -4,6 +4,7 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
+import dev.ktrail.journal.segment.Segment;
 import dev.ktrail.journal.segment.Summary;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,6 +32,9 @@ final class JournalSource implements BatchSource {
     private volatile boolean closed;
     private long latestRun;
     private long markNs;
+    /** Whether the recorder may have added to one stream after another was surveyed. */
+    private boolean growing;
+
     private long stopNs;
     private long polls;
     private long plannedBytes;
@@ -116,7 +120,8 @@ final class JournalSource implements BatchSource {
     private boolean startRun() {
         if (windows.isEmpty() && query.follow() && polls++ % POLLS_PER_SURVEY == 0) {
             for (Run run : survey()) {
-                enqueue(Window.whole(run, latestRun == 0));
+                Segment pruned = catalog.list(RecordStream.CHANGES).pruned();
+                enqueue(Window.whole(run, latestRun == 0 || (pruned != null && pruned.run() > latestRun)));
             }
         }
         Window window = windows.poll();
@@ -126,6 +131,7 @@ final class JournalSource implements BatchSource {
         long startNs = delivery.startRun(window.run());
         markNs = 0;
         stopNs = window.lateNs();
+        growing = !query.follow() && windows.isEmpty() && window.run().underway();
         for (RecordStream stream : RecordStream.values()) {
             if (query.streams().contains(stream)) {
                 cursors.add(new StreamCursor(catalog, delivery, window, stream, startNs, query.follow()));
@@ -137,15 +143,19 @@ final class JournalSource implements BatchSource {
     private boolean merge() {
         StreamCursor laggard = null;
         long highestNs = markNs;
+        long coveredNs = Long.MAX_VALUE;
         for (StreamCursor cursor : cursors) {
             highestNs = Math.max(highestNs, cursor.markNs());
+            if (growing && cursor.ended()) {
+                coveredNs = Math.min(coveredNs, cursor.markNs());
+            }
             if (!cursor.ended() && (laggard == null || cursor.markNs() < laggard.markNs())) {
                 laggard = cursor;
             }
         }
         long lowestNs = laggard == null ? highestNs : laggard.markNs();
-        if (lowestNs > markNs) {
-            markNs = lowestNs;
+        if (Math.min(lowestNs, coveredNs) > markNs) {
+            markNs = Math.min(lowestNs, coveredNs);
             delivery.add(new Batch.Mark(markNs));
         } else if (laggard == null || lowestNs > stopNs) {
             endRun();

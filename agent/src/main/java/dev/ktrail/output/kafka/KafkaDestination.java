@@ -58,6 +58,9 @@ public final class KafkaDestination implements Destination, AutoCloseable {
                 send(client, messages.get(i), outcome);
             }
             client.flush();
+            if (acknowledged.get() < messages.size()) {
+                failure.compareAndSet(null, new KafkaException("not every message was acknowledged"));
+            }
         } catch (KafkaException | IllegalStateException e) {
             failure.compareAndSet(null, e);
         }

@@ -22,8 +22,8 @@ final class Envelope {
     /** Machine code holds addresses as operands. */
     private static final Set<String> CODE = Set.of("old", "new");
 
-    /** Unsigned values above this are small negative numbers, such as error codes. */
-    private static final long LAST_ADDRESS = -4096;
+    /** Values above this are small negative numbers, such as error codes. */
+    private static final long LAST_ADDRESS = -(1L << 24);
 
     private final boolean addresses;
 
@@ -40,7 +40,7 @@ final class Envelope {
             out.writeStartObject();
             out.writeStringField("host", host);
             if (id != null) {
-                out.writeStringField("id", id);
+                out.writeStringField("id", KERNEL_ADDRESS.matcher(id).replaceAll("(address)"));
             }
             while (in.nextToken() != null) {
                 copy(in, out);
@@ -69,12 +69,9 @@ final class Envelope {
         return name != null && CODE.contains(name) && in.getParsingContext().getNestingDepth() == 1;
     }
 
-    /** A pointer that a probe's argument or a tracepoint's field holds as an unsigned integer. */
+    /** A pointer that an argument, a result or a field holds as an integer, signed or not. */
     private static boolean isAddress(JsonParser in) throws IOException {
-        if (in.getNumberType() != JsonParser.NumberType.BIG_INTEGER) {
-            return false;
-        }
-        long value = in.getBigIntegerValue().longValue();
+        long value = in.getNumberValue().longValue();
         return value >> 56 == -1 && value < LAST_ADDRESS;
     }
 }

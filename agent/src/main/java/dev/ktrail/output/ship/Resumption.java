@@ -85,7 +85,17 @@ public final class Resumption {
     /** What was pruned after it had been delivered is not missing from the topic. */
     DatedGap narrow(DatedGap dated, Context context) {
         Moment to = dated.to();
-        if (cursor == null || dated.gap().reason() != Gap.Reason.PRUNED || dated.from() != null || to == null) {
+        Moment from = dated.from();
+        if (cursor == null || dated.gap().reason() != Gap.Reason.PRUNED || to == null) {
+            return dated;
+        }
+        if (Cursor.name(context.run()).equals(cursor.run())) {
+            long fromNs = Math.min(cursor.markNs() - HOLD_NS, to.monoNs());
+            return from != null && from.monoNs() >= fromNs
+                    ? dated
+                    : new DatedGap(dated.gap(), context.moment(fromNs), to);
+        }
+        if (from != null) {
             return dated;
         }
         long fromWallNs = Math.min(cursor.wallNs() - HOLD_NS, to.wallNs());

@@ -166,9 +166,7 @@ public final class Shipment implements Listener {
         if (isNew() && !context.replaying()) {
             DatedGap dated = resumption.narrow(context.dated(gap), context);
             GapOutput.fields(json.begin("gap").at(context.now()), dated).end();
-            send(
-                    context.now().wallNs(),
-                    context.nowNs() + ":gap:" + gap.reason().label() + ":" + gap.cpu());
+            send(context.now().wallNs(), context.nowNs() + ":" + gap.identity());
         }
     }
 

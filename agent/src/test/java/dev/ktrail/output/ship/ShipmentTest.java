@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -75,19 +76,22 @@ class ShipmentTest {
 
     @Test
     void whatWasPrunedFirstIsSentAsAGap() {
+        Instant lastSent;
         try (BpfLoads run = run("boot-1", 1)) {
-            run.load(5);
+            run.load(1000);
             ship(Integer.MAX_VALUE);
+            lastSent = Instant.parse((String) topic.getLast().get("time"));
             topic.clear();
-            run.load(6000);
+            run.load(7000);
         }
         ship(Integer.MAX_VALUE);
 
         List<Long> loaded = loaded(topic);
-        assertThat(loaded.getFirst()).as("retention took some").isGreaterThan(6);
-        assertThat(loaded).isEqualTo(ids(loaded.getFirst(), 6005));
+        assertThat(loaded.getFirst()).as("retention took some").isGreaterThan(1001);
+        assertThat(loaded).isEqualTo(ids(loaded.getFirst(), 8000));
         assertThat(topic.getFirst()).containsEntry("type", "gap").containsEntry("reason", "pruned");
-        assertThat(topic.getFirst().get("from")).isNotNull();
+        assertThat(Instant.parse((String) topic.getFirst().get("from")))
+                .isBetween(lastSent.minusSeconds(600), lastSent);
     }
 
     @Test
@@ -106,13 +110,13 @@ class ShipmentTest {
     void takesOutWhateverLooksLikeAKernelAddress() {
         byte[] object = """
                 {"address":"0xffffffff81000000","old":"e8aabbccdd","probe":"kprobe:0xFFFFFFFF81000000",
-                 "args":{"user":"0x7ffc1000","page":18446612682070032384,"error":18446744073709551614,"new":"name"}}
+                 "args":{"user":"0x7ffc1000","page":18446612682070032384,"signed":-2130706432,"error":18446744073709551614,"new":"name"}}
                 """.getBytes(UTF_8);
 
         assertThat(new String(new Envelope(false).wrap(object, "h", "1"), UTF_8))
                 .isEqualTo("""
                 {"host":"h","id":"1","address":null,"old":null,"probe":"kprobe:(address)",\
-                "args":{"user":"0x7ffc1000","page":null,"error":18446744073709551614,"new":"name"}}""");
+                "args":{"user":"0x7ffc1000","page":null,"signed":null,"error":18446744073709551614,"new":"name"}}""");
         assertThat(Json.object(new String(new Envelope(true).wrap(object, "h", null), UTF_8)))
                 .containsAllEntriesOf(Json.object(new String(object, UTF_8)));
     }
