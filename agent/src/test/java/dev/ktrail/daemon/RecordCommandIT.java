@@ -33,8 +33,11 @@ class RecordCommandIT {
                 .ok();
 
         assertThat(alone.lines()).contains("7", "LC_ALL=POSIX", " ff c3 a9");
-        // The test's own JVM leaves glibc's two private signals ignored, which ktrail does not.
-        assertThat(recorded.stdout()).isEqualTo(alone.stdout().replace("SigIgn:\t000000018", "SigIgn:\t000000000"));
+        // This JVM ignores glibc's two private signals, and INT too if it was started in the background.
+        long neverIgnored = 0x180004002L;
+        String ignored = alone.stdout().replaceFirst("(?s).*SigIgn:\t(\\w+).*", "$1");
+        String expected = "%016x".formatted(Long.parseUnsignedLong(ignored, 16) & ~neverIgnored);
+        assertThat(recorded.stdout()).isEqualTo(alone.stdout().replace("SigIgn:\t" + ignored, "SigIgn:\t" + expected));
     }
 
     @Test
