@@ -2,16 +2,19 @@ package dev.ktrail.cli;
 
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.CutRecording;
+import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.KernelSymbols.Symbol;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.format.fact.Gap;
 import dev.ktrail.model.text.KernelText;
 import dev.ktrail.model.text.Listing;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.text.ListingOutput;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -76,7 +79,11 @@ final class DisasmCommand implements Callable<Integer> {
         if (listings.stream().noneMatch(Listing::anyKnown)) {
             throw new KtrailException("cannot disassemble " + subject + ": " + whyUnknown(text));
         }
-        print(text, listings);
+        List<DatedGap> gaps = new ArrayList<>(text.gaps());
+        if (at != null && at.resolve(span) > span.lastWallNs()) {
+            gaps.add(context.dated(new Gap(Gap.Reason.NOT_RUNNING, null, null, null, null, context.nowNs(), null)));
+        }
+        print(listings, gaps);
         return status;
     }
 
@@ -103,7 +110,7 @@ final class DisasmCommand implements Callable<Integer> {
                         + " some modules and BPF programs; check the address, or --at";
     }
 
-    private void print(KernelText text, List<Listing> listings) {
+    private void print(List<Listing> listings, List<DatedGap> gaps) {
         Out out = Terminal.stdout();
         ListingOutput output = new ListingOutput(out, Terminal.colour());
         for (int index = 0; index < listings.size(); index++) {
@@ -115,7 +122,7 @@ final class DisasmCommand implements Callable<Integer> {
                 case JSON -> output.json(listings.get(index));
             }
         }
-        GapOutput.print(out, format.get(), text.gaps());
+        GapOutput.print(out, format.get(), gaps);
         out.flush();
     }
 

@@ -17,6 +17,7 @@ final class RecordSignals {
     private final Recorder recorder;
     private final Consumer<String> log;
     private final AtomicLong stopAskedNs = new AtomicLong();
+    private volatile int failure = ExitStatus.FAILED;
 
     RecordSignals(Recorder recorder, Consumer<String> log) {
         this.recorder = recorder;
@@ -25,6 +26,7 @@ final class RecordSignals {
 
     /** With a command, signals are its business. One that the caller had ignored, as nohup does, stays so for both. */
     void forwardToCommand() {
+        failure = ExitStatus.RECORDER_FAILED;
         boolean interactive = Terminal.stderrIsTerminal();
         Signal.INT.handle(() -> {
             // Ctrl-C reaches the whole foreground group, and many programs take a second one as "quit at once".
@@ -65,7 +67,7 @@ final class RecordSignals {
                 && !stopAskedNs.compareAndSet(0, nowNs)
                 && nowNs - stopAskedNs.get() > PATIENCE_NS) {
             // Most likely the disk hangs. A recording is made to survive this.
-            Runtime.getRuntime().halt(ExitStatus.FAILED);
+            Runtime.getRuntime().halt(failure);
         }
     }
 

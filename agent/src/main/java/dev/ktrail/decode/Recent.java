@@ -1,6 +1,10 @@
 package dev.ktrail.decode;
 
+import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A map that forgets what was written longest ago. Reading changes nothing, so what it holds depends on input alone. */
@@ -28,6 +32,17 @@ public final class Recent<K, V> {
 
     public Iterable<V> values() {
         return entries.values();
+    }
+
+    /** Removes the entries whose key passes the test, and tells {@code removed} of their values. */
+    public void removeIf(Predicate<K> test, Consumer<V> removed) {
+        for (Iterator<Map.Entry<K, V>> all = entries.entrySet().iterator(); all.hasNext(); ) {
+            Map.Entry<K, V> entry = all.next();
+            if (test.test(entry.getKey())) {
+                removed.accept(entry.getValue());
+                all.remove();
+            }
+        }
     }
 
     public void clear() {

@@ -50,6 +50,14 @@ class CompatibilityIT {
     }
 
     @Test
+    void codeAskedForAfterTheEndComesWithAGap() {
+        assertThat(Ktrail.json("disasm", RECORDING, "vfs_rmdir", "--at", "2100-01-01")
+                        .getLast())
+                .containsEntry("reason", "not_running")
+                .containsEntry("to", null);
+    }
+
+    @Test
     void readsWithoutRootFromAReadOnlyCopy() {
         Path folder = Scratch.directory("compatibility");
         Command.shell("cp -rL \"$1\" dist; cp -r \"$2\" rec; chmod -R a=rX rec", Ktrail.dist(), RECORDING)

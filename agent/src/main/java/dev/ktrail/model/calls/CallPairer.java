@@ -5,8 +5,13 @@ import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Recent;
 import dev.ktrail.decode.Sample;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Gap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +29,7 @@ final class CallPairer implements Listener {
     private record Frame(String function, int tid, long stackPointer) {}
 
     private final Recent<Frame, Call> open = new Recent<>(MAX_OPEN_CALLS);
+    private final Map<String, Set<String>> functionsByProbe = new HashMap<>();
     private final Consumer<Call> unmatched;
 
     /** {@code unmatched} hears of each entry whose return will not be seen. */
@@ -45,7 +51,8 @@ final class CallPairer implements Listener {
             return open.remove(new Frame(function, tid, stackPointer - RETURN_ADDRESS_BYTES));
         }
         Call displaced = open.put(new Frame(function, tid, stackPointer), new Call(event, sample));
-        if (displaced != null) {
+        // Two entry probes on one function, with different filters, both report the same call.
+        if (displaced != null && displaced.entry().equals(event)) {
             unmatched.accept(displaced);
         }
         return null;
@@ -55,17 +62,19 @@ final class CallPairer implements Listener {
     @Override
     public void fact(Fact fact) {
         if (fact instanceof Gap gap && gap.affects(RecordStream.SAMPLES)) {
-            abandonAll();
+            String probe = gap.probe();
+            Set<String> functions = functionsByProbe.getOrDefault(probe, Set.of());
+            open.removeIf(frame -> probe == null || functions.contains(frame.function()), unmatched);
+        } else if (fact instanceof EventDefinition definition && definition.pairKey() != null) {
+            functionsByProbe
+                    .computeIfAbsent(definition.probe(), _ -> new HashSet<>())
+                    .add(definition.pairKey());
         }
     }
 
     @Override
     public void runFinished() {
-        abandonAll();
-    }
-
-    private void abandonAll() {
-        open.values().forEach(unmatched);
-        open.clear();
+        open.removeIf(_ -> true, unmatched);
+        functionsByProbe.clear();
     }
 }

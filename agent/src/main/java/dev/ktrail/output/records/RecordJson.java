@@ -16,6 +16,7 @@ import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A record as a JSON line. Samples come by the million, so their fixed parts are encoded ahead. */
@@ -50,8 +51,9 @@ final class RecordJson implements RecordPrinter.Syntax {
         origin(json.begin(SAMPLE), sample.record());
         Event event = sample.event();
         if (event == null) {
-            json.unknown("probe");
             function(sample);
+            List.of("probe", "args", "fields", "retval", "duration_ns", "caller", "stack")
+                    .forEach(json::unknown);
         } else {
             out.put(titles.get(event));
             if (!hasFixedFunction(event)) {

@@ -54,6 +54,23 @@ class HitStatisticsTest {
     }
 
     @Test
+    void aProbesGapEndsOnlyTheCallsOfItsOwnFunction() {
+        HotCalls calls = new HotCalls();
+        long timeNs = 0;
+        for (String probe : List.of("kprobe:other", "uretprobe:app:hot")) {
+            Gap gap = new Gap(Gap.Reason.PAUSED, RecordStream.SAMPLES, null, probe, null, timeNs + 20, timeNs + 30);
+            calls.enter(timeNs + 10, 0, 7, 0x9000, 0, 0)
+                    .add(Runs.note(RecordStream.SAMPLES, timeNs + 30, gap))
+                    .leave(timeNs + 90, 0, 7, 0x9000, 0);
+            timeNs += 100;
+        }
+        ProbeStats stats = returns(calls);
+
+        assertThat(stats.latency().calls()).isEqualTo(1);
+        assertThat(stats.unmatchedEntries()).isEqualTo(1);
+    }
+
+    @Test
     void percentilesAndBucketsOfOneToAThousandMicroseconds() {
         HotCalls calls = new HotCalls();
         for (long micros = 1; micros <= 1000; micros++) {
