@@ -49,6 +49,16 @@ class CompatibilityIT {
                         "ftrace vfs_rmdir bash", "kprobe vfs_mkdir sh", "livepatch version_proc_show insmod");
     }
 
+    /** Two probes on each of two CPUs; the kernel reported a poke for the first alone. */
+    @Test
+    void allAttachmentsOfTheRecordersProbesAreItsOwn() {
+        assertThat(Ktrail.json("hooks", RECORDING, "--function", "do_mkdirat", "--at", "2026-12-25T07:25:00Z"))
+                .filteredOn(line -> line.get("type").equals("hook"))
+                .flatMap(hook -> Json.maps(hook.get("users")))
+                .map(user -> Json.map(user.get("by")).get("own"))
+                .containsExactly(true, true, true, true);
+    }
+
     @Test
     void codeAskedForAfterTheEndComesWithAGap() {
         assertThat(Ktrail.json("disasm", RECORDING, "vfs_rmdir", "--at", "2100-01-01")

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Brings the sites in line with one reading of the kernel's lists. What differs is an inferred change. */
 final class Reconciler {
+    /** How long the recorder may take to open a probe on every CPU, and the lists to show that. */
+    private static final long OWN_ATTACH_NS = 30_000_000_000L;
+
     private final Sites sites;
     private final Trampolines trampolines;
     private final Modules modules;
@@ -107,7 +110,8 @@ final class Reconciler {
         List<Use> present = state.of(Mechanism.KPROBE);
         uses.removeAll(present.subList(Math.min(kprobes, present.size()), present.size()));
         for (int count = present.size(); count < kprobes; count++) {
-            uses.add(new Use(origin, Mechanism.KPROBE));
+            Origin own = justAttachedByRecorder(present);
+            uses.add(new Use(own == null ? origin : origin.probablyBy(own), Mechanism.KPROBE));
         }
         sites.change(site, state.with(uses), origin);
     }
@@ -164,7 +168,8 @@ final class Reconciler {
     private Use newcomer(
             Mechanism mechanism, @Nullable LiveTrampoline known, @Nullable String patch, List<Use> others) {
         LiveTrampoline trampoline = known == null && mechanism == Mechanism.FTRACE ? justRegistered(others) : known;
-        Origin related = modules.loading(patch);
+        Origin own = mechanism == Mechanism.KPROBE ? justAttachedByRecorder(others) : null;
+        Origin related = own != null ? own : modules.loading(patch);
         if (trampoline != null && isRecent(trampoline.registered) && patch == null && mechanism != Mechanism.KPROBE) {
             related = trampoline.registered;
         }
@@ -175,6 +180,21 @@ final class Reconciler {
         }
         use.patch = patch;
         return use;
+    }
+
+    /** The recorder attaches a kprobe once for each CPU and probe, and only the first attachment causes a poke. */
+    private @Nullable Origin justAttachedByRecorder(List<Use> uses) {
+        for (Use use : uses) {
+            Actor by = use.origin.by();
+            if (use.mechanism == Mechanism.KPROBE
+                    && by != null
+                    && by.own()
+                    && use.origin.evidence() == Evidence.OBSERVED
+                    && reading.origin.at().monoNs() - use.origin.at().monoNs() < OWN_ATTACH_NS) {
+                return use.origin;
+            }
+        }
+        return null;
     }
 
     private @Nullable LiveTrampoline justRegistered(List<Use> others) {
