@@ -74,7 +74,7 @@ class PerfInteropGuestIT {
         assertThat(PerfScript.pokes(export))
                 .containsSubsequence(PerfScript.pokes(captures.perf()))
                 .extracting("place")
-                .contains("ftrace_trampoline+0x0", "vfs_rmdir+0x0");
+                .contains("ftrace_trampoline+0x0", "vfs_rmdir+0x4");
         assertThat(PerfScript.lines(export, "-G", "-F", "comm,event,ip,sym"))
                 .anyMatch(line -> line.matches("mkdir kprobe:vfs_mkdir: \\w+ vfs_mkdir"));
         assertThat(Command.of("perf", "report", "-i", export, "--stdio")
