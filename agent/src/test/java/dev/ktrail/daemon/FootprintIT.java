@@ -8,8 +8,10 @@ import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Running;
+import dev.ktrail.testing.Scrape;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -21,11 +23,13 @@ class FootprintIT {
     Path dir;
 
     @Test
-    void manyProcessesAndBpfLoadsLeaveHeapAndDescriptorsFlat() {
+    void manyProcessesAndBpfLoadsLeaveHeapDescriptorsAndSeriesFlat() {
         Path rec = dir.resolve("rec");
-        try (Running recorder =
-                Ktrail.start("record", "-o", rec, "-e", hotProbe()).awaitRecording()) {
+        try (Running recorder = Ktrail.start("record", "-o", rec, "--listen", 0, "-e", hotProbe())
+                .awaitRecording()) {
             Command.of(hits(), "processes", 10_000, "bpf", 2_000).run().ok();
+            int port = Scrape.port(recorder);
+            Set<String> series = Scrape.metrics(port).series().keySet();
             long heapKib = liveHeapKib(recorder);
             int descriptors = descriptors(recorder).size();
             Command.of(hits(), "processes", 100_000, "bpf", 10_000).run().ok();
@@ -34,6 +38,7 @@ class FootprintIT {
             Await.until("the heap to settle", () -> liveHeapKib(recorder) - heapKib < 4096);
             // A segment that is being rolled, and a look into /proc, hold a few for a moment.
             assertThat(descriptors(recorder)).hasSizeLessThanOrEqualTo(descriptors + 8);
+            assertThat(Scrape.metrics(port).series().keySet()).isEqualTo(series);
             recorder.stop().ok();
         }
         assertThat(Ktrail.json("info", rec).getFirst())
