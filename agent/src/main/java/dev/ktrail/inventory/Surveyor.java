@@ -18,14 +18,17 @@ import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.linux.Clocks;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Each thing that the inventory can read and publish. When to do so is for {@link Schedule} to say. */
 final class Surveyor {
     private static final String NO_TEXT = "changed code cannot be verified, and only poked bytes can be disassembled";
+    private static final int MAX_NOT_DATED_BACK = 8;
 
     private final KernelPaths paths;
     private final FactSink sink;
@@ -33,6 +36,9 @@ final class Surveyor {
     private final Features features = new Features();
     private final Modules modules;
     private final HookLists hooks;
+    /** A periodic read can come upon a module while its first records are still in the rings. */
+    private final Queue<ModulesFound> notDatedBack = new ArrayDeque<>();
+
     private List<KernelModule> publishedModules = List.of();
     private long trampolinesAtLastHooks;
 
@@ -86,8 +92,13 @@ final class Surveyor {
         Set<String> unknown = listing.unknown();
         List<KernelModule> found =
                 listing.accept(unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown), false);
-        if (early != null && !found.isEmpty()) {
-            early.publish(CHANGES, new ModulesFound(since(fromNs), found));
+        if (!found.isEmpty()) {
+            notDatedBack.add(new ModulesFound(since(fromNs), found));
+        }
+        if (early != null) {
+            dateBack(early);
+        } else if (notDatedBack.size() > MAX_NOT_DATED_BACK) {
+            notDatedBack.remove();
         }
         List<KernelModule> present = modules.present();
         if (!present.equals(publishedModules)) {
@@ -95,6 +106,15 @@ final class Surveyor {
             sink.publish(CHANGES, new ModuleTable(since(fromNs), present));
         }
         return !present.stream().allMatch(KernelModule::live);
+    }
+
+    private void dateBack(FactSink.Hold early) {
+        for (ModulesFound found : notDatedBack) {
+            if (found.read().toNs() >= early.timeNs()) {
+                early.publish(CHANGES, found);
+            }
+        }
+        notDatedBack.clear();
     }
 
     /** Finds the trampolines and programs whose records may have been lost. */

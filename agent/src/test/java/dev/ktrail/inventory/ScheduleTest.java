@@ -128,6 +128,21 @@ class ScheduleTest {
     }
 
     @Test
+    void datesAModuleBackAlsoWhenAPeriodicReadSawItFirst() throws IOException {
+        kernel.write("proc/modules", "dummy 16384 1 - Loading 0xffffffffc0000000 (+)\n");
+        pass(10_001);
+        assertThat(kernel.facts(ModuleTable.class)).hasSize(1);
+        observe(new KernelStory().poke(AREA, NOP, NOP));
+        pass(1);
+        observe(new KernelStory().poke(AREA, NOP, NOP));
+        pass(1);
+        assertThat(kernel.notes)
+                .filteredOn(note -> note.fact() instanceof ModulesFound)
+                .extracting(Batch.Note::timeNs)
+                .containsExactly(LAST_MARK_NS);
+    }
+
+    @Test
     void tellsAReloadAtTheSameAddressFromTheLoadingBefore() throws IOException {
         kernel.write("proc/modules", "dummy 12288 0 - Live 0xffffffffc0000000\n");
         kernel.write("sys/module/dummy/refcnt", "0");
