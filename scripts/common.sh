@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by the launcher, ./check and the guest rig.
+# Shared by the launcher, ./check, ./bench and the guest rig.
 
 # shellcheck disable=SC2034 # used by those who source this file
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ktrail
@@ -35,4 +35,14 @@ apt_install() {
   as_root apt-get -qq -o DPkg::Lock::Timeout=300 update >&2 &&
     as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=300 \
       -o Dpkg::Use-Pty=0 --no-install-recommends install "${missing[@]}" > /dev/null
+}
+
+# Runs a command that can see tracefs. Where the machine has not mounted it, only that command's processes get the mount.
+with_tracefs() {
+  if mountpoint -q /sys/kernel/tracing; then
+    "$@"
+  else
+    # shellcheck disable=SC2016 # for the inner shell
+    unshare --mount --propagation slave sh -c 'mount -t tracefs nodev /sys/kernel/tracing && exec "$@"' sh "$@"
+  fi
 }

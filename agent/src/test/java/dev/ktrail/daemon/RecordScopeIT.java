@@ -89,7 +89,7 @@ class RecordScopeIT {
                         .start();
                 Running outsider = Command.of(hits(), "await", go, "calls", 2).start()) {
             target.awaitStdout("forked");
-            try (Running recorder = withTracefs(
+            try (Running recorder = Ktrail.command(
                             "record",
                             "-o",
                             rec,
@@ -118,7 +118,7 @@ class RecordScopeIT {
     @Test
     void aTracepointFollowsACommandFromItsExec() {
         Path rec = dir.resolve("rec");
-        withTracefs(
+        Ktrail.command(
                         "record",
                         "-o",
                         rec,
@@ -138,11 +138,5 @@ class RecordScopeIT {
 
         assertThat(samples.getFirst()).containsEntry("probe", "tracepoint:syscalls:sys_exit_execve");
         assertThat(samples).hasSize(1 + 4 * 1000);
-    }
-
-    /** Mounts tracefs for the recorder alone, if the machine has not. */
-    private static Command withTracefs(Object... args) {
-        String script = "mountpoint -q /sys/kernel/tracing || mount -t tracefs nodev /sys/kernel/tracing; exec \"$@\"";
-        return Command.of("unshare", "--mount", "sh", "-c", script, "sh", Ktrail.executable(), args);
     }
 }
