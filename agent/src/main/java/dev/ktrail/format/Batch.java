@@ -29,8 +29,8 @@ public sealed interface Batch {
             RecordStream stream, int cpu, long firstNs, long lastNs, int count, boolean checkpoint, ByteBuffer bytes)
             implements Batch {
 
-        /** The most bytes that one batch holds. */
-        public static final int MAX_BYTES = 1 << 20;
+        /** The most bytes that one batch holds: as many as a frame takes uncompressed, since each batch has a cost. */
+        public static final int MAX_BYTES = 1920 << 10;
     }
 
     /** A fact, in effect from {@code timeNs}, ahead of its stream's records of that time. */

@@ -22,12 +22,14 @@ final class Delta {
 
     private static final int SAMPLE_TIME_WORD = 4;
 
+    static final int MIN_WORDS = SAMPLE_TIME_WORD + 1;
+
     private Delta() {}
 
     /** How many words a record has; 0 if the codec cannot hold it. */
     static int words(long header) {
         int size = (int) (header >>> 48);
-        return size % Long.BYTES != 0 || size / Long.BYTES <= SAMPLE_TIME_WORD ? 0 : size / Long.BYTES;
+        return size % Long.BYTES != 0 || size / Long.BYTES < MIN_WORDS ? 0 : size / Long.BYTES;
     }
 
     static int timeWord(long header, int words) {

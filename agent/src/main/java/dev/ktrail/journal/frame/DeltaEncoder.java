@@ -2,6 +2,7 @@ package dev.ktrail.journal.frame;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.util.Arrays;
 
 /** The writing side of {@link Delta}. It allocates only while its buffers grow. */
@@ -10,13 +11,26 @@ final class DeltaEncoder {
     private static final long MAX_DIFFERENCE = 1L << 21;
 
     private static final int MAX_VARINT_BYTES = 10;
-    /** Room is made for this many words at once. */
-    private static final int STRETCH_WORDS = 2048;
 
-    /** By size in words, where the latest such record starts; -1 if there is none. */
+    /** Records are copied out and coded this many words at a time, which a second-level cache holds. */
+    private static final int WINDOW_WORDS = 3 * Delta.MAX_WORDS;
+
+    /** Where the window starts in {@link #words}. Before it is room for one earlier record. */
+    private static final int WINDOW = Delta.MAX_WORDS;
+
+    private static final byte[] NO_CHANGES = new byte[WINDOW_WORDS];
+
+    /** By size in words, where in the batch the latest such record starts; -1 if there is none. */
     private final int[] latest = new int[Delta.MAX_WORDS];
 
-    private long[] words = new long[0];
+    /** A whole group is compared at once, also past the last record. */
+    private final long[] words = new long[WINDOW + WINDOW_WORDS + Delta.GROUP];
+
+    private LongBuffer batch = LongBuffer.allocate(0);
+
+    /** What turns an index of {@link #words} into one of the batch. */
+    private int shift;
+
     private byte[] shapes = new byte[0];
     private byte[] lowTimes = new byte[0];
     private byte[] highTimes = new byte[0];
@@ -31,27 +45,39 @@ final class DeltaEncoder {
 
     /** Returns false if the bytes are not whole, aligned records, or would grow. */
     boolean encode(ByteBuffer bytes) {
-        int total = bytes.limit() / Long.BYTES;
         if (bytes.limit() % Long.BYTES != 0) {
             return false;
         }
-        // A whole group is compared at once, also past the last record.
-        if (words.length < total + Delta.GROUP) {
-            words = new long[total + total / 4 + Delta.GROUP];
-        }
-        bytes.duplicate().rewind().order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(words, 0, total);
+        batch = bytes.duplicate().rewind().order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
         Arrays.fill(latest, -1);
         shapeBytes = records = highTimeBytes = valueBytes = 0;
         previousHeader = previousTime = 0;
-        for (int at = 0; at < total; ) {
-            int size = Delta.words(words[at]);
-            if (size == 0 || size > total - at) {
+        for (int start = 0, taken; start < batch.limit(); start += taken) {
+            taken = addWindow(start);
+            if (taken == 0) {
                 return false;
             }
-            add(at, size);
-            at = addRepeats(at + size, size, total);
         }
         return length() <= bytes.limit();
+    }
+
+    /** Adds the whole records of the window from {@code start}, and returns their length in words. */
+    private int addWindow(int start) {
+        int end = WINDOW + Math.min(WINDOW_WORDS, batch.limit() - start);
+        batch.get(start, words, WINDOW, end - WINDOW);
+        shift = start - WINDOW;
+        makeRoom(end - WINDOW);
+        int at = WINDOW;
+        while (at < end) {
+            int size = Delta.words(words[at]);
+            if (size == 0 || size > end - at) {
+                break;
+            }
+            add(at, size);
+            at = words[at + size] == previousHeader ? addRepeats(at + size, size, end) : at + size;
+            latest[size] = at - size + shift;
+        }
+        return at - WINDOW;
     }
 
     int length() {
@@ -70,10 +96,9 @@ final class DeltaEncoder {
 
     /** Adds any record. */
     private void add(int at, int size) {
-        makeRoom(size, 1);
         long header = words[at];
         int timeWord = Delta.timeWord(header, size);
-        int reference = latest[size];
+        int reference = reference(size);
         addTime(words[at + timeWord]);
         for (int first = 0; first < size; first += Delta.GROUP) {
             int mask = reference < 0 ? nonZero(at + first) : differing(words, at + first, reference + first);
@@ -87,36 +112,68 @@ final class DeltaEncoder {
                 shapeBytes = putWord(shapes, shapeBytes, header);
             }
         }
-        latest[size] = at;
     }
 
-    /** The hot loop: adds some of the records that have the header of the one before, and returns where they end. */
-    private int addRepeats(int start, int size, int total) {
+    /** Where in {@link #words} the latest record of a size is, fetching it if need be; -1 if there is none. */
+    private int reference(int size) {
+        int start = latest[size];
+        if (start < 0) {
+            return -1;
+        }
+        if (start - shift >= WINDOW) {
+            return start - shift;
+        }
+        batch.get(start, words, 0, size);
+        return 0;
+    }
+
+    /** Adds the records that have the header of the one before, and returns where they end. */
+    private int addRepeats(int start, int size, int windowEnd) {
+        int timeWord = Delta.timeWord(previousHeader, size);
+        int end = takeTimes(start, windowEnd - size + 1, size, timeWord);
+        words[start - size + timeWord] = 0;
+        for (int at = start; at < end; ) {
+            at = addChanged(addUnchanged(at, end, size), end, size);
+        }
+        // A later record of another type may refer to the last one's time.
+        words[end - size + timeWord] = previousTime;
+        return end;
+    }
+
+    /** Adds the times of records with the previous header and clears them, so that what is left can be compared. */
+    private int takeTimes(int start, int limit, int size, int timeWord) {
         long[] all = words;
         long header = previousHeader;
-        int timeWord = Delta.timeWord(header, size);
-        int firstBits = valueBits(0, size, timeWord);
-        int most = Math.max(1, STRETCH_WORDS / size);
-        int end = Math.min(total - size + 1, start + most * size);
-        makeRoom(size, most);
         int at = start;
-        for (; at < end && all[at] == header; at += size) {
+        for (; at < limit && all[at] == header; at += size) {
             addTime(all[at + timeWord]);
-            addGroup(at, size, firstBits);
-            for (int first = Delta.GROUP; first < size; first += Delta.GROUP) {
-                addGroup(at + first, size, valueBits(first, size, timeWord));
-            }
+            all[at + timeWord] = 0;
         }
-        latest[size] = at - size;
         return at;
     }
 
-    private void addGroup(int at, int distance, int valueBits) {
-        int mask = differing(words, at, at - distance) & valueBits;
-        shapes[shapeBytes++] = (byte) mask;
-        if (mask != 0) {
-            addValues(mask, at, at - distance);
+    /** Adds records up to the first that differs from the one before. The JVM compares them with vector instructions. */
+    private int addUnchanged(int start, int end, int size) {
+        int same = Arrays.mismatch(words, start, end, words, start - size, end - size);
+        int count = (same < 0 ? end - start : same) / size;
+        int masks = count * Math.ceilDiv(size, Delta.GROUP);
+        System.arraycopy(NO_CHANGES, 0, shapes, shapeBytes, masks);
+        shapeBytes += masks;
+        return start + count * size;
+    }
+
+    /** Adds records up to and including the first that repeats the one before. */
+    private int addChanged(int start, int end, int size) {
+        int at = start;
+        for (int before = -1; at < end && valueBytes != before; at += size) {
+            before = valueBytes;
+            for (int first = 0; first < size; first += Delta.GROUP) {
+                int mask = differing(words, at + first, at + first - size) & wordBits(first, size);
+                shapes[shapeBytes++] = (byte) mask;
+                addValues(mask, at + first, at + first - size);
+            }
         }
+        return at;
     }
 
     private void addValues(int mask, int at, int reference) {
@@ -128,9 +185,12 @@ final class DeltaEncoder {
 
     /** The bits of a group's mask that stand for words of the record, other than its header and its time. */
     private static int valueBits(int first, int size, int timeWord) {
-        int bits = (1 << Math.min(Delta.GROUP, size - first)) - 1;
         int time = (timeWord & -Delta.GROUP) == first ? 1 << (timeWord - first) : 0;
-        return bits & ~time & ~(first == 0 ? 1 : 0);
+        return wordBits(first, size) & ~time & ~(first == 0 ? 1 : 0);
+    }
+
+    private static int wordBits(int first, int size) {
+        return (1 << Math.min(Delta.GROUP, size - first)) - 1;
     }
 
     /** Unrolled, since setting up so short a loop costs more than running it. */
@@ -174,11 +234,12 @@ final class DeltaEncoder {
         }
     }
 
-    private void makeRoom(int size, int count) {
-        shapes = roomy(shapes, shapeBytes + count * size + Long.BYTES);
-        lowTimes = roomy(lowTimes, records + count);
-        highTimes = roomy(highTimes, highTimeBytes + count * MAX_VARINT_BYTES);
-        values = roomy(values, valueBytes + count * size * MAX_VARINT_BYTES);
+    private void makeRoom(int wordCount) {
+        int most = wordCount / Delta.MIN_WORDS;
+        shapes = roomy(shapes, shapeBytes + most * (1 + Long.BYTES) + wordCount / Delta.GROUP);
+        lowTimes = roomy(lowTimes, records + most);
+        highTimes = roomy(highTimes, highTimeBytes + most * MAX_VARINT_BYTES);
+        values = roomy(values, valueBytes + wordCount * (1 + Long.BYTES));
     }
 
     private static byte[] roomy(byte[] array, int needed) {
