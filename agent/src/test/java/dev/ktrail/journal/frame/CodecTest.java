@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.luben.zstd.Zstd;
 import com.sun.management.ThreadMXBean;
+import dev.ktrail.format.Batch;
 import dev.ktrail.format.DamagedException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -41,6 +42,19 @@ class CodecTest {
             assertThat(frame.length()).isLessThanOrEqualTo(Frame.HEADER_BYTES + records.limit());
         }
         assertThat(codecs).containsExactlyInAnyOrder(Frame.PLAIN, Frame.ZSTD, Frame.DELTA_ZSTD);
+    }
+
+    @Test
+    void aFullBatchWithRunsOfAlikeRecordsComesBackUnchanged() {
+        for (int seed = 0; seed < 60; seed++) {
+            Random random = new Random(seed * 7919L);
+            ByteBuffer records = runsOfRecords(random, 1 << random.nextInt(13));
+
+            Frame frame = encoder.encode(SampleBatches.header(), records);
+
+            assertThat(frame.codec()).as("seed %d", seed).isEqualTo(Frame.DELTA_ZSTD);
+            assertThat(decoder.payload(frame)).as("seed %d", seed).isEqualTo(records);
+        }
     }
 
     /** The example of docs/format.md, worked from its rules. */
@@ -95,6 +109,28 @@ class CodecTest {
             }
         }
         assertThat(refused).isBetween(1000, 4999);
+    }
+
+    /** Samples and other records share sizes, and keep their times in different words. Few other words change. */
+    private static ByteBuffer runsOfRecords(Random random, int longestRun) {
+        ByteBuffer bytes = ByteBuffer.allocate(Batch.Records.MAX_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        int[] sizes = {5, 8, random.nextInt(9, 70), random.nextInt(4) == 0 ? 8191 : 16};
+        long[] words = random.longs(8191).toArray();
+        while (true) {
+            int size = sizes[random.nextInt(sizes.length)];
+            int type = random.nextBoolean() ? 9 : 20;
+            for (int left = 1 + random.nextInt(longestRun); left > 0; left--) {
+                if (bytes.remaining() < size * 8) {
+                    return bytes.flip();
+                }
+                words[4] += random.nextInt(5000);
+                words[random.nextInt(1, size)] += random.nextInt(4) == 0 ? random.nextLong() >> 30 : 0;
+                bytes.putInt(type).putShort((short) 0).putShort((short) (size * 8));
+                for (int word = 1; word < size; word++) {
+                    bytes.putLong(words[word]);
+                }
+            }
+        }
     }
 
     /** Records of a few sizes up to the largest, whose words stay, creep or jump; now and then, no records at all. */
