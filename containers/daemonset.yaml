@@ -71,6 +71,7 @@ spec:
             - {name: config, mountPath: /etc/ktrail, readOnly: true}
             - {name: store, mountPath: /var/lib/ktrail}
             - {name: tracefs, mountPath: /sys/kernel/tracing, readOnly: true}
+            - {name: debugfs, mountPath: /sys/kernel/debug, readOnly: true}
       volumes:
         - name: config
           configMap: {name: ktrail}
@@ -78,3 +79,6 @@ spec:
           hostPath: {path: /var/lib/ktrail, type: DirectoryOrCreate}
         - name: tracefs
           hostPath: {path: /sys/kernel/tracing, type: Directory}
+        # For the list of kprobes. Remove it, and its mount, where kernels have no debugfs.
+        - name: debugfs
+          hostPath: {path: /sys/kernel/debug, type: Directory}

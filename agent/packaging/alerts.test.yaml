@@ -103,11 +103,14 @@ tests:
           - {labels: '{alertname="KtrailRecordsLost", instance="bad", stream="changes"}', value: 1}
       - {eval_time: 15m, expr: *firing}
 
-  - name: a recorder that is dead or wedged, but not another exporter
+  - name: a recorder that is dead or wedged, and a dead shipper, but not another exporter
     interval: 1m
     input_series:
       - {series: 'up{job="k", instance="dead"}', values: 1 0x10 1}
-      - {series: 'ktrail_build_info{job="k", instance="dead", version="1"}', values: 1 stale}
+      - {series: 'ktrail_capture_up{job="k", instance="dead"}', values: 1 stale}
+      - {series: 'up{job="k", instance="shipper"}', values: 1 0x10 1}
+      - {series: 'ktrail_build_info{job="k", instance="shipper", version="1"}', values: 1 stale}
+      - {series: 'ktrail_ship_lag_seconds{job="k", instance="shipper"}', values: 0 stale}
       - {series: 'ktrail_capture_up{job="k", instance="wedged"}', values: 1 0x10 1}
       - {series: 'up{job="node", instance="dead"}', values: 0x12}
     promql_expr_test:
@@ -117,6 +120,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="KtrailDown", instance="dead"}', value: 1}
           - {labels: '{alertname="KtrailDown", instance="wedged"}', value: 1}
+          - {labels: '{alertname="KtrailShipDown", instance="shipper"}', value: 1}
       - {eval_time: 12m, expr: *firing}
 
   - name: a detached probe, but not a paused one, and a refused configuration

@@ -64,7 +64,7 @@ groups:
   - name: ktrail-coverage
     rules:
       - alert: KtrailDown
-        expr: (up == 0 and on (job, instance) last_over_time(ktrail_build_info[1d])) or ktrail_capture_up == 0
+        expr: (up == 0 and on (job, instance) last_over_time(ktrail_capture_up[1d])) or ktrail_capture_up == 0
         for: 5m
         labels:
           severity: warning
@@ -118,6 +118,15 @@ groups:
 
   - name: ktrail-ship
     rules:
+      - alert: KtrailShipDown
+        expr: up == 0 and on (job, instance) last_over_time(ktrail_ship_lag_seconds[1d])
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "ktrail is not shipping on {{ $labels.instance }}, or cannot be scraped"
+          description: "See `systemctl status ktrail-ship`. Nothing is lost while retention still holds it."
+
       - alert: KtrailShipLagging
         expr: ktrail_ship_lag_seconds > 600
         for: 5m

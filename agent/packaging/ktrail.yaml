@@ -31,7 +31,6 @@ listen: 127.0.0.1:9977
 #    owner: "livepatch_*"
 #  - mechanism: bpf
 #    function: "tcp_*"
-#    exe: /usr/bin/network-agent
 
 # No probe is attached unless it is listed here.
 #probes:

@@ -116,6 +116,7 @@ final class SpanMover {
                 lastNs = kept ? Math.max(lastNs, runLastNs) : lastNs;
             }
             if (kept) {
+                counters.count(ring.stream, record.type(), count);
                 keep(span, offset, count);
             }
             offset += count * record.size();
@@ -160,7 +161,6 @@ final class SpanMover {
 
     private void keep(ByteBuffer span, int offset, int count) {
         int bytes = count * record.size();
-        counters.count(record.type(), count);
         if (keptBytes != offset) {
             span.put(keptBytes, span, offset, bytes);
         }

@@ -1,5 +1,6 @@
 package dev.ktrail.cli;
 
+import dev.ktrail.journal.Retention;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import java.time.Duration;
@@ -35,6 +36,13 @@ final class Converters {
         @Override
         Duration parse(String text) {
             return Units.parseDuration(text);
+        }
+    }
+
+    static final class ToAge extends Parsing<Duration> {
+        @Override
+        Duration parse(String text) {
+            return Retention.parseAge(text);
         }
     }
 

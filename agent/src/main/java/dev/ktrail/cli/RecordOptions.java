@@ -54,7 +54,7 @@ final class RecordOptions {
 
     @Option(
             names = "--duration",
-            paramLabel = "TIME",
+            paramLabel = "DURATION",
             converter = Converters.ToDuration.class,
             description = "Stop after this long, such as 10s.")
     private @Nullable Duration duration;
@@ -75,8 +75,8 @@ final class RecordOptions {
 
     @Option(
             names = "--max-age",
-            paramLabel = "TIME",
-            converter = Converters.ToDuration.class,
+            paramLabel = "DURATION",
+            converter = Converters.ToAge.class,
             description = "Prune what is older than this, such as 30d.")
     private @Nullable Duration maxAge;
 
@@ -96,14 +96,14 @@ final class RecordOptions {
 
     @Option(
             names = "--reconcile-interval",
-            paramLabel = "TIME",
+            paramLabel = "DURATION",
             converter = Converters.ToDuration.class,
             description = "How often to check the kernel's lists of hooks (default: 10s; 0 is off).")
     private @Nullable Duration reconcileInterval;
 
     @Option(
             names = "--verify-interval",
-            paramLabel = "TIME",
+            paramLabel = "DURATION",
             converter = Converters.ToDuration.class,
             description = "How often to compare kernel text with the recording (default: 60s; 0 is off).")
     private @Nullable Duration verifyInterval;
@@ -127,7 +127,7 @@ final class RecordOptions {
     @Option(names = "--overwrite", description = "Delete what an existing recording holds.")
     private boolean overwrite;
 
-    @Option(names = "--force", description = "Attach a return probe to a Go program, which may crash it.")
+    @Option(names = "--force", description = "Attach a uprobe that was refused because it may crash or corrupt the probed program.")
     private boolean force;
 
     @Option(

@@ -244,6 +244,7 @@ final class Session implements Capture.Observer {
         for (int type = 0; type < CaptureCounters.RECORD_TYPES; type++) {
             records.merge(RecordType.label(type), capture.counters().records(type), Long::sum);
         }
+        records.put(RecordType.MODULE_EVENT_LABEL, capture.counters().moduleEvents());
         Writer running = writer;
         Map<Status.Loss, Long> lost = tally.lost();
         for (RecordStream stream : RecordStream.values()) {

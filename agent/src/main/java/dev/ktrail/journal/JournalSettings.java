@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param group who else may read it, by name or number
  * @param owner the user, by name or number, who gets a new recording; one that is continued keeps its owner
  * @param segmentBytes the size at which a segment ends; a small {@link Retention#maxBytes} lowers it
- * @param syncInterval how often written batches are forced to disk
  * @param warnings told, in one line for a person, when the store fails and when it recovers
  */
 public record JournalSettings(
@@ -20,7 +19,6 @@ public record JournalSettings(
         @Nullable String group,
         @Nullable String owner,
         long segmentBytes,
-        Duration syncInterval,
         Consumer<String> warnings) {
 
     /** The defaults. Under sudo, the owner is the invoking user. */
@@ -31,31 +29,26 @@ public record JournalSettings(
                 null,
                 System.getenv("SUDO_UID"),
                 16L << 20,
-                Duration.ofSeconds(5),
                 warning -> {});
     }
 
     public JournalSettings withRetention(Retention value) {
-        return new JournalSettings(directory, value, group, owner, segmentBytes, syncInterval, warnings);
+        return new JournalSettings(directory, value, group, owner, segmentBytes, warnings);
     }
 
     public JournalSettings withGroup(@Nullable String value) {
-        return new JournalSettings(directory, retention, value, owner, segmentBytes, syncInterval, warnings);
+        return new JournalSettings(directory, retention, value, owner, segmentBytes, warnings);
     }
 
     public JournalSettings withOwner(@Nullable String value) {
-        return new JournalSettings(directory, retention, group, value, segmentBytes, syncInterval, warnings);
+        return new JournalSettings(directory, retention, group, value, segmentBytes, warnings);
     }
 
     public JournalSettings withSegmentBytes(long value) {
-        return new JournalSettings(directory, retention, group, owner, value, syncInterval, warnings);
-    }
-
-    public JournalSettings withSyncInterval(Duration value) {
-        return new JournalSettings(directory, retention, group, owner, segmentBytes, value, warnings);
+        return new JournalSettings(directory, retention, group, owner, value, warnings);
     }
 
     public JournalSettings withWarnings(Consumer<String> value) {
-        return new JournalSettings(directory, retention, group, owner, segmentBytes, syncInterval, value);
+        return new JournalSettings(directory, retention, group, owner, segmentBytes, value);
     }
 }

@@ -24,4 +24,14 @@ public record Retention(long maxBytes, @Nullable Duration maxAge) {
             throw new UsageException("a recording cannot be pruned at an age below a second; choose a longer one");
         }
     }
+
+    /** Stricter than other durations, since reading days as seconds or months as minutes would delete the history. */
+    public static Duration parseAge(String text) {
+        if (text.strip().matches("[\\d.]+(\\h*M)?")) {
+            throw new UsageException("'" + text + "' leaves the unit in doubt; write it out, as in 90min, 12h or 30d");
+        }
+        Duration age = Units.parseDuration(text);
+        var _ = new Retention(MIN_BYTES, age);
+        return age;
+    }
 }

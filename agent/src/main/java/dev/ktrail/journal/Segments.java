@@ -15,6 +15,9 @@ import java.util.Set;
 
 /** Opens, rolls, syncs and seals the segments of one run's streams. */
 final class Segments {
+    /** How often written batches are forced to disk. */
+    private static final long SYNC_NS = 5_000_000_000L;
+
     /** Marks alone are forced to disk this rarely, to let an idle host's disk rest. */
     private static final long IDLE_SYNC_NS = 60_000_000_000L;
     /** Enough for three new segments to start. */
@@ -78,7 +81,7 @@ final class Segments {
             }
         }
         store.prune(run, markNs);
-        if (markNs - syncedNs >= store.settings().syncInterval().toNanos()) {
+        if (markNs - syncedNs >= SYNC_NS) {
             boolean fully = markNs - fullySyncedNs >= IDLE_SYNC_NS;
             syncedNs = markNs;
             fullySyncedNs = fully ? markNs : fullySyncedNs;

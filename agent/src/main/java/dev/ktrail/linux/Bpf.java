@@ -28,10 +28,6 @@ public final class Bpf {
 
     private Bpf() {}
 
-    public static List<Integer> programIds() throws ErrnoException {
-        return ids(Native.BPF_PROG_GET_NEXT_ID());
-    }
-
     /** Empty if the program is gone. */
     public static Optional<Program> program(int id) throws ErrnoException {
         try (Arena arena = Arena.ofConfined()) {

@@ -1,5 +1,6 @@
 package dev.ktrail.output;
 
+import dev.ktrail.decode.Location;
 import dev.ktrail.decode.Moment;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
@@ -116,6 +117,13 @@ public final class JsonLine {
         }
         key(key).put('"').address(value).put('"');
         return this;
+    }
+
+    /** The three fields that name an address. */
+    public JsonLine place(@Nullable Location location) {
+        return location == null
+                ? unknown("symbol").unknown("offset").unknown("module")
+                : string("symbol", location.symbol()).number("offset", location.offset()).string("module", location.module());
     }
 
     public JsonLine bytes(@Nullable String key, byte @Nullable [] value) {

@@ -61,7 +61,7 @@ public final class ConfigFile {
                 store.get("path").as(text -> Scalars.path(folder, text)),
                 store.get("group").as(text -> text),
                 retention.get("max_size").as(text -> new Retention(Units.parseSize(text), null).maxBytes()),
-                retention.get("max_age").as(ConfigFile::maxAge),
+                retention.get("max_age").as(Retention::parseAge),
                 top.get("listen").as(ListenAddress::parse),
                 top.get("ring_size").as(ConfigFile::ringSize),
                 top.get("change_ring_size").as(ConfigFile::ringSize),
@@ -81,16 +81,6 @@ public final class ConfigFile {
 
     private static long ringSize(String text) {
         return RingSizes.round(Units.parseSize(text));
-    }
-
-    /** Stricter than other durations, since reading days as seconds or months as minutes would delete the history. */
-    private static Duration maxAge(String text) {
-        if (text.matches("[\\d.]+(\\h*M)?")) {
-            throw new UsageException("'" + text + "' leaves the unit in doubt; write it out, as in 90min, 12h or 30d");
-        }
-        Duration age = Units.parseDuration(text);
-        var _ = new Retention(Retention.MIN_BYTES, age);
-        return age;
     }
 
     private static Config.Probe probe(Value item) {

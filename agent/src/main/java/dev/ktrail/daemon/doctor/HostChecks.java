@@ -27,6 +27,7 @@ final class HostChecks {
             new Capability("CAP_SYS_ADMIN", 21, "uprobes, and names of BPF programs"),
             new Capability("CAP_SYSLOG", 34, "kernel addresses"),
             new Capability("CAP_SYS_RAWIO", 17, "/proc/kcore"),
+            new Capability("CAP_DAC_READ_SEARCH", 2, "tracefs, debugfs and other users' binaries"),
             new Capability("CAP_SYS_PTRACE", 19, "executables of other users' processes"),
             new Capability("CAP_IPC_LOCK", 14, "rings beyond the locked-memory limit"));
 

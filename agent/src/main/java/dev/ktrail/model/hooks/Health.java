@@ -59,12 +59,10 @@ final class Health {
             }
         }
         for (HookInventory.Livepatch patch : listed) {
-            List<String> functions = new ArrayList<>();
-            patch.functions()
-                    .forEach(function -> functions.add(location(function).describe()));
+            List<Location> functions = patch.functions().stream().map(Health::location).toList();
             Livepatch.State state = direction(patch, origin);
             update(
-                    new Livepatch(patch.name(), state, List.copyOf(functions)),
+                    new Livepatch(patch.name(), state, functions),
                     state.enabled() ? origin.probablyBy(modules.loading(patch.name())) : origin);
         }
         flagged = listed.stream()

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param module holds the function; null for the kernel image
  * @param trampoline null also at a shared site, which calls none
  * @param users one for each attachment, oldest first; never empty
- * @param siteCount how many ftrace_ops the site serves, as {@code enabled_functions} counts; null off ftrace
+ * @param opsCount how many ftrace_ops the site serves, as {@code enabled_functions} counts; null off ftrace
  * @param sharedWith the other mechanisms at this site
  * @param onLivepatched whether this is another mechanism's hook on a livepatched function
  * @param unexpected null unless there are rules for expected hooks
@@ -28,7 +28,7 @@ public record Hook(
         Route route,
         @Nullable Long trampoline,
         List<User> users,
-        @Nullable Integer siteCount,
+        @Nullable Integer opsCount,
         List<Mechanism> sharedWith,
         boolean onLivepatched,
         @Nullable Boolean unexpected) {

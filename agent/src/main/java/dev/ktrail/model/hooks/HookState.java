@@ -1,5 +1,6 @@
 package dev.ktrail.model.hooks;
 
+import dev.ktrail.decode.Location;
 import dev.ktrail.decode.Moment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +27,13 @@ public record HookState(
 
     public static final HookState UNKNOWN = new HookState(List.of(), List.of(), List.of(), null, null, false, false);
 
+    /** Those that are enabled, or in transition. */
+    public List<Livepatch> presentLivepatches() {
+        return livepatches.stream().filter(patch -> patch.state() != Livepatch.State.DISABLED).toList();
+    }
+
     /** The functions of a patch that it does not divert: those of a module that is not loaded, or all with ftrace off. */
-    public List<String> unhooked(Livepatch patch) {
+    public List<Location> unhooked(Livepatch patch) {
         if (!listsFunctions || patch.state() != Livepatch.State.ENABLED) {
             return List.of();
         }
@@ -36,7 +42,7 @@ public record HookState(
                 .map(Hook::place)
                 .toList();
         return patch.functions().stream()
-                .filter(function -> !hooked.contains(function))
+                .filter(function -> !hooked.contains(function.describe()))
                 .toList();
     }
 }

@@ -1,14 +1,21 @@
 package dev.ktrail.model.hooks;
 
+import java.util.Objects;
+import dev.ktrail.decode.Location;
 import java.util.List;
 import java.util.Locale;
 
 /**
  * A livepatch, named after its module.
  *
- * @param functions those that it replaces, as {@code name} or {@code name [module]}
+ * @param functions those that it replaces
  */
-public record Livepatch(String name, State state, List<String> functions) {
+public record Livepatch(String name, State state, List<Location> functions) {
+    /** Without their modules. */
+    public List<String> functionNames() {
+        return functions.stream().map(Location::symbol).filter(Objects::nonNull).toList();
+    }
+
 
     /** In a transition, some tasks run the old code and some the new. */
     public enum State {

@@ -48,6 +48,7 @@ public sealed interface Detail {
      * @param direction what happened to the attachments
      * @param first the attachment at the first site
      * @param functions every function concerned that has a name, in the order of patching
+     * @param unexpected how many of the attachments no rule covers; null unless there are rules
      */
     record Storm(
             Mechanism mechanism,
@@ -56,7 +57,7 @@ public sealed interface Detail {
             long durationNs,
             Hook.User first,
             List<String> functions,
-            int unexpected)
+            @Nullable Integer unexpected)
             implements Detail {
         @Override
         public String type() {

@@ -56,7 +56,7 @@ public record Filter(List<Glob> functions, Set<Mechanism> mechanisms, List<Glob>
             case Detail.BpfChanged _ -> byPid && function(null) && mechanism(Mechanism.BPF) && owner();
             case Detail.LivepatchChanged state ->
                 byPid
-                        && anyFunction(bare(state.patch().functions()))
+                        && anyFunction(state.patch().functionNames())
                         && mechanism(Mechanism.LIVEPATCH)
                         && owner(state.patch().name());
             // It silences hooks of every mechanism.
@@ -96,12 +96,6 @@ public record Filter(List<Glob> functions, Set<Mechanism> mechanisms, List<Glob>
 
     private static @Nullable String module(@Nullable Location location) {
         return location == null ? null : location.module();
-    }
-
-    private static List<String> bare(List<String> places) {
-        List<String> names = new ArrayList<>();
-        places.forEach(place -> names.add(place.replaceFirst(" \\[.*", "")));
-        return names;
     }
 
     private static @Nullable Mechanism mechanismOf(HookObserver.Poke poke) {

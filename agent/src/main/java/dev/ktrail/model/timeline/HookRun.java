@@ -117,7 +117,7 @@ final class HookRun implements Open {
                 lastRecordNs - first.origin().at().monoNs(),
                 first.user(),
                 Collections.unmodifiableList(functions),
-                unexpected);
+                first.hook().unexpected() == null && unexpected == 0 ? null : unexpected);
         return TimelineEvent.of(first.origin(), subject(first), false, detail);
     }
 

@@ -1,5 +1,6 @@
 package dev.ktrail.output.hooks;
 
+import java.util.Objects;
 import dev.ktrail.decode.Location;
 import dev.ktrail.format.Units;
 import dev.ktrail.model.hooks.Change;
@@ -88,7 +89,7 @@ public record EventLine(char sign, String kind, String subject, List<String> not
                 .note(target == null ? null : "-> " + target)
                 .note(storm.durationNs() == 0 ? null : "took " + Units.formatDuration(storm.durationNs()))
                 .alarm(
-                        storm.unexpected() > 0 && storm.direction() != Change.REMOVED,
+                        Objects.requireNonNullElse(storm.unexpected(), 0) > 0 && storm.direction() != Change.REMOVED,
                         storm.unexpected() + " UNEXPECTED");
     }
 
@@ -123,7 +124,7 @@ public record EventLine(char sign, String kind, String subject, List<String> not
             case ENABLED, DISABLED -> patch.state().label();
         };
         return line(patch.state() == Livepatch.State.DISABLED ? '!' : '~', "patch", patch.name() + " " + state)
-                .note(Words.some(patch.functions(), patch.functions().size()));
+                .note(Words.places(patch.functions()));
     }
 
     private static EventLine ftrace(FtraceState state) {

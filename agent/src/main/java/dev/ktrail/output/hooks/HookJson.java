@@ -1,5 +1,6 @@
 package dev.ktrail.output.hooks;
 
+import dev.ktrail.model.hooks.HookState;
 import dev.ktrail.model.hooks.Actor;
 import dev.ktrail.model.hooks.Hook;
 import dev.ktrail.model.hooks.Livepatch;
@@ -31,7 +32,7 @@ public final class HookJson {
                 .string("owner", hook.owner())
                 .time("since", hook.since())
                 .string("via", hook.route().label())
-                .number("site_count", hook.siteCount());
+                .number("ops_count", hook.opsCount());
         strings(
                 json,
                 "shared_with",
@@ -78,9 +79,15 @@ public final class HookJson {
         return strings(json, "programs", trampoline.programs());
     }
 
-    public static JsonLine fields(JsonLine json, Livepatch patch) {
+    static JsonLine fields(JsonLine json, Livepatch patch) {
         json.string("patch", patch.name()).string("state", patch.state().label());
-        return strings(json, "functions", patch.functions());
+        return strings(json, "functions", patch.functionNames());
+    }
+
+    /** With the functions that it does not divert in {@code state}. */
+    public static JsonLine fields(JsonLine json, Livepatch patch, HookState state) {
+        Livepatch idle = new Livepatch(patch.name(), patch.state(), state.unhooked(patch));
+        return strings(fields(json, patch), "unhooked", idle.functionNames());
     }
 
     static JsonLine actor(JsonLine json, String key, @Nullable Actor actor) {

@@ -1,5 +1,6 @@
 package dev.ktrail.output.hooks;
 
+import dev.ktrail.decode.Location;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.model.hooks.Actor;
 import dev.ktrail.model.hooks.Evidence;
@@ -40,12 +41,7 @@ public final class HookTable {
     public static void json(Out out, List<Hook> hooks, HookState state) {
         JsonLine json = new JsonLine(out);
         hooks.forEach(hook -> HookJson.fields(json.begin("hook"), hook).end());
-        for (Livepatch patch : state.livepatches()) {
-            if (patch.state() != Livepatch.State.DISABLED) {
-                HookJson.strings(HookJson.fields(json.begin("livepatch"), patch), "unhooked", state.unhooked(patch))
-                        .end();
-            }
-        }
+        state.presentLivepatches().forEach(patch -> HookJson.fields(json.begin("livepatch"), patch, state).end());
         FtraceState ftrace = state.ftrace();
         if (ftrace != null && ftrace != FtraceState.ENABLED) {
             json.begin("ftrace").string("state", ftrace.label()).end();
@@ -132,12 +128,12 @@ public final class HookTable {
     static List<String> health(HookState state) {
         List<String> lines = new ArrayList<>();
         for (Livepatch patch : state.livepatches()) {
-            List<String> unhooked = state.unhooked(patch);
+            List<Location> unhooked = state.unhooked(patch);
             lines.add("livepatch " + patch.name() + ": "
                     + (patch.state().inTransition() ? "in transition, " : "")
                     + patch.state().label() + ", "
                     + Words.count(patch.functions().size(), "function")
-                    + (unhooked.isEmpty() ? "" : "; not in effect on " + Words.some(unhooked, unhooked.size())));
+                    + (unhooked.isEmpty() ? "" : "; not in effect on " + Words.places(unhooked)));
         }
         FtraceState ftrace = state.ftrace();
         if (ftrace != null && ftrace != FtraceState.ENABLED) {

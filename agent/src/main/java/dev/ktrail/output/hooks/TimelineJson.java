@@ -59,7 +59,7 @@ public final class TimelineJson {
     }
 
     private static JsonLine hook(JsonLine json, Detail.HookChanged changed, Moment at) {
-        HookJson.site(json, changed.hook()).string("change", changed.direction().label());
+        HookJson.site(json, changed.hook()).string("user_change", changed.direction().label());
         HookJson.user(json, "user", changed.user());
         if (changed.direction() == Change.REMOVED) {
             json.number("duration_ns", changed.lifetimeNs(at));
@@ -69,7 +69,7 @@ public final class TimelineJson {
 
     private static JsonLine storm(JsonLine json, Detail.Storm storm) {
         json.string("mechanism", storm.mechanism().label())
-                .string("change", storm.direction().label())
+                .string("user_change", storm.direction().label())
                 .number("count", storm.count())
                 .number("duration_ns", storm.durationNs())
                 .string("callback", storm.first().callback())
@@ -79,7 +79,7 @@ public final class TimelineJson {
     }
 
     private static JsonLine flip(JsonLine json, Detail.Switch flip) {
-        place(json, flip.address(), flip.location()).number("count", flip.pokes());
+        json.address("address", flip.address()).place(flip.location()).number("count", flip.pokes());
         if (flip.classified()) {
             json.number("jump_labels", flip.jumpLabels())
                     .number("static_calls", flip.staticCalls())
@@ -92,20 +92,12 @@ public final class TimelineJson {
     }
 
     private static JsonLine poke(JsonLine json, HookObserver.Poke poke) {
-        return place(json, poke.address(), poke.location())
+        return json.address("address", poke.address()).place(poke.location())
                 .bytes("old", poke.oldBytes())
                 .bytes("new", poke.newBytes())
                 .string("kind", poke.kind().label())
                 .string("old_target", poke.from() == null ? null : poke.from().symbol())
                 .string("new_target", poke.to() == null ? null : poke.to().symbol());
-    }
-
-    private static JsonLine place(JsonLine json, long address, @Nullable Location location) {
-        boolean named = location != null && location.symbol() != null;
-        return json.address("address", address)
-                .string("symbol", location == null ? null : location.symbol())
-                .number("offset", location != null && named ? Long.valueOf(location.offset()) : null)
-                .string("module", location == null ? null : location.module());
     }
 
     private static List<String> firstFew(List<String> names) {

@@ -1,5 +1,6 @@
 package dev.ktrail.output.hooks;
 
+import dev.ktrail.decode.Location;
 import dev.ktrail.model.hooks.Actor;
 import dev.ktrail.model.hooks.Hook;
 import dev.ktrail.model.hooks.Mechanism;
@@ -37,7 +38,7 @@ public final class Words {
 
     /** Such as {@code site shared by 3, with kprobe}; null for a site of its own. */
     static @Nullable String sharing(Hook hook) {
-        Integer count = hook.siteCount();
+        Integer count = hook.opsCount();
         if (count == null || count < 2) {
             return null;
         }
@@ -57,5 +58,9 @@ public final class Words {
 
     static String hex(long address) {
         return "0x" + Long.toHexString(address);
+    }
+
+    static String places(List<Location> places) {
+        return some(places.stream().map(Location::describe).toList(), places.size());
     }
 }

@@ -144,8 +144,8 @@ final class RecordJson implements RecordPrinter.Syntax {
         long[] stack = sample.stack();
         json.beginArray("stack");
         for (int i = 0; i < stack.length; i++) {
-            SideBandJson.place(json.beginObject(null), stack[i], Frames.frame(context, sample, stack, i));
-            json.endObject();
+            json.beginObject(null).address("address", stack[i]);
+ json.place(Frames.frame(context, sample, stack, i)).endObject();
         }
         json.endArray();
     }

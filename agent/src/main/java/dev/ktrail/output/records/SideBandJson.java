@@ -22,7 +22,7 @@ final class SideBandJson {
         switch (record.type()) {
             case RecordType.TEXT_POKE -> {
                 TextPoke poke = TextPoke.of(record);
-                place(json, poke.address(), context.kernelSymbols().resolve(poke.address()));
+                json.address("address", poke.address()).place(context.kernelSymbols().resolve(poke.address()));
                 json.bytes("old", poke.oldBytes()).bytes("new", poke.newBytes());
             }
             case RecordType.KSYMBOL -> {
@@ -60,18 +60,6 @@ final class SideBandJson {
                         .bytes(
                                 "body",
                                 record.copy(PerfRecord.HEADER_BYTES, record.bodyEnd() - PerfRecord.HEADER_BYTES));
-        }
-    }
-
-    /** An address with its name. */
-    static void place(JsonLine json, long address, @Nullable Location location) {
-        json.address("address", address);
-        if (location == null) {
-            json.unknown("symbol").unknown("offset").unknown("module");
-        } else {
-            json.string("symbol", location.symbol())
-                    .number("offset", location.offset())
-                    .string("module", location.module());
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.ktrail.output.report;
 
+import dev.ktrail.decode.Location;
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.fact.Feature;
@@ -83,12 +84,12 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             faults.add(state.ftrace() == FtraceState.FAILED ? "Ftrace has failed" : "Ftrace is switched off");
         }
         for (Livepatch patch : state.livepatches()) {
-            List<String> unhooked = state.unhooked(patch);
+            List<Location> unhooked = state.unhooked(patch);
             if (patch.state() != Livepatch.State.ENABLED) {
                 faults.add("Livepatch " + patch.name() + " is "
                         + (patch.state().inTransition() ? "in transition" : "disabled"));
             } else if (!unhooked.isEmpty()) {
-                faults.add("Livepatch " + patch.name() + " is not in effect on " + unhooked.getFirst()
+                faults.add("Livepatch " + patch.name() + " is not in effect on " + unhooked.getFirst().describe()
                         + (unhooked.size() > 1 ? " and " + (unhooked.size() - 1) + " more" : ""));
             }
         }

@@ -55,8 +55,8 @@ final class InventoryJson {
             HookJson.fields(json.beginObject(null), hook).endObject();
         }
         json.endArray().beginArray("livepatches");
-        state.livepatches()
-                .forEach(patch -> HookJson.fields(json.beginObject(null), patch).endObject());
+        state.presentLivepatches()
+                .forEach(patch -> HookJson.fields(json.beginObject(null), patch, state).endObject());
         json.endArray().beginArray("gaps");
         long now = context.now().wallNs();
         for (DatedGap gap : context.gaps().overlapping(RecordStream.CHANGES, new TimeRange(now + 1, now + 2))) {

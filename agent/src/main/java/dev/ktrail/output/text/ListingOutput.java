@@ -71,7 +71,7 @@ public final class ListingOutput {
             return json.unknown("target");
         }
         json.beginObject("target").address("address", line.target());
-        return MismatchOutput.place(json, line.targetLocation()).endObject();
+        return json.place(line.targetLocation()).endObject();
     }
 
     private void print(char mark, String style, Line line, long start) {

@@ -14,7 +14,7 @@ public final class MismatchOutput {
 
     /** Adds a mismatch's fields to an open object. */
     public static JsonLine fields(JsonLine json, TextMismatch mismatch) {
-        return place(json.address("address", mismatch.address()), mismatch.location())
+        return json.address("address", mismatch.address()).place(mismatch.location())
                 .bytes("old", mismatch.oldBytes())
                 .bytes("new", mismatch.newBytes())
                 .string("cause", mismatch.cause().label());
@@ -26,14 +26,6 @@ public final class MismatchOutput {
         return (location == null ? "0x" + Long.toHexString(mismatch.address()) : location.describe()) + "  "
                 + hex(mismatch.oldBytes()) + " -> " + hex(mismatch.newBytes()) + "  "
                 + mismatch.cause().label();
-    }
-
-    static JsonLine place(JsonLine json, @Nullable Location location) {
-        return location == null
-                ? json.unknown("symbol").unknown("offset").unknown("module")
-                : json.string("symbol", location.symbol())
-                        .number("offset", location.offset())
-                        .string("module", location.module());
     }
 
     private static String hex(byte[] bytes) {

@@ -100,7 +100,7 @@ public record KernelLists(String enabledFunctions, String kprobes, String livepa
         boolean alone = own.find();
         for (String key : keys) {
             Map<String, @Nullable Object> known = fields.computeIfAbsent(key, _ -> new HashMap<>());
-            known.put("site_count", count);
+            known.put("ops_count", count);
             known.put("module", line.group(2));
             if (alone) {
                 known.put("trampoline", own.group(1));
