@@ -1,7 +1,7 @@
 package dev.ktrail.capture;
 
-import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.perf.RecordType;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /** What the drain has taken from the rings. Any thread may read it. */

@@ -1,8 +1,8 @@
 package dev.ktrail.cli;
 
-import dev.ktrail.journal.Retention;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.journal.Retention;
 import java.time.Duration;
 import java.time.ZoneId;
 import picocli.CommandLine.ITypeConverter;

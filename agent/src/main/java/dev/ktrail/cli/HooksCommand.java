@@ -64,7 +64,10 @@ final class HooksCommand implements Callable<Integer> {
         }
         HookTable.text(out, hooks, answer.state(), all);
         if (hooks.isEmpty()) {
-            boolean sure = answer.state().listsFunctions() && answer.gaps().isEmpty() && answer.missing().stream().noneMatch(feature -> feature.name().equals("kprobe_list"));
+            boolean sure = answer.state().listsFunctions()
+                    && answer.gaps().isEmpty()
+                    && answer.missing().stream()
+                            .noneMatch(feature -> feature.name().equals("kprobe_list"));
             Terminal.say(!filter.isEmpty() ? "no hook matches" : sure ? "nothing is hooked" : "no hook is known");
         }
     }

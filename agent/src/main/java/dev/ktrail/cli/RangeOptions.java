@@ -3,6 +3,7 @@ package dev.ktrail.cli;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.perfdata.PerfData;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -39,7 +40,8 @@ final class RangeOptions {
 
     /** The span against which a {@link TimeSpec} resolves. */
     static Recording.Span span(Recording recording, boolean follow) {
-        Recording.Span span = recording.span();
+        // Finding the span of a perf.data takes a pass over it, which on a live pipe would never end.
+        Recording.Span span = follow && recording instanceof PerfData ? null : recording.span();
         long now = TimeSpec.now();
         if (span == null) {
             return new Recording.Span(now, now);

@@ -127,7 +127,9 @@ final class RecordOptions {
     @Option(names = "--overwrite", description = "Delete what an existing recording holds.")
     private boolean overwrite;
 
-    @Option(names = "--force", description = "Attach a uprobe that was refused because it may crash or corrupt the probed program.")
+    @Option(
+            names = "--force",
+            description = "Attach a uprobe that was refused because it may crash or corrupt the probed program.")
     private boolean force;
 
     @Option(

@@ -9,10 +9,12 @@ import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
 import dev.ktrail.output.Out;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +24,14 @@ import org.jspecify.annotations.Nullable;
 final class Replay {
     private static final int MAX_DAMAGE_LINES = 20;
 
+    /** A recorder stores a mark every two seconds, however idle it is. */
+    private static final Duration SILENCE = Duration.ofSeconds(8);
+
     private final Recording recording;
     private Set<RecordStream> streams = EnumSet.allOf(RecordStream.class);
     private TimeRange range = TimeRange.ALL;
     private boolean follow;
+    private BooleanSupplier mayGiveUp = () -> false;
     private @Nullable Out streamed;
     private List<BatchSource.Damage> damage = List.of();
 
@@ -43,9 +49,10 @@ final class Replay {
         return this;
     }
 
-    /** Waits for more at the end of the recording, for ever. */
-    Replay following() {
+    /** Waits for more at the end of the recording: for ever, or a short time if it may {@code giveUp} there. */
+    Replay following(BooleanSupplier giveUp) {
         follow = true;
+        mayGiveUp = giveUp;
         return this;
     }
 
@@ -63,7 +70,7 @@ final class Replay {
         try (BatchSource source =
                         recording.read(new Recording.Query(streams, range.sinceNs(), range.untilNs(), follow));
                 Progress progress = new Progress(showProgress)) {
-            for (Batch batch = source.next(); batch != null; batch = source.next()) {
+            for (Batch batch = next(source); batch != null; batch = next(source)) {
                 decoder.accept(batch);
                 if (follow && batch instanceof Batch.Mark) {
                     flush();
@@ -80,6 +87,10 @@ final class Replay {
         }
         reportDamage();
         return damage.isEmpty() ? ExitStatus.DONE : ExitStatus.FOUND_TROUBLE;
+    }
+
+    private @Nullable Batch next(BatchSource source) {
+        return mayGiveUp.getAsBoolean() ? source.next(SILENCE) : source.next();
     }
 
     /** What the last {@link #run} could not read. */

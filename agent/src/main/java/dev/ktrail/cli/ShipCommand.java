@@ -3,27 +3,32 @@ package dev.ktrail.cli;
 import dev.ktrail.decode.Context;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
-import dev.ktrail.journal.Journal;
 import dev.ktrail.output.kafka.KafkaDestination;
 import dev.ktrail.output.kafka.ProducerSettings;
 import dev.ktrail.output.metrics.Endpoint;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.output.metrics.Metrics;
+import dev.ktrail.output.ship.Cursor;
 import dev.ktrail.output.ship.CursorStore;
 import dev.ktrail.output.ship.Outbox;
 import dev.ktrail.output.ship.Resumption;
 import dev.ktrail.output.ship.Shipment;
+import dev.ktrail.perfdata.PerfData;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "ship", description = "Follow a recording into Kafka: its timeline, and a periodic hook inventory.")
 final class ShipCommand implements Callable<Integer> {
-    @Parameters(index = "0", paramLabel = "REC", description = "A recording directory.")
+    @Parameters(
+            index = "0",
+            paramLabel = "REC",
+            description = "A recording directory; or a perf.data, which is sent once.")
     private Path rec;
 
     @Option(names = "--kafka", required = true, paramLabel = "HOST:PORT", description = "Brokers, with commas between.")
@@ -70,44 +75,68 @@ final class ShipCommand implements Callable<Integer> {
             description = "Serve /metrics, /healthz and /readyz.")
     private @Nullable ListenAddress listen;
 
+    @Mixin
+    private KallsymsOption kallsyms = new KallsymsOption();
+
     @Override
     public Integer call() {
         if (inventoryInterval.toSeconds() < 1) {
             throw new UsageException("--inventory-interval is below a second; choose a longer one");
         }
         try (KafkaDestination kafka = new KafkaDestination(new ProducerSettings(brokers, producerConfig), topic)) {
-            Recording recording = Journal.open(rec);
-            Outbox outbox = new Outbox(kafka, !once, Terminal::say);
+            Recording recording = kallsyms.open(rec);
+            boolean follows = !once && !(recording instanceof PerfData);
+            Outbox outbox = new Outbox(kafka, follows, Terminal::say);
             try (CursorStore cursors = new CursorStore(stateDirectory(), topic);
                     Endpoint _ = listen == null ? null : serve(listen, outbox)) {
-                return ship(recording, outbox, cursors);
+                return follows ? follow(recording, outbox, cursors) : shipOnce(recording, outbox, cursors);
             }
         }
     }
 
-    private int ship(Recording recording, Outbox outbox, CursorStore cursors) {
+    private int shipOnce(Recording recording, Outbox outbox, CursorStore cursors) {
         Context context = new Context();
-        Shipment shipment = new Shipment(
-                context,
-                new Shipment.Options(host, samples, addresses, inventoryInterval),
-                Resumption.of(recording, cursors.load()),
-                outbox,
-                cursors::save);
-        Replay replay = samples ? new Replay(recording) : new Replay(recording).changesOnly();
-        if (once) {
-            int status = replay.run(context, shipment);
-            Terminal.say("shipped " + outbox.delivered() + " messages to topic " + topic);
-            return status;
-        }
+        int status = replay(recording).run(context, shipment(context, recording, outbox, cursors));
+        Terminal.say("shipped " + outbox.delivered() + " messages to topic " + topic);
+        return status;
+    }
+
+    /**
+     * The timeline holds an event back until later marks settle it, and a killed recorder stores none. So a pass ends
+     * when the recording falls silent, which sends what is held, and the next one waits at that place.
+     */
+    private int follow(Recording recording, Outbox outbox, CursorStore cursors) {
         // The cursor on disk is right at every instant, so being told to stop is an orderly end.
         Thread onSignal = new Thread(() -> Runtime.getRuntime().halt(ExitStatus.DONE));
         Runtime.getRuntime().addShutdownHook(onSignal);
         try {
             Terminal.say("shipping " + rec + " to topic " + topic + " at " + brokers);
-            return replay.following().run(context, shipment);
+            Cursor silentAt = null;
+            while (true) {
+                Context context = new Context();
+                Shipment shipment = shipment(context, recording, outbox, cursors);
+                Cursor settled = silentAt;
+                replay(recording)
+                        .following(() -> !shipment.position().equals(settled))
+                        .run(context, shipment);
+                silentAt = shipment.position();
+            }
         } finally {
             Runtime.getRuntime().removeShutdownHook(onSignal);
         }
+    }
+
+    private Replay replay(Recording recording) {
+        return samples ? new Replay(recording) : new Replay(recording).changesOnly();
+    }
+
+    private Shipment shipment(Context context, Recording recording, Outbox outbox, CursorStore cursors) {
+        return new Shipment(
+                context,
+                new Shipment.Options(host, samples, addresses, inventoryInterval),
+                Resumption.of(recording, cursors.load()),
+                outbox,
+                cursors::save);
     }
 
     private static Endpoint serve(ListenAddress address, Outbox outbox) {

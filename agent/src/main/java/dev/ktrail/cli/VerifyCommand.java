@@ -20,6 +20,7 @@ import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.text.VerifyOutput;
+import dev.ktrail.perfdata.PerfData;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -51,6 +52,12 @@ final class VerifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
+        if (PerfData.claims(rec)) {
+            // Opening refuses what is no perf.data either.
+            PerfData.open(rec, null, _ -> {});
+            throw new KtrailException("cannot verify: a perf.data does not say which boot it is from, and lacks the"
+                    + " pokes since its end; verify a recording of `ktrail record`");
+        }
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             TextBaseline baseline = lastBaseline();
             TextScan scan = RunningKernel.scan(baseline);

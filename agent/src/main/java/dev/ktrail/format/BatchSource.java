@@ -1,5 +1,6 @@
 package dev.ktrail.format;
 
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +10,11 @@ public interface BatchSource extends AutoCloseable {
     /** The next batch, or null at the end. A following source waits for more instead of ending. */
     @Nullable
     Batch next();
+
+    /** The same, but a source that follows a recorder also ends once it has waited that long. */
+    default @Nullable Batch next(Duration patience) {
+        return next();
+    }
 
     /** The damage met so far. Where it cost records, a {@code damaged} gap is also among the batches. */
     List<Damage> damage();

@@ -1,7 +1,6 @@
 package dev.ktrail.journal;
 
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,12 +23,7 @@ public record JournalSettings(
     /** The defaults. Under sudo, the owner is the invoking user. */
     public static JournalSettings of(Path directory) {
         return new JournalSettings(
-                directory,
-                Retention.DEFAULT,
-                null,
-                System.getenv("SUDO_UID"),
-                16L << 20,
-                warning -> {});
+                directory, Retention.DEFAULT, null, System.getenv("SUDO_UID"), 16L << 20, warning -> {});
     }
 
     public JournalSettings withRetention(Retention value) {

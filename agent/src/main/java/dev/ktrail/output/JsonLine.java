@@ -123,7 +123,9 @@ public final class JsonLine {
     public JsonLine place(@Nullable Location location) {
         return location == null
                 ? unknown("symbol").unknown("offset").unknown("module")
-                : string("symbol", location.symbol()).number("offset", location.offset()).string("module", location.module());
+                : string("symbol", location.symbol())
+                        .number("offset", location.offset())
+                        .string("module", location.module());
     }
 
     public JsonLine bytes(@Nullable String key, byte @Nullable [] value) {

@@ -135,6 +135,12 @@ class RecordCommandIT {
                         .expect(1)
                         .stderr())
                 .contains("no such process");
+        assertThat(Ktrail.command("record", "--max-age", "6M")
+                        .in(dir)
+                        .run()
+                        .expect(2)
+                        .stderr())
+                .contains("leaves the unit in doubt");
         assertThat(dir).isEmptyDirectory();
     }
 }

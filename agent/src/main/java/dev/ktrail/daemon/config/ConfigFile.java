@@ -12,7 +12,6 @@ import dev.ktrail.probe.ProbeRequest;
 import dev.ktrail.probe.ProbeSpec;
 import dev.ktrail.symbols.Glob;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

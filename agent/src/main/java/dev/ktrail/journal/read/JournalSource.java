@@ -6,6 +6,7 @@ import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
 import dev.ktrail.journal.segment.Segment;
 import dev.ktrail.journal.segment.Summary;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,6 +50,16 @@ final class JournalSource implements BatchSource {
 
     @Override
     public @Nullable Batch next() {
+        return next(Long.MAX_VALUE);
+    }
+
+    @Override
+    public @Nullable Batch next(Duration patience) {
+        return next(patience.toNanos() / POLL_NANOS);
+    }
+
+    private @Nullable Batch next(long mostPolls) {
+        long waited = 0;
         lock.lock();
         try {
             while (!closed) {
@@ -60,7 +71,7 @@ final class JournalSource implements BatchSource {
                     return null;
                 }
                 if (!(cursors.isEmpty() ? startRun() : merge())) {
-                    if (!query.follow()) {
+                    if (!query.follow() || waited++ >= mostPolls) {
                         return null;
                     }
                     LockSupport.parkNanos(POLL_NANOS);

@@ -59,7 +59,8 @@ final class Health {
             }
         }
         for (HookInventory.Livepatch patch : listed) {
-            List<Location> functions = patch.functions().stream().map(Health::location).toList();
+            List<Location> functions =
+                    patch.functions().stream().map(Health::location).toList();
             Livepatch.State state = direction(patch, origin);
             update(
                     new Livepatch(patch.name(), state, functions),

@@ -86,6 +86,24 @@ public final class HookChange {
         return Hook.of(site, after.has(use.mechanism) ? after : before, use.mechanism, livepatched, rules);
     }
 
+    /** The hook as if the attachment were its only one. */
+    public Hook alone() {
+        Hook hook = hook();
+        return new Hook(
+                hook.address(),
+                hook.function(),
+                hook.offset(),
+                hook.module(),
+                hook.mechanism(),
+                hook.route(),
+                hook.trampoline(),
+                List.of(user()),
+                hook.opsCount(),
+                hook.sharedWith(),
+                hook.onLivepatched(),
+                rules == null ? null : unexpected());
+    }
+
     /** The attachment itself; of a BPF trampoline's programs, the last. */
     public Hook.User user() {
         List<Hook.User> users = new ArrayList<>(1);

@@ -29,7 +29,9 @@ public record HookState(
 
     /** Those that are enabled, or in transition. */
     public List<Livepatch> presentLivepatches() {
-        return livepatches.stream().filter(patch -> patch.state() != Livepatch.State.DISABLED).toList();
+        return livepatches.stream()
+                .filter(patch -> patch.state() != Livepatch.State.DISABLED)
+                .toList();
     }
 
     /** The functions of a patch that it does not divert: those of a module that is not loaded, or all with ftrace off. */

@@ -1,9 +1,9 @@
 package dev.ktrail.model.hooks;
 
-import java.util.Objects;
 import dev.ktrail.decode.Location;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 
 /**
  * A livepatch, named after its module.
@@ -15,7 +15,6 @@ public record Livepatch(String name, State state, List<Location> functions) {
     public List<String> functionNames() {
         return functions.stream().map(Location::symbol).filter(Objects::nonNull).toList();
     }
-
 
     /** In a transition, some tasks run the old code and some the new. */
     public enum State {

@@ -7,7 +7,6 @@ import dev.ktrail.model.hooks.HookObserver;
 import dev.ktrail.model.hooks.Mechanism;
 import dev.ktrail.model.hooks.PokeKind;
 import dev.ktrail.symbols.Glob;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;

@@ -5,7 +5,8 @@ import dev.ktrail.model.hooks.Hook;
 import java.util.List;
 
 /**
- * A hook from its first attachment to its last one's end or, in a storm, all the hooks of one action.
+ * A hook from its first attachment to its last one's end or, in a storm, all the hooks of one action. An
+ * unexpected attachment that leaves before the others also has a life of its own.
  *
  * @param hooks one, unless it is a storm; as they last stood
  * @param from the run's start for what is older than that

@@ -34,10 +34,11 @@ public final class HookLives {
     private record Action(
             Mechanism mechanism,
             @Nullable String callback,
-            @Nullable Integer tid) {
+            @Nullable Integer tid,
+            @Nullable Boolean unexpected) {
         static Action of(Hook hook) {
             Actor by = hook.by();
-            return new Action(hook.mechanism(), hook.callback(), by == null ? null : by.tid());
+            return new Action(hook.mechanism(), hook.callback(), by == null ? null : by.tid(), hook.unexpected());
         }
     }
 
@@ -96,7 +97,12 @@ public final class HookLives {
             if (change.change() == Change.REMOVED) {
                 ended.add(life(change.hook(), change.origin().at(), true));
             } else {
-                older.merge(Site.of(change.hook()), start(change.user().origin().since()), HookLives::earlier);
+                Moment from = start(change.user().origin().since());
+                older.merge(Site.of(change.hook()), from, HookLives::earlier);
+                if (change.unexpected()) {
+                    ended.add(new HookLife(
+                            List.of(change.alone()), from, change.origin().at(), true));
+                }
             }
         }
         waiting.clear();

@@ -1,6 +1,5 @@
 package dev.ktrail.output.hooks;
 
-import java.util.Objects;
 import dev.ktrail.decode.Location;
 import dev.ktrail.format.Units;
 import dev.ktrail.model.hooks.Change;
@@ -19,6 +18,7 @@ import dev.ktrail.output.text.MismatchOutput;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,8 +1,8 @@
 package dev.ktrail.output.hooks;
 
-import dev.ktrail.model.hooks.HookState;
 import dev.ktrail.model.hooks.Actor;
 import dev.ktrail.model.hooks.Hook;
+import dev.ktrail.model.hooks.HookState;
 import dev.ktrail.model.hooks.Livepatch;
 import dev.ktrail.model.hooks.Mechanism;
 import dev.ktrail.model.hooks.Trampoline;

@@ -41,7 +41,9 @@ public final class HookTable {
     public static void json(Out out, List<Hook> hooks, HookState state) {
         JsonLine json = new JsonLine(out);
         hooks.forEach(hook -> HookJson.fields(json.begin("hook"), hook).end());
-        state.presentLivepatches().forEach(patch -> HookJson.fields(json.begin("livepatch"), patch, state).end());
+        state.presentLivepatches()
+                .forEach(patch ->
+                        HookJson.fields(json.begin("livepatch"), patch, state).end());
         FtraceState ftrace = state.ftrace();
         if (ftrace != null && ftrace != FtraceState.ENABLED) {
             json.begin("ftrace").string("state", ftrace.label()).end();

@@ -1,6 +1,5 @@
 package dev.ktrail.output.hooks;
 
-import dev.ktrail.decode.Location;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.model.hooks.Change;
 import dev.ktrail.model.hooks.HookObserver;
@@ -10,7 +9,6 @@ import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.text.MismatchOutput;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** A timeline event as one JSON line. */
 public final class TimelineJson {
@@ -59,7 +57,8 @@ public final class TimelineJson {
     }
 
     private static JsonLine hook(JsonLine json, Detail.HookChanged changed, Moment at) {
-        HookJson.site(json, changed.hook()).string("user_change", changed.direction().label());
+        HookJson.site(json, changed.hook())
+                .string("user_change", changed.direction().label());
         HookJson.user(json, "user", changed.user());
         if (changed.direction() == Change.REMOVED) {
             json.number("duration_ns", changed.lifetimeNs(at));
@@ -92,7 +91,8 @@ public final class TimelineJson {
     }
 
     private static JsonLine poke(JsonLine json, HookObserver.Poke poke) {
-        return json.address("address", poke.address()).place(poke.location())
+        return json.address("address", poke.address())
+                .place(poke.location())
                 .bytes("old", poke.oldBytes())
                 .bytes("new", poke.newBytes())
                 .string("kind", poke.kind().label())

@@ -42,7 +42,7 @@ public final class KafkaDestination implements Destination, AutoCloseable {
 
     @Override
     public void deliver(List<Message> messages) {
-        Producer<byte[], byte[]> client = producer != null ? producer : connect();
+        Producer<byte[], byte[]> client = producer != null ? producer : reconnect();
         producer = client;
         AtomicInteger acknowledged = new AtomicInteger();
         AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
@@ -84,6 +84,15 @@ public final class KafkaDestination implements Destination, AutoCloseable {
         if (producer != null) {
             producer.close(Duration.ZERO);
             producer = null;
+        }
+    }
+
+    /** The settings were accepted at the start, so a refusal now may pass, as when a key store is being replaced. */
+    private Producer<byte[], byte[]> reconnect() {
+        try {
+            return connect();
+        } catch (UsageException e) {
+            throw new Failure("cannot ship to topic " + topic + ": " + e.getMessage(), 0);
         }
     }
 

@@ -145,7 +145,7 @@ final class RecordJson implements RecordPrinter.Syntax {
         json.beginArray("stack");
         for (int i = 0; i < stack.length; i++) {
             json.beginObject(null).address("address", stack[i]);
- json.place(Frames.frame(context, sample, stack, i)).endObject();
+            json.place(Frames.frame(context, sample, stack, i)).endObject();
         }
         json.endArray();
     }

@@ -1,7 +1,6 @@
 package dev.ktrail.output.records;
 
 import dev.ktrail.decode.Context;
-import dev.ktrail.decode.Location;
 import dev.ktrail.format.perf.BpfEvent;
 import dev.ktrail.format.perf.Comm;
 import dev.ktrail.format.perf.Ksymbol;
@@ -12,7 +11,6 @@ import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TaskChange;
 import dev.ktrail.format.perf.TextPoke;
 import dev.ktrail.output.JsonLine;
-import org.jspecify.annotations.Nullable;
 
 /** The JSON fields of a record other than a sample. */
 final class SideBandJson {
@@ -22,7 +20,8 @@ final class SideBandJson {
         switch (record.type()) {
             case RecordType.TEXT_POKE -> {
                 TextPoke poke = TextPoke.of(record);
-                json.address("address", poke.address()).place(context.kernelSymbols().resolve(poke.address()));
+                json.address("address", poke.address())
+                        .place(context.kernelSymbols().resolve(poke.address()));
                 json.bytes("old", poke.oldBytes()).bytes("new", poke.newBytes());
             }
             case RecordType.KSYMBOL -> {

@@ -81,6 +81,14 @@ final class Coverage implements Listener {
         return fromNs() > toNs() || fromNs() >= range.untilNs();
     }
 
+    boolean startsLate() {
+        return range.sinceNs() != Long.MIN_VALUE && range.sinceNs() < firstNs;
+    }
+
+    boolean endsEarly() {
+        return range.untilNs() != Long.MAX_VALUE && range.untilNs() - 1 > lastNs;
+    }
+
     long fromNs() {
         return Math.max(firstNs, range.sinceNs());
     }

@@ -2,11 +2,19 @@ package dev.ktrail.output.report;
 
 import dev.ktrail.decode.Moment;
 import dev.ktrail.model.hooks.Actor;
+import dev.ktrail.model.hooks.Evidence;
 import dev.ktrail.model.hooks.Hook;
 import dev.ktrail.model.timeline.HookLife;
 import dev.ktrail.output.hooks.Words;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -32,31 +40,83 @@ final class HookRows {
             boolean removed,
             int run) {}
 
+    /** An unexpected hook or storm, from the run that first saw it to the last. */
+    record Stay(Row first, Row last) {}
+
+    /** Lists of names within one budget, in which the oldest are emptied to make room. */
+    private static final class Names {
+        private final Deque<ArrayList<String>> lists = new ArrayDeque<>();
+        private int total;
+
+        List<String> keep(List<String> names) {
+            ArrayList<String> kept = new ArrayList<>(names);
+            lists.add(kept);
+            total += kept.size();
+            while (total > MAX_STORM_NAMES) {
+                ArrayList<String> oldest = lists.remove();
+                total -= oldest.size();
+                oldest.clear();
+                oldest.trimToSize();
+            }
+            return kept;
+        }
+    }
+
     private final Latest<Row> rows = new Latest<>(MAX_ROWS);
-    private int passedNames;
-    private int standingNames;
+    private final Names passedNames = new Names();
+    private final Names standingNames = new Names();
+    /** The unexpected hooks that were there when the previous run ended, and when the latest did. */
+    private Set<String> inherited = Set.of();
+
+    private Set<String> left = new HashSet<>();
+    private int latestRun;
     private long unexpected;
 
     void add(HookLife life, int run) {
-        int count = life.hooks().size();
+        if (run != latestRun) {
+            inherited = run == latestRun + 1 ? left : Set.of();
+            left = new HashSet<>();
+            latestRun = run;
+        }
         List<Hook> odd = life.hooks().stream()
                 .filter(hook -> Boolean.TRUE.equals(hook.unexpected()))
                 .toList();
-        List<String> places = !life.isStorm() || reserve(count, life.removed())
-                ? life.hooks().stream().map(Hook::place).toList()
-                : List.of();
-        Row row = new Row(life.first(), places, count, odd.size(), life.from(), life.to(), life.removed(), run);
+        for (Hook hook : odd) {
+            unexpected += hook.evidence() == Evidence.BASELINE && inherited.contains(key(hook)) ? 0 : 1;
+            if (!life.removed()) {
+                left.add(key(hook));
+            }
+        }
+        List<String> places = life.hooks().stream().map(Hook::place).toList();
+        List<String> kept = life.isStorm() ? (life.removed() ? passedNames : standingNames).keep(places) : places;
+        Row row = new Row(life.first(), kept, places.size(), odd.size(), life.from(), life.to(), life.removed(), run);
         rows.add(row, !life.removed() || !odd.isEmpty());
-        unexpected += odd.size();
     }
 
-    private boolean reserve(int names, boolean passed) {
-        if ((passed ? passedNames : standingNames) + names > MAX_STORM_NAMES) {
-            return false;
+    private static String key(Hook hook) {
+        return hook.mechanism().label() + " " + hook.place();
+    }
+
+    /** Each run has a row of its own for a hook that outlasts a restart; here they are joined. */
+    List<Stay> unexpectedStays() {
+        List<Stay> stays = new ArrayList<>();
+        Map<String, Integer> lasting = new HashMap<>();
+        for (Row row : rows.sorted(Row::run)) {
+            if (row.unexpected() == 0) {
+                continue;
+            }
+            Integer index = row.hook().evidence() == Evidence.BASELINE ? lasting.remove(key(row.hook())) : null;
+            if (index == null || stays.get(index).last().run() != row.run() - 1) {
+                index = stays.size();
+                stays.add(new Stay(row, row));
+            } else {
+                stays.set(index, new Stay(stays.get(index).first(), row));
+            }
+            if (!row.removed()) {
+                lasting.put(key(row.hook()), index);
+            }
         }
-        passedNames += passed ? names : 0;
-        standingNames += passed ? 0 : names;
-        return true;
+        return stays;
     }
 
     /** Oldest first. */
@@ -68,6 +128,7 @@ final class HookRows {
         return rows.dropped();
     }
 
+    /** A hook that outlasts a restart of the recorder counts once. */
     long unexpected() {
         return unexpected;
     }

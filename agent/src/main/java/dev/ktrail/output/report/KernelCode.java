@@ -125,6 +125,13 @@ final class KernelCode implements Listener {
     }
 
     @Override
+    public void advance(long monoNs) {
+        if (inTime()) {
+            text.advance(monoNs);
+        }
+    }
+
+    @Override
     public void runFinished() {
         if (inTime()) {
             text.runFinished();
@@ -132,7 +139,10 @@ final class KernelCode implements Listener {
     }
 
     private boolean inTime() {
-        passed |= !context.replaying() && context.wallNs(context.nowNs()) >= untilNs;
+        if (!passed && !context.replaying() && context.wallNs(context.nowNs()) >= untilNs) {
+            passed = true;
+            text.advance(context.nowNs());
+        }
         return !passed;
     }
 

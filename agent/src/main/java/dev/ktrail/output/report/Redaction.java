@@ -4,6 +4,7 @@ import dev.ktrail.decode.Location;
 import dev.ktrail.model.text.Disassembler;
 import dev.ktrail.model.text.Listing;
 import dev.ktrail.output.Escapes;
+import dev.ktrail.output.KernelAddresses;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -15,7 +16,6 @@ import java.util.regex.Pattern;
  * the page passes through here. It goes by what values look like, so a word added elsewhere cannot leak one.
  */
 final class Redaction {
-    private static final Pattern ADDRESS = Pattern.compile("(?i)0xff[0-9a-f]{14}|ffff[0-9a-f]{12}");
     /** An operand can hold an address in 32 bits, or as a negative displacement. Small negative numbers are none. */
     private static final Pattern WIDE_OPERAND = Pattern.compile("-?0x(?!f{4}(?:f{8})?[0-9a-f]{4}\\b)[0-9a-f]{7,}");
 
@@ -37,7 +37,7 @@ final class Redaction {
         String plain = Escapes.forTerminal(untrusted);
         return addresses
                 ? plain
-                : ADDRESS.matcher(plain).replaceAll(found -> "(address " + number(found.group()) + ")");
+                : KernelAddresses.IN_TEXT.matcher(plain).replaceAll(found -> "(address " + number(found.group()) + ")");
     }
 
     /** An instruction with its target by name. A distance to other code would give away where that code lies. */

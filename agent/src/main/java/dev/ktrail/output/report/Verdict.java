@@ -1,7 +1,7 @@
 package dev.ktrail.output.report;
 
-import dev.ktrail.decode.Location;
 import dev.ktrail.decode.DatedGap;
+import dev.ktrail.decode.Location;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.model.hooks.Actor;
@@ -89,7 +89,8 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
                 faults.add("Livepatch " + patch.name() + " is "
                         + (patch.state().inTransition() ? "in transition" : "disabled"));
             } else if (!unhooked.isEmpty()) {
-                faults.add("Livepatch " + patch.name() + " is not in effect on " + unhooked.getFirst().describe()
+                faults.add("Livepatch " + patch.name() + " is not in effect on "
+                        + unhooked.getFirst().describe()
                         + (unhooked.size() > 1 ? " and " + (unhooked.size() - 1) + " more" : ""));
             }
         }
@@ -145,10 +146,9 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             return new Card(
                     "Unexpected", Tone.PLAIN, "Not checked", "the recorder had no rules for expected hooks", List.of());
         }
-        List<String> lines = findings.hooks.rows().stream()
-                .filter(row -> row.unexpected() > 0)
-                .sorted(Comparator.comparing(row -> !findings.stands(row)))
-                .map(row -> describe(row) + (findings.stands(row) ? "" : " (gone)"))
+        List<String> lines = findings.hooks.unexpectedStays().stream()
+                .sorted(Comparator.comparing(stay -> !findings.stands(stay.last())))
+                .map(stay -> describe(stay.first()) + (findings.stands(stay.last()) ? "" : " (gone)"))
                 .toList();
         String caption = count == 0 ? "the rules cover every hook seen" : "not covered by any rule";
         return new Card("Unexpected", count == 0 ? Tone.GOOD : Tone.BAD, Phrases.number(count), caption, lines);
@@ -200,6 +200,12 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             lines.add(Phrases.count(alike.size(), "gap") + ": " + cause
                     + (lost == 0 ? "" : ", " + Phrases.count(lost, "record") + " lost"));
         });
+        if (findings.coverage.startsLate()) {
+            lines.add("The range starts before the recording does");
+        }
+        if (findings.coverage.endsEarly()) {
+            lines.add("The range ends after the recording does");
+        }
         if (!damage.isEmpty()) {
             lines.add("Damage in " + Phrases.count(damage.size(), "place") + " of the recording");
         }
@@ -210,8 +216,9 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             return new Card("Not covered", Tone.GOOD, "Nothing", "no gap, loss or missing feature", lines);
         }
         int features = findings.coverage.lacking().size();
-        String figure =
-                gaps.isEmpty() && features > 0 ? Phrases.count(features, "feature") : Phrases.count(gaps.size(), "gap");
+        String figure = !gaps.isEmpty()
+                ? Phrases.count(gaps.size(), "gap")
+                : features > 0 ? Phrases.count(features, "feature") : "Part";
         return new Card("Not covered", Tone.WARN, figure, "silence there proves nothing", lines);
     }
 }

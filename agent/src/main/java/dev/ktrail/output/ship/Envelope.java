@@ -4,12 +4,12 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.ktrail.output.KernelAddresses;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Set;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Envelope {
     private static final JsonFactory JSON = new JsonFactory();
-    private static final Pattern KERNEL_ADDRESS = Pattern.compile("(?i)0xff[0-9a-f]{14}");
     /** Machine code holds addresses as operands. */
     private static final Set<String> CODE = Set.of("old", "new");
 
@@ -40,7 +39,7 @@ final class Envelope {
             out.writeStartObject();
             out.writeStringField("host", host);
             if (id != null) {
-                out.writeStringField("id", KERNEL_ADDRESS.matcher(id).replaceAll("(address)"));
+                out.writeStringField("id", KernelAddresses.IN_TEXT.matcher(id).replaceAll("(address)"));
             }
             while (in.nextToken() != null) {
                 copy(in, out);
@@ -55,7 +54,7 @@ final class Envelope {
         if (addresses) {
             out.copyCurrentEvent(in);
         } else if (in.currentToken() == JsonToken.VALUE_STRING) {
-            Matcher found = KERNEL_ADDRESS.matcher(in.getText());
+            Matcher found = KernelAddresses.IN_TEXT.matcher(in.getText());
             out.writeString(found.matches() || isCode(in) ? null : found.replaceAll("(address)"));
         } else if (in.currentToken() == JsonToken.VALUE_NUMBER_INT && isAddress(in)) {
             out.writeNull();

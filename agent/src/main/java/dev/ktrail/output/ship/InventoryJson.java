@@ -56,7 +56,8 @@ final class InventoryJson {
         }
         json.endArray().beginArray("livepatches");
         state.presentLivepatches()
-                .forEach(patch -> HookJson.fields(json.beginObject(null), patch, state).endObject());
+                .forEach(patch ->
+                        HookJson.fields(json.beginObject(null), patch, state).endObject());
         json.endArray().beginArray("gaps");
         long now = context.now().wallNs();
         for (DatedGap gap : context.gaps().overlapping(RecordStream.CHANGES, new TimeRange(now + 1, now + 2))) {

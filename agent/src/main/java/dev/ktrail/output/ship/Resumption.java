@@ -70,16 +70,24 @@ public final class Resumption {
         return markNs <= deliveredNs;
     }
 
-    /** Pruning that ends close to the cursor may have taken an event that was still held back there. */
+    /** A loss that ends close to the cursor may have taken an event that was still held back there. */
     void heard(Gap gap) {
-        Long toNs = gap.toNs();
-        if (gap.reason() == Gap.Reason.PRUNED
-                && gap.affects(RecordStream.CHANGES)
-                && deliveredNs != Long.MAX_VALUE
-                && toNs != null
-                && toNs + HOLD_NS > deliveredNs) {
+        if (gap.affects(RecordStream.CHANGES) && lostSince(gap, HOLD_NS)) {
             deliveredNs = Long.MIN_VALUE;
         }
+    }
+
+    /** Whether a gap that is told ahead of the cursor reaches past it, and may be news for all that. */
+    boolean straddles(Gap gap) {
+        return lostSince(gap, 0);
+    }
+
+    /** Only pruning and damage befall what is already stored. */
+    private boolean lostSince(Gap gap, long marginNs) {
+        Long toNs = gap.toNs();
+        return (gap.reason() == Gap.Reason.PRUNED || gap.reason() == Gap.Reason.DAMAGED)
+                && toNs != null
+                && toNs + marginNs > deliveredNs;
     }
 
     /** What was pruned after it had been delivered is not missing from the topic. */

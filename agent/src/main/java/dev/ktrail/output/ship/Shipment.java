@@ -3,6 +3,7 @@ package dev.ktrail.output.ship;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Listener;
+import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.Sample;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.RecordStream;
@@ -123,11 +124,19 @@ public final class Shipment implements Listener {
     }
 
     private void commit() {
-        if (unsaved) {
-            outbox.flush();
-            cursors.accept(new Cursor(Cursor.name(context.run()), lastMarkNs, context.wallNs(lastMarkNs)));
+        if (!unsaved) {
+            return;
+        }
+        outbox.flush();
+        if (!resumption.delivered(lastMarkNs)) {
+            cursors.accept(position());
             unsaved = false;
         }
+    }
+
+    /** The last mark heard. */
+    public Cursor position() {
+        return new Cursor(Cursor.name(context.run()), lastMarkNs, context.wallNs(lastMarkNs));
     }
 
     private boolean isNew() {
@@ -139,16 +148,18 @@ public final class Shipment implements Listener {
             return;
         }
         inventoryStale = true;
-        TimelineEvent told = event.detail() instanceof Detail.Missing missing
-                ? new TimelineEvent(
-                        event.id(),
-                        event.at(),
-                        event.by(),
-                        event.thread(),
-                        event.evidence(),
-                        event.supporting(),
-                        new Detail.Missing(resumption.narrow(missing.gap(), context)))
-                : event;
+        TimelineEvent told = event;
+        if (event.detail() instanceof Detail.Missing(DatedGap gap)) {
+            DatedGap narrowed = resumption.narrow(gap, context);
+            told = new TimelineEvent(
+                    event.id() + idSuffix(gap, narrowed),
+                    event.at(),
+                    event.by(),
+                    event.thread(),
+                    event.evidence(),
+                    event.supporting(),
+                    new Detail.Missing(narrowed));
+        }
         TimelineJson.write(json, told);
         send(event.at().wallNs(), null);
     }
@@ -163,11 +174,18 @@ public final class Shipment implements Listener {
 
     /** The timeline tells only the gaps in {@code changes}. */
     private void sampleGap(Gap gap) {
-        if (isNew() && !context.replaying()) {
-            DatedGap dated = resumption.narrow(context.dated(gap), context);
-            GapOutput.fields(json.begin("gap").at(context.now()), dated).end();
-            send(context.now().wallNs(), context.nowNs() + ":" + gap.identity());
+        if ((isNew() || resumption.straddles(gap)) && !context.replaying()) {
+            DatedGap whole = context.dated(gap);
+            DatedGap narrowed = resumption.narrow(whole, context);
+            GapOutput.fields(json.begin("gap").at(context.now()), narrowed).end();
+            send(context.now().wallNs(), context.nowNs() + ":" + gap.identity() + idSuffix(whole, narrowed));
         }
+    }
+
+    /** A consumer keeps the last message of an id, so a gap cut to a later cursor must not replace a wider one. */
+    private static String idSuffix(DatedGap whole, DatedGap narrowed) {
+        Moment from = narrowed.from();
+        return from == null || narrowed.equals(whole) ? "" : ":from:" + from.monoNs();
     }
 
     private void inventory() {

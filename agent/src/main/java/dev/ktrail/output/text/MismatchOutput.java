@@ -4,7 +4,6 @@ import dev.ktrail.decode.Location;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.output.JsonLine;
 import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
 
 /** How every command shows a {@code text_mismatch}. */
 public final class MismatchOutput {
@@ -14,7 +13,8 @@ public final class MismatchOutput {
 
     /** Adds a mismatch's fields to an open object. */
     public static JsonLine fields(JsonLine json, TextMismatch mismatch) {
-        return json.address("address", mismatch.address()).place(mismatch.location())
+        return json.address("address", mismatch.address())
+                .place(mismatch.location())
                 .bytes("old", mismatch.oldBytes())
                 .bytes("new", mismatch.newBytes())
                 .string("cause", mismatch.cause().label());

@@ -55,22 +55,29 @@ public final class HookedKernel {
 
     /** Adds what a recorder with every feature reads at its start: empty lists of hooks, and the kernel's code. */
     public HookedKernel inventoried() {
+        return inventoried("");
+    }
+
+    public HookedKernel inventoried(String enabledFunctions) {
         byte[] text = new byte[FUNCTION_BYTES * (functions + 1)];
         for (int i = 0; i < functions; i++) {
             System.arraycopy(NOP, 0, text, FUNCTION_BYTES * i, NOP.length);
         }
-        ReadTime read = new ReadTime(0, 1);
-        Blob none = Blob.of(new byte[0]);
-        fact(0, new TextBaseline(read, TEXT, Blob.of(text), true));
+        fact(0, new TextBaseline(new ReadTime(0, 1), TEXT, Blob.of(text), true));
+        return listed(0, enabledFunctions);
+    }
+
+    /** Adds a reading of the kernel's lists. */
+    public HookedKernel listed(long timeNs, String enabledFunctions) {
         return fact(
-                0,
+                timeNs,
                 new HookInventory(
-                        read,
-                        HookInventory.Trigger.START,
-                        0,
+                        new ReadTime(timeNs, timeNs + 1),
+                        timeNs == 0 ? HookInventory.Trigger.START : HookInventory.Trigger.INTERVAL,
+                        (int) (timeNs >> 30),
                         false,
-                        none,
-                        none,
+                        Blob.of(enabledFunctions.getBytes(StandardCharsets.UTF_8)),
+                        Blob.of(new byte[0]),
                         true,
                         true,
                         false,

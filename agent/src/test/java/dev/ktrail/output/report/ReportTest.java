@@ -8,16 +8,21 @@ import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.Runs;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.ByteRuns;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.ReadTime;
+import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.model.calls.HotCalls;
 import dev.ktrail.model.text.Disassembler;
 import dev.ktrail.model.text.Listing;
 import dev.ktrail.model.timeline.HookedKernel;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -72,6 +77,70 @@ class ReportTest {
                 .containsExactly(
                         tuple(List.of("f0"), "in place", 1_000_000L, 9_000_000L),
                         tuple(List.of("f1"), "removed", 3_000_000L, 3_200_000L));
+    }
+
+    @Test
+    void anUnexpectedHookIsNotLostInAStormOfExpectedOnes() {
+        HookedKernel kernel = new HookedKernel(200, i -> i == 150 ? "odd" : "f" + i)
+                .inventoried()
+                .by("tool", "/bin/tool");
+        kernel.fact(0, expecting("f*"));
+        for (int i = 0; i < 200; i++) {
+            kernel.hook(i, SECOND + i);
+        }
+
+        assertThat(Page.of(kernel.until(9 * SECOND)).card("Unexpected")).endsWith("|ftrace on odd, by tool[7]|");
+    }
+
+    @Test
+    void aHookThatOutlastsARestartIsUnexpectedOnce() {
+        List<Batch> batches = new ArrayList<>(
+                kernel().fact(0, expecting("f0")).hook(1, SECOND).until(9 * SECOND));
+        List<Batch> later = new HookedKernel(3, i -> "f" + i)
+                .inventoried("f1 (1)\n")
+                .fact(0, expecting("f0"))
+                .until(9 * SECOND);
+        batches.add(Runs.start("boot-b", 0, Runs.BOOT_WALL_NS + 10 * SECOND));
+        batches.addAll(later.subList(1, later.size()));
+
+        Page page = Page.of(batches);
+
+        assertThat(page.data("hooks")).hasSize(2);
+        assertThat(page.card("Unexpected")).isEqualTo("|1|not covered by any rule|ftrace on f1, by tool[7]|");
+    }
+
+    @Test
+    void namesAnUnexpectedAttachmentThatSharedAnExpectedHook() {
+        ExpectedHooks rules = new ExpectedHooks(List.of(new ExpectedHooks.Rule(null, null, null, "/bin/tool")));
+        Page page = Page.of(kernel().fact(0, rules)
+                .hook(0, SECOND)
+                .listed(5 * SECOND, "f0 (2)\n")
+                .listed(10 * SECOND, "f0 (1)\n")
+                .until(20 * SECOND));
+
+        assertThat(page.headline()).isEqualTo("1 hook is unexpected.");
+        assertThat(page.card("Unexpected")).endsWith("|ftrace on f0 (gone)|");
+    }
+
+    @Test
+    void findsCodeThatWentWrongBeforeAQuietRange() {
+        Blob found = new ByteRuns()
+                .add(HookedKernel.site(2) + 16, new byte[] {1, 2, 3, 4, 5})
+                .build();
+        TextScan scan = new TextScan(new ReadTime(4 * SECOND, 5 * SECOND), found, new ByteRuns().build(), false, 0);
+        List<Batch> batches =
+                kernel().fact(5 * SECOND, scan).listed(40 * SECOND, "").until(60 * SECOND);
+
+        assertThat(Page.of(batches, seconds(20, 30), false).card("Unexplained")).contains("5 bytes still wrong");
+    }
+
+    @Test
+    void aRangeBeyondTheRecordingIsNotCovered() {
+        List<Batch> batches = kernel().until(9 * SECOND);
+
+        assertThat(Page.of(batches, seconds(-5, 5), false).card("Not covered")).contains("starts before the recording");
+        assertThat(Page.of(batches, seconds(1, 15), false).card("Not covered")).contains("ends after the recording");
+        assertThat(Page.of(batches, seconds(1, 5), false).card("Not covered")).startsWith("|Nothing|");
     }
 
     @Test

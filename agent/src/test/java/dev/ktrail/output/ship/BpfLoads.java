@@ -1,6 +1,7 @@
 package dev.ktrail.output.ship;
 
 import static dev.ktrail.format.RecordStream.CHANGES;
+import static dev.ktrail.format.RecordStream.SAMPLES;
 
 import dev.ktrail.decode.Runs;
 import dev.ktrail.format.Batch;
@@ -10,8 +11,10 @@ import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.journal.JournalSettings;
 import dev.ktrail.journal.JournalWriter;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.stream.LongStream;
 
 /** One made-up run in a real journal. Its BPF programs have consecutive ids, so a reader can tell if one is missing. */
@@ -45,6 +48,35 @@ final class BpfLoads implements AutoCloseable {
             nowNs += SECOND;
             journal.accept(new Batch.Mark(nowNs));
         }
+        return this;
+    }
+
+    /** Hits of an event that is not defined, a thousand a second, at times that do not compress. */
+    BpfLoads hit(int seconds) {
+        Random random = new Random(nowNs);
+        for (int i = 0; i < seconds; i++) {
+            byte[][] hits = new byte[1000][];
+            for (int hit = 0; hit < hits.length; hit++) {
+                hits[hit] = RecordBytes.sample(1, random.nextLong() >>> 20, 7, 7, nowNs + 1 + hit)
+                        .build();
+            }
+            ByteBuffer bytes = RecordBytes.batch(SAMPLES, 0, hits).bytes();
+            journal.accept(new Batch.Records(SAMPLES, 0, nowNs + 1, nowNs + hits.length, hits.length, false, bytes));
+            nowNs += SECOND;
+            journal.accept(new Batch.Mark(nowNs));
+        }
+        return this;
+    }
+
+    /** Flips a jump label and stores one mark at once, as a recorder that is killed just after. */
+    BpfLoads flipAndFallSilent() {
+        byte[] poke = RecordBytes.poke(0xffffffff81000000L, new byte[] {0x66, (byte) 0x90}, new byte[] {(byte) 0xeb, 4})
+                .trailer(7, 7, nowNs + 1)
+                .build();
+        ByteBuffer bytes = RecordBytes.batch(CHANGES, 0, poke).bytes();
+        journal.accept(new Batch.Records(CHANGES, 0, nowNs + 1, nowNs + 1, 1, false, bytes));
+        nowNs += 1_000_000;
+        journal.accept(new Batch.Mark(nowNs));
         return this;
     }
 

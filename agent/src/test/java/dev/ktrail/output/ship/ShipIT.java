@@ -125,6 +125,52 @@ class ShipIT {
     }
 
     @Test
+    void theLastEventOfARecorderThatFellSilentLeavesTheHostAndShippingGoesOn() {
+        Path rec = folder.resolve("rec");
+        try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1);
+                Running shipper = Ktrail.start(ship(rec, "silent"), "--samples")) {
+            run.load(3).hit(1).flipAndFallSilent();
+            Await.until(
+                    "the switch is in the topic",
+                    () -> broker.messages("silent").stream()
+                            .anyMatch(message -> message.get("type").equals("switch")));
+            run.load(20);
+            awaitLoaded("silent", 15);
+            shipper.stop().ok();
+        }
+        assertThat(broker.messages("silent"))
+                .filteredOn(message -> message.get("type").equals("sample"))
+                .hasSize(1000);
+    }
+
+    @Test
+    void aPerfDataIsSentOnce() {
+        Path data = folder.resolve("perf.data");
+        Path program = Programs.compileC("bench/workload.c");
+        Command.of(
+                        "perf",
+                        "record",
+                        "-o",
+                        data,
+                        "-e",
+                        "syscalls:sys_enter_getppid",
+                        "--",
+                        program,
+                        "syscall",
+                        25,
+                        0,
+                        "/dev/null")
+                .run()
+                .ok();
+
+        Ktrail.run(ship(data, "perf"), "--samples").ok();
+
+        assertThat(broker.messages("perf"))
+                .filteredOn(message -> message.get("type").equals("sample"))
+                .hasSize(25);
+    }
+
+    @Test
     void authenticatesOverTlsAndNeverShowsASecret() throws IOException {
         Path rec = folder.resolve("rec");
         try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1)) {

@@ -15,6 +15,7 @@ import dev.ktrail.format.Recording;
 import dev.ktrail.journal.Journal;
 import dev.ktrail.journal.JournalSettings;
 import dev.ktrail.journal.Retention;
+import dev.ktrail.model.timeline.HookedKernel;
 import dev.ktrail.testing.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,6 +26,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,6 +38,7 @@ class ShipmentTest {
 
     private final List<Map<String, Object>> topic = new ArrayList<>();
     private Cursor saved;
+    private Shipment.Options options = new Shipment.Options(null, false, false, Duration.ofMinutes(15));
 
     @Test
     void aShipperThatKeepsDyingLosesNothingAcrossRebootsAndAClockSteppingBack() {
@@ -92,6 +97,60 @@ class ShipmentTest {
         assertThat(topic.getFirst()).containsEntry("type", "gap").containsEntry("reason", "pruned");
         assertThat(Instant.parse((String) topic.getFirst().get("from")))
                 .isBetween(lastSent.minusSeconds(600), lastSent);
+
+        Map<String, Object> narrowed = topic.getFirst();
+        topic.clear();
+        saved = null;
+        ship(Integer.MAX_VALUE);
+        assertThat(topic.getFirst()).containsEntry("reason", "pruned").doesNotContainEntry("id", narrowed.get("id"));
+    }
+
+    @Test
+    void samplesPrunedOnBothSidesOfTheCursorAreSentAsAGap() {
+        options = new Shipment.Options(null, true, false, Duration.ofMinutes(15));
+        Cursor before;
+        try (BpfLoads run = run("boot-1", 1)) {
+            run.load(1).hit(2);
+            ship(Integer.MAX_VALUE);
+            before = saved;
+            topic.clear();
+            run.hit(250);
+        }
+
+        assertThat(ship(2000)).isFalse();
+
+        assertThat(topic.getFirst()).containsEntry("reason", "pruned").containsEntry("stream", "samples");
+        assertThat(saved.markNs()).isGreaterThanOrEqualTo(before.markNs());
+    }
+
+    @Test
+    void anInventoryFollowsEachIntervalOfRecordedTimeAndALargeOneComesInParts() {
+        long second = 1_000_000_000;
+        HookedKernel kernel = new HookedKernel(2000, i -> "f" + i).inventoried();
+        for (int i = 0; i < 2000; i++) {
+            kernel.hook(i, 10 * second + i);
+        }
+        List<Batch> batches = new ArrayList<>(kernel.until(second));
+        LongStream.rangeClosed(2, 130).forEach(seconds -> batches.add(new Batch.Mark(seconds * second)));
+        Context context = new Context();
+        options = new Shipment.Options(null, false, false, Duration.ofMinutes(1));
+        Outbox outbox = new Outbox(acknowledging(Integer.MAX_VALUE), false, line -> {});
+
+        Runs.decode(context, new Shipment(context, options, Resumption.of(null, null), outbox, moved -> {}), batches);
+
+        Map<Object, List<Map<String, Object>>> inventories = topic.stream()
+                .filter(message -> message.get("type").equals("inventory"))
+                .collect(Collectors.groupingBy(message -> message.get("mono_ns")));
+        assertThat(inventories).containsOnlyKeys("1000000000", "61000000000", "121000000000");
+        List<Map<String, Object>> parts = inventories.get("61000000000");
+        assertThat(parts)
+                .hasSizeGreaterThan(1)
+                .allMatch(part -> part.get("parts").equals((long) parts.size()));
+        assertThat(parts).map(part -> part.get("part")).isEqualTo(ids(1, parts.size()));
+        assertThat(parts.stream()
+                        .flatMap(part -> Json.maps(part.get("hooks")).stream())
+                        .map(hook -> hook.get("function")))
+                .isEqualTo(IntStream.range(0, 2000).mapToObj(i -> "f" + i).toList());
     }
 
     @Test
@@ -110,12 +169,13 @@ class ShipmentTest {
     void takesOutWhateverLooksLikeAKernelAddress() {
         byte[] object = """
                 {"address":"0xffffffff81000000","old":"e8aabbccdd","probe":"kprobe:0xFFFFFFFF81000000",
+                 "note":"at ffff888012345678",
                  "args":{"user":"0x7ffc1000","page":18446612682070032384,"signed":-2130706432,"error":18446744073709551614,"new":"name"}}
                 """.getBytes(UTF_8);
 
         assertThat(new String(new Envelope(false).wrap(object, "h", "1"), UTF_8))
                 .isEqualTo("""
-                {"host":"h","id":"1","address":null,"old":null,"probe":"kprobe:(address)",\
+                {"host":"h","id":"1","address":null,"old":null,"probe":"kprobe:(address)","note":"at (address)",\
                 "args":{"user":"0x7ffc1000","page":null,"signed":null,"error":18446744073709551614,"new":"name"}}""");
         assertThat(Json.object(new String(new Envelope(true).wrap(object, "h", null), UTF_8)))
                 .containsAllEntriesOf(Json.object(new String(object, UTF_8)));
@@ -127,10 +187,9 @@ class ShipmentTest {
         return new BpfLoads(settings, "host", bootId, firstId);
     }
 
-    /** One pass to a topic that stops acknowledging after {@code limit} messages; false if it came to that. */
-    private boolean ship(int limit) {
+    private Destination acknowledging(int limit) {
         int end = topic.size() + Math.min(limit, 1 << 30);
-        Destination destination = messages -> {
+        return messages -> {
             for (Message message : messages) {
                 topic.add(Json.object(new String(message.json(), UTF_8)));
                 if (topic.size() >= end) {
@@ -138,6 +197,10 @@ class ShipmentTest {
                 }
             }
         };
+    }
+
+    /** One pass to a topic that stops acknowledging after {@code limit} messages; false if it came to that. */
+    private boolean ship(int limit) {
         Recording recording = Journal.open(folder.resolve("rec"));
         Context context = new Context();
         try (BatchSource source = recording.read(Recording.Query.everything())) {
@@ -145,9 +208,9 @@ class ShipmentTest {
                     context,
                     new Shipment(
                             context,
-                            new Shipment.Options(null, false, false, Duration.ofMinutes(15)),
+                            options,
                             Resumption.of(recording, saved),
-                            new Outbox(destination, false, line -> {}),
+                            new Outbox(acknowledging(limit), false, line -> {}),
                             moved -> saved = moved));
             for (Batch batch = source.next(); batch != null; batch = source.next()) {
                 decoder.accept(batch);
