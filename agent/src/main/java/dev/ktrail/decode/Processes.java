@@ -23,10 +23,25 @@ public final class Processes implements Listener {
     private final Recent<Integer, String> exited = new Recent<>(MAX_EXITED_THREADS);
     private final Recent<Integer, ProcessIdentity> identities = new Recent<>(MAX_IDENTITIES);
 
+    /** The latest answer of {@link #comm}, until anything changes: hits come in long runs from one thread. */
+    private boolean remembered;
+
+    private int lastTid;
+    private @Nullable String lastComm;
+
     Processes() {}
 
     /** A thread's name, from any stream. */
     public @Nullable String comm(int tid) {
+        if (!remembered || tid != lastTid) {
+            lastComm = find(tid);
+            lastTid = tid;
+            remembered = true;
+        }
+        return lastComm;
+    }
+
+    private @Nullable String find(int tid) {
         String name = live.get(tid);
         if (name == null) {
             name = exited.get(tid);
@@ -45,6 +60,7 @@ public final class Processes implements Listener {
 
     @Override
     public void runStarted(RunStarted run) {
+        remembered = false;
         live.clear();
         exited.clear();
         identities.clear();
@@ -52,6 +68,7 @@ public final class Processes implements Listener {
 
     @Override
     public void record(PerfRecord record) {
+        remembered = false;
         switch (record.type()) {
             case RecordType.COMM -> {
                 Comm comm = Comm.of(record);
@@ -71,6 +88,7 @@ public final class Processes implements Listener {
 
     @Override
     public void fact(Fact fact) {
+        remembered = false;
         if (fact instanceof ProcessIdentity identity) {
             identities.put(identity.tid(), identity);
             // The id may be reused, by a thread whose task records are out of the recording's scope.
@@ -83,7 +101,7 @@ public final class Processes implements Listener {
     }
 
     private void forked(TaskChange fork) {
-        String name = comm(fork.parentTid());
+        String name = find(fork.parentTid());
         exited.remove(fork.tid());
         if (name == null) {
             live.remove(fork.tid());
