@@ -17,7 +17,6 @@ final class SpanMover {
     private static final int LOST_COUNT = 16;
     private static final int SAMPLE_ID = 8;
     private static final int SAMPLE_PID = 24;
-    private static final int SAMPLE_TIME = 32;
 
     private final Outbox outbox;
     private final Sieve sieve;
@@ -137,7 +136,7 @@ final class SpanMover {
         long latestNs = startNs;
         int count = 1;
         for (int at = start + size, last = span.limit() - size; at <= last; at += size) {
-            long timeNs = span.getLong(at + SAMPLE_TIME);
+            long timeNs = span.getLong(at + PerfRecord.SAMPLE_TIME);
             if (span.getLong(at) != header
                     || span.getLong(at + SAMPLE_ID) != id
                     || span.getInt(at + SAMPLE_PID) != pid

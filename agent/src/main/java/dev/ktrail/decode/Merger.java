@@ -1,5 +1,6 @@
 package dev.ktrail.decode;
 
+import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
@@ -108,9 +109,13 @@ final class Merger {
                 if (stretch == null || timeNs < previousNs) {
                     stretch = startStretch(batch, copy, offset, timeNs);
                 }
-                stretch.end = next;
-                heldBytes += record.size();
                 previousNs = timeNs;
+                if (record.type() == RecordType.SAMPLE) {
+                    next = endOfRun(bytes, offset, record.size(), timeNs);
+                    previousNs = Math.max(timeNs, bytes.getLong(next - record.size() + PerfRecord.SAMPLE_TIME));
+                }
+                stretch.end = next;
+                heldBytes += next - offset;
             } else {
                 sound = false;
                 stretch = null;
@@ -118,6 +123,21 @@ final class Merger {
             offset = next;
         }
         return sound && offset == length;
+    }
+
+    /** Where the samples end that have the header of the one at {@code start}, and ascend from {@code startNs}. */
+    private static int endOfRun(ByteBuffer bytes, int start, int size, long startNs) {
+        long header = bytes.getLong(start);
+        long latestNs = startNs;
+        int at = start + size;
+        for (int last = bytes.limit() - size; at <= last && bytes.getLong(at) == header; at += size) {
+            long timeNs = bytes.getLong(at + PerfRecord.SAMPLE_TIME);
+            if (timeNs < latestNs) {
+                break;
+            }
+            latestNs = timeNs;
+        }
+        return at;
     }
 
     private ByteBuffer buffer(int length) {

@@ -27,6 +27,7 @@ final class ReadingCost {
                 .add(SCRIPT, () -> Usage.of("perf", "script", "-i", perf.output()))
                 .add(STATS, () -> ktrail("stats", ours))
                 .add(REPORT, () -> Usage.of("perf", "report", "--stdio", "-i", perf.output()))
+                .add("`ktrail report`", () -> ktrail("report", ours, "-o", Workload.FOLDER.resolve("report.html")))
                 .run();
         rounds.print("Reading %,d events:".formatted(Workload.SYSCALLS.events()), Usage.HEADINGS, Usage::figures);
         Figures.targets();

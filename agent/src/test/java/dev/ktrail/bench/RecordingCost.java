@@ -13,7 +13,7 @@ final class RecordingCost {
     private static final String PERF = "`perf record -m 8M`";
     private static final String PERF_ZSTD = "`perf record -m 8M -z`";
     /** A uprobe hit costs the program about ten times what a tracepoint does. */
-    private static final long UPROBE_EVENTS = Workload.SYSCALLS.events() / 5;
+    private static final long UPROBE_EVENTS = Workload.SYSCALLS.events() / 10;
 
     private static final String UPROBE = "uprobe:" + Workload.PROGRAM + ":hot(a:s64,b:s64)";
 

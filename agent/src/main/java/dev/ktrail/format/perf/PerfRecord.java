@@ -18,6 +18,9 @@ public final class PerfRecord {
     public static final int SAMPLE_PREFIX_BYTES = 40;
     public static final int TRAILER_BYTES = 24;
 
+    /** For loops that are too hot to move a view. */
+    public static final int SAMPLE_TIME = 32;
+
     private static final int SAMPLE_TID = 24;
 
     private ByteBuffer bytes = ByteBuffer.allocate(0);
