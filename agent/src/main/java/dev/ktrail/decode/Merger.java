@@ -1,10 +1,10 @@
 package dev.ktrail.decode;
 
-import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.format.perf.RecordType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;

@@ -10,11 +10,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** What ktrail costs when nothing happens, and how long it takes to start. */
 final class DaemonCost {
     private static final Duration SCRAPE_INTERVAL = Duration.ofSeconds(15);
-    private static final Duration WARM_UP = Duration.ofSeconds(60);
+    private static final Duration WARM_UP = Duration.ofSeconds(Long.getLong("warm", 60));
     private static final Duration IDLE = Duration.ofSeconds(Long.getLong("idle", 180));
 
     private DaemonCost() {}
@@ -28,6 +31,7 @@ final class DaemonCost {
             scrapeFor(WARM_UP, port);
             ProcessHandle process = ProcessHandle.of(daemon.pid()).orElseThrow();
             Duration cpuBefore = process.info().totalCpuDuration().orElseThrow();
+            Map<String, Long> threadsBefore = threadCpuNs(daemon.pid());
             double bytesBefore = Usage.diskBytes(store);
             Instant start = Instant.now();
             scrapeFor(IDLE, port);
@@ -35,7 +39,8 @@ final class DaemonCost {
             Duration cpu = process.info().totalCpuDuration().orElseThrow().minus(cpuBefore);
             double growth = Usage.diskBytes(store) - bytesBefore;
             Figures.table(
-                    "An idle daemon, scraped every %d s, over %.0f s:".formatted(SCRAPE_INTERVAL.toSeconds(), seconds),
+                    "An idle daemon, scraped every %d s, over the %.0f s after its first %d:"
+                            .formatted(SCRAPE_INTERVAL.toSeconds(), seconds, WARM_UP.toSeconds()),
                     "Figure",
                     "Measured",
                     "Target",
@@ -43,6 +48,10 @@ final class DaemonCost {
             Figures.atMost("CPU, % of a core", cpu.toMillis() / 10.0 / seconds, 0.1);
             Figures.atMost("Anonymous RSS, MiB", anonymousMib(daemon.pid()), 80);
             Figures.atMost("Disk, MiB a day (extrapolated)", growth / seconds * 86_400 / (1 << 20), 20);
+            Figures.table("Its threads:", "Thread", "CPU ms a minute");
+            threadCpuNs(daemon.pid())
+                    .forEach((name, ns) ->
+                            Figures.row(name, (ns - threadsBefore.getOrDefault(name, 0L)) / 1e6 * 60 / seconds));
             daemon.stop().ok();
         }
     }
@@ -67,6 +76,18 @@ final class DaemonCost {
             Scrape.metrics(port);
             Thread.sleep(SCRAPE_INTERVAL);
         }
+    }
+
+    /** By thread name. */
+    private static Map<String, Long> threadCpuNs(long pid) throws IOException {
+        Map<String, Long> byName = new TreeMap<>();
+        try (Stream<Path> tasks = Files.list(Path.of("/proc/" + pid + "/task"))) {
+            for (Path task : tasks.toList()) {
+                long ns = (long) Usage.numbers(task.resolve("schedstat"))[0];
+                byName.merge(Files.readString(task.resolve("comm")).strip(), ns, Long::sum);
+            }
+        }
+        return byName;
     }
 
     private static double anonymousMib(long pid) throws IOException {
