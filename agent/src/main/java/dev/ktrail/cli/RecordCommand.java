@@ -20,6 +20,8 @@ import dev.ktrail.output.metrics.Endpoint;
 import dev.ktrail.output.metrics.HookReadings;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.output.metrics.Metrics;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.BitSet;
@@ -59,6 +61,12 @@ final class RecordCommand implements Callable<Integer> {
         } catch (KtrailException | UncheckedIOException e) {
             console.say(String.valueOf(e.getMessage()));
             return statusOf(e);
+        } catch (RuntimeException bug) {
+            // Picocli's status, 1, would pass for the command's.
+            StringWriter trace = new StringWriter();
+            bug.printStackTrace(new PrintWriter(trace));
+            console.say("please report this: " + trace);
+            return statusOf(bug);
         } finally {
             console.finish();
         }

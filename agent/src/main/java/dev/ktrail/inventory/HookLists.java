@@ -2,6 +2,7 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
+import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.HookInventory.BpfLink;
 import dev.ktrail.format.fact.HookInventory.Livepatch;
@@ -118,9 +119,9 @@ final class HookLists {
         } catch (IOException e) {
             features.missing(
                     "tracefs",
-                    "cannot read " + file + ": " + KernelPaths.reason(e),
+                    "cannot read " + file + ": " + FileErrors.reason(e),
                     NOT_LISTED,
-                    "run as root, on a kernel that has CONFIG_DYNAMIC_FTRACE and allows function tracing");
+                    "that takes root, and a kernel that has CONFIG_DYNAMIC_FTRACE and allows function tracing");
             return null;
         }
     }
@@ -156,9 +157,9 @@ final class HookLists {
             if (Files.exists(paths.of("proc/sys/debug/kprobes-optimization"))) {
                 features.missing(
                         "kprobe_list",
-                        "cannot read " + file + ": " + KernelPaths.reason(e),
+                        "cannot read " + file + ": " + FileErrors.reason(e),
                         "kprobes that are older than the recording, or share a site, may be missed",
-                        "run as root, after `mount -t debugfs none /sys/kernel/debug`");
+                        "that takes root, and `mount -t debugfs none /sys/kernel/debug`");
             }
             return null;
         }

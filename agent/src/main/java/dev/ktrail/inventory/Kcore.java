@@ -10,7 +10,7 @@ import java.util.List;
 
 /** Kernel memory through /proc/kcore, an ELF core file whose PT_LOAD segments map addresses to offsets. */
 final class Kcore implements AutoCloseable {
-    static final String REMEDY = "run as root or with CAP_SYS_RAWIO, on a kernel built with CONFIG_PROC_KCORE and not"
+    static final String REMEDY = "that takes root or CAP_SYS_RAWIO, and a kernel built with CONFIG_PROC_KCORE and not"
             + " in confidentiality lockdown; in a container, /proc/kcore must not be masked";
 
     private static final int ELF_MAGIC = 0x464c457f;

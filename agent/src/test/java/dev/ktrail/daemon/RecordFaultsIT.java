@@ -26,10 +26,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Overload, kills and stalled readers, on this machine's kernel. */
+@Tag("slow")
 class RecordFaultsIT {
     @TempDir
     Path dir;

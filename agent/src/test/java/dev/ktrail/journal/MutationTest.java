@@ -26,12 +26,14 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Files that no writer makes: the reader ends, throws nothing unplanned, and allocates within its limits. */
 @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Tag("slow")
 class MutationTest {
     private static final int[] EDGES = {0, 1, 2, 0x7f, 0x80, 0xff};
 

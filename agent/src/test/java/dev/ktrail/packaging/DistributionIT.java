@@ -10,10 +10,12 @@ import dev.ktrail.testing.Running;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What bin/ktrail promises. */
+@Tag("slow")
 class DistributionIT {
     @TempDir
     Path folder;

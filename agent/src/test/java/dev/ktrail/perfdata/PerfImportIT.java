@@ -20,12 +20,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the real perf records of a process that the test starts, read by ktrail and by perf itself. */
+@Tag("slow")
 class PerfImportIT {
     private static final String LSEEK = "syscalls:sys_enter_lseek";
     private static final List<String> ORIGIN = List.of("-F", "comm,tid,cpu,time");
@@ -94,7 +96,8 @@ class PerfImportIT {
         Path scratch = Files.createDirectory(directory.resolve("tmp"));
         String pipeline = "set -o pipefail; " + Guest.quote(perf("-", "-z", 300)) + " | tee pipe.data | \"$@\"";
 
-        Result followed = Command.shell(pipeline, Ktrail.executable(), "decode", "-", "--follow", "--format", "json")
+        Result followed = Command.shell(
+                        pipeline, Ktrail.executable(), "decode", "-", "--follow", "--until", "-0s", "--format", "json")
                 .in(directory)
                 .env("TMPDIR", directory.resolve("absent"))
                 .run();

@@ -19,9 +19,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** User probes on this machine's kernel, in programs that the test builds. */
+@Tag("slow")
 class UserProbesIT {
     private final Path directory = Scratch.directory("probes");
 

@@ -19,10 +19,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One real recording, of a program built here, exported in each format. */
+@Tag("slow")
 class ExportIT {
     private static final int CALLS = 50;
 
@@ -61,6 +63,23 @@ class ExportIT {
         Ktrail.run("export", recording, "--to", format, "-o", file, List.of(more))
                 .ok();
         return file;
+    }
+
+    @Test
+    void aLongExportShowsProgressOnATerminalAndClearsIt() {
+        Path many = directory.resolve("many");
+        Ktrail.run("record", "-o", many, "-e", "tracepoint:syscalls:sys_enter_lseek", "--", seeker, 200_000)
+                .ok();
+        String export = Ktrail.executable() + " export " + many + " --to perf -o " + directory.resolve("out");
+
+        // The interpreter makes it long on any machine.
+        String shown = Command.of("script", "-qec", export, "/dev/null")
+                .env("KTRAIL_JAVA_OPTS", "-Xint")
+                .run()
+                .ok()
+                .stdout();
+
+        assertThat(shown).containsPattern("ktrail: reading, \\d+%\r\033\\[K");
     }
 
     @Test
