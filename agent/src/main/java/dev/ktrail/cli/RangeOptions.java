@@ -4,6 +4,7 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.perfdata.PerfData;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -40,9 +41,12 @@ final class RangeOptions {
 
     /** The span against which a {@link TimeSpec} resolves. */
     static Recording.Span span(Recording recording, boolean follow) {
-        // Finding the span of a perf.data takes a pass over it, which on a live pipe would never end.
-        Recording.Span span = follow && recording instanceof PerfData ? null : recording.span();
         long now = TimeSpec.now();
+        if (follow && recording instanceof PerfData data && data.isPipe()) {
+            // Finding its span takes a pass, which would never end.
+            return new Recording.Span(now - TimeUnit.DAYS.toNanos(1), now);
+        }
+        Recording.Span span = recording.span();
         if (span == null) {
             return new Recording.Span(now, now);
         }

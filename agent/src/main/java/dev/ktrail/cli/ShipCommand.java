@@ -117,7 +117,7 @@ final class ShipCommand implements Callable<Integer> {
                 Shipment shipment = shipment(context, recording, outbox, cursors);
                 Cursor settled = silentAt;
                 replay(recording)
-                        .following(() -> !shipment.position().equals(settled))
+                        .following(() -> !shipment.position().samePlace(settled))
                         .run(context, shipment);
                 silentAt = shipment.position();
             }

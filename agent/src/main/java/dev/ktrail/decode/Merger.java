@@ -19,6 +19,8 @@ final class Merger {
     /** Heap that a stretch or a fact is taken to need, besides its records. */
     private static final int ENTRY_BYTES = 128;
 
+    private static final int REUSED_BYTES = 256 << 10;
+
     /** Takes what the merger releases. */
     interface Output {
         void record(PerfRecord record, Entry from);
@@ -141,11 +143,15 @@ final class Merger {
     }
 
     private ByteBuffer buffer(int length) {
-        if (length < Batch.Records.MAX_BYTES / 2 || length > Batch.Records.MAX_BYTES) {
+        if (length < REUSED_BYTES) {
             return ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
         }
+        // A ring's full batches are alike in size, so one that does not fit is rare, and is let go.
         ByteBuffer reused = spare.poll();
-        return (reused != null ? reused : ByteBuffer.allocate(Batch.Records.MAX_BYTES))
+        if (reused != null && reused.capacity() >= length && reused.capacity() / 2 <= length) {
+            return reused.limit(length);
+        }
+        return ByteBuffer.allocate(length + length / 8)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .limit(length);
     }
@@ -196,7 +202,7 @@ final class Merger {
                 heldBytes -= record.size();
                 output.record(record, entry);
             }
-            if (--copy.stretches == 0 && bytes.capacity() == Batch.Records.MAX_BYTES) {
+            if (--copy.stretches == 0 && bytes.capacity() >= REUSED_BYTES) {
                 spare.push(bytes);
             }
         }

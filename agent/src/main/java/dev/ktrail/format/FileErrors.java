@@ -1,6 +1,5 @@
 package dev.ktrail.format;
 
-import java.io.FileNotFoundException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
@@ -18,9 +17,6 @@ public final class FileErrors {
             case NoSuchFileException _ -> "No such file or directory";
             case FileAlreadyExistsException _ -> "File exists";
             case FileSystemException system when system.getReason() != null -> system.getReason();
-            // The streams of java.io say "path (reason)".
-            case FileNotFoundException _ ->
-                String.valueOf(failure.getMessage()).replaceFirst("(?s).*\\((.*)\\)$", "$1");
             default -> {
                 Throwable cause = failure.getCause();
                 yield cause != null

@@ -2,7 +2,6 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
-import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.HookInventory.BpfLink;
 import dev.ktrail.format.fact.HookInventory.Livepatch;
@@ -119,7 +118,7 @@ final class HookLists {
         } catch (IOException e) {
             features.missing(
                     "tracefs",
-                    "cannot read " + file + ": " + FileErrors.reason(e),
+                    "cannot read " + file + ": " + KernelPaths.reason(e),
                     NOT_LISTED,
                     "that takes root, and a kernel that has CONFIG_DYNAMIC_FTRACE and allows function tracing");
             return null;
@@ -157,7 +156,7 @@ final class HookLists {
             if (Files.exists(paths.of("proc/sys/debug/kprobes-optimization"))) {
                 features.missing(
                         "kprobe_list",
-                        "cannot read " + file + ": " + FileErrors.reason(e),
+                        "cannot read " + file + ": " + KernelPaths.reason(e),
                         "kprobes that are older than the recording, or share a site, may be missed",
                         "that takes root, and `mount -t debugfs none /sys/kernel/debug`");
             }

@@ -2,6 +2,9 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Tracefs;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -42,5 +45,12 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
         }
         Arrays.sort(names);
         return List.of(names);
+    }
+
+    /** The system's words for why a {@link FileInputStream} or {@link RandomAccessFile} failed. */
+    static String reason(IOException failure) {
+        String message = String.valueOf(failure.getMessage());
+        int open = message.lastIndexOf('(');
+        return open >= 0 && message.endsWith(")") ? message.substring(open + 1, message.length() - 1) : message;
     }
 }

@@ -2,7 +2,6 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.FactSink;
-import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
@@ -39,7 +38,7 @@ public final class RunningKernel {
             ReadTime read = new ReadTime(fromNs, Clocks.monotonicNanos());
             return new TextScan(read, second.differences(null), second.differences(first), false, 0);
         } catch (IOException e) {
-            throw new KtrailException("cannot read /proc/kcore: " + FileErrors.reason(e) + "; " + Kcore.REMEDY, e);
+            throw new KtrailException("cannot read /proc/kcore: " + KernelPaths.reason(e) + "; " + Kcore.REMEDY, e);
         }
     }
 

@@ -4,7 +4,6 @@ import static dev.ktrail.format.RecordStream.CHANGES;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.FactSink;
-import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.DynamicSymbols.Region;
@@ -213,7 +212,7 @@ final class Surveyor {
         } catch (IOException e) {
             features.missing(
                     "kallsyms",
-                    "cannot read /proc/kallsyms: " + FileErrors.reason(e),
+                    "cannot read /proc/kallsyms: " + KernelPaths.reason(e),
                     consequence,
                     "use a kernel built with CONFIG_KALLSYMS, and leave the file unmasked");
             return SymbolListing.none();
@@ -238,7 +237,7 @@ final class Surveyor {
     }
 
     private void noKcore(IOException failure) {
-        features.missing("kcore", "cannot read /proc/kcore: " + FileErrors.reason(failure), NO_TEXT, Kcore.REMEDY);
+        features.missing("kcore", "cannot read /proc/kcore: " + KernelPaths.reason(failure), NO_TEXT, Kcore.REMEDY);
     }
 
     private static ReadTime since(long fromNs) {

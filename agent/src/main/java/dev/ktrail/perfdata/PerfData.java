@@ -40,12 +40,14 @@ public final class PerfData implements Recording {
 
     private final String name;
     private final Opener opener;
+    private final boolean pipe;
     private final KernelContext context;
     private @Nullable Span span;
 
-    private PerfData(String name, Opener opener, KernelContext context) {
+    private PerfData(String name, Opener opener, boolean pipe, KernelContext context) {
         this.name = name;
         this.opener = opener;
+        this.pipe = pipe;
         this.context = context;
     }
 
@@ -77,14 +79,17 @@ public final class PerfData implements Recording {
                 Pipe pipe = new Pipe(
                         name, stdin ? new FileInputStream(FileDescriptor.in) : new FileInputStream(file.toFile()));
                 requireMagic(name, pipe.start());
-                return new PerfData(name, pipe::open, context);
+                return new PerfData(name, pipe::open, true, context);
             }
             try (FileChannel channel = FileChannel.open(file)) {
                 requireMagic(name, Layout.read(channel, 0, Long.BYTES));
             }
             List<Path> parts = member ? parts(file) : List.of();
             return new PerfData(
-                    name, _ -> Input.open(stdin ? name : String.valueOf(file.getFileName()), file, parts), context);
+                    name,
+                    _ -> Input.open(stdin ? name : String.valueOf(file.getFileName()), file, parts),
+                    false,
+                    context);
         } catch (IOException e) {
             throw unreadable(name, e);
         }
@@ -126,6 +131,10 @@ public final class PerfData implements Recording {
         String remedy =
                 cause instanceof AccessDeniedException ? "; perf lets only the owner read, so use sudo or chown" : "";
         return new KtrailException("cannot read " + name + ": " + FileErrors.reason(cause) + remedy, cause);
+    }
+
+    public boolean isPipe() {
+        return pipe;
     }
 
     /** A perf.data has no index, so this takes a pass, though one that keeps nothing. */

@@ -54,6 +54,10 @@ public record Hook(
         public @Nullable String label() {
             return patch != null ? patch : program != null ? BpfPrograms.shortName(program) : callback;
         }
+
+        User from(Origin other) {
+            return new User(callback, owner, patch, program, programInferred, holder, other);
+        }
     }
 
     public int attachments() {
@@ -89,6 +93,22 @@ public record Hook(
             return module == null ? hex : hex + " [" + module + "]";
         }
         return new Location(function, offset != null && route.isBreakpoint() ? offset : 0, module).describe();
+    }
+
+    Hook with(List<User> some) {
+        return new Hook(
+                address,
+                function,
+                offset,
+                module,
+                mechanism,
+                route,
+                trampoline,
+                some,
+                opsCount,
+                sharedWith,
+                onLivepatched,
+                unexpected);
     }
 
     private @Nullable String common(Function<User, @Nullable String> part) {

@@ -3,6 +3,7 @@ package dev.ktrail.model.hooks;
 import dev.ktrail.decode.Location;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,7 @@ public final class HookChange {
     private final SiteState before;
     private final SiteState after;
     private final Use use;
+    private final @Nullable Use left;
     private final Change direction;
     private final Origin origin;
     private final boolean livepatched;
@@ -25,16 +27,17 @@ public final class HookChange {
     HookChange(
             Site site,
             SiteState before,
-            Use use,
-            Change direction,
+            @Nullable Use joined,
+            @Nullable Use left,
             Origin origin,
             boolean livepatched,
             @Nullable HookRules rules) {
         this.site = site;
         this.before = before;
         this.after = site.state;
-        this.use = use;
-        this.direction = direction;
+        this.use = joined != null ? joined : Objects.requireNonNull(left);
+        this.left = left;
+        this.direction = joined == null ? Change.REMOVED : left == null ? Change.ADDED : Change.CHANGED;
         this.origin = origin;
         this.livepatched = livepatched;
         this.rules = rules;
@@ -86,22 +89,29 @@ public final class HookChange {
         return Hook.of(site, after.has(use.mechanism) ? after : before, use.mechanism, livepatched, rules);
     }
 
-    /** The hook as if the attachment were its only one. */
-    public Hook alone() {
-        Hook hook = hook();
-        return new Hook(
-                hook.address(),
-                hook.function(),
-                hook.offset(),
-                hook.module(),
-                hook.mechanism(),
-                hook.route(),
-                hook.trampoline(),
-                List.of(user()),
-                hook.opsCount(),
-                hook.sharedWith(),
-                hook.onLivepatched(),
-                rules == null ? null : unexpected());
+    /**
+     * The hook as it was, with only the attachments that no rule covered and that this change ended; null if there are
+     * none, or if what took their place is no more expected.
+     *
+     * @param redirected the earlier change that made them what they were, if it was not their attaching
+     */
+    public @Nullable Hook unexpectedDeparture(@Nullable Origin redirected) {
+        List<Hook.User> gone = left == null ? List.of() : unexpectedUsers(left);
+        if (gone.isEmpty()
+                || (direction == Change.CHANGED && !unexpectedUsers(use).isEmpty())) {
+            return null;
+        }
+        return Hook.of(site, before, use.mechanism, livepatched, rules)
+                .with(gone.stream()
+                        .map(user -> redirected == null ? user : user.from(redirected))
+                        .toList());
+    }
+
+    private List<Hook.User> unexpectedUsers(Use attachment) {
+        List<Hook.User> users = new ArrayList<>(1);
+        Hook.addUsers(attachment, users);
+        users.removeIf(user -> rules == null || rules.expects(function(), attachment.mechanism, user));
+        return users;
     }
 
     /** The attachment itself; of a BPF trampoline's programs, the last. */

@@ -131,13 +131,12 @@ final class Sites {
             Use left = lastMissing(before.uses(), after.uses(), mechanism);
             Use joined = lastMissing(after.uses(), before.uses(), mechanism);
             if (joined != null) {
-                Change direction = left == null ? Change.ADDED : Change.CHANGED;
                 // A use that the lists revealed may know who made it.
                 Origin cause = joined.origin.at().equals(origin.at()) ? joined.origin : origin;
-                observer.hook(new HookChange(site, before, joined, direction, cause, livepatched, rules));
+                observer.hook(new HookChange(site, before, joined, left, cause, livepatched, rules));
             } else if (left != null) {
                 Origin cause = origin.ending(left.origin);
-                observer.hook(new HookChange(site, before, left, Change.REMOVED, cause, livepatched, rules));
+                observer.hook(new HookChange(site, before, null, left, cause, livepatched, rules));
             }
         }
     }

@@ -5,14 +5,14 @@ import dev.ktrail.model.hooks.Hook;
 import java.util.List;
 
 /**
- * A hook from its first attachment to its last one's end or, in a storm, all the hooks of one action. An
- * unexpected attachment that leaves before the others also has a life of its own.
+ * A hook from its first attachment to its last one's end or, in a storm, all the hooks of one action.
  *
  * @param hooks one, unless it is a storm; as they last stood
  * @param from the run's start for what is older than that
  * @param removed false if it was still there when the run ended
+ * @param partial whether this is only an unexpected attachment that its hook outlived, within that hook's own life
  */
-public record HookLife(List<Hook> hooks, Moment from, Moment to, boolean removed) {
+public record HookLife(List<Hook> hooks, Moment from, Moment to, boolean removed, boolean partial) {
     public Hook first() {
         return hooks.getFirst();
     }

@@ -11,6 +11,7 @@ import dev.ktrail.model.hooks.HookChange;
 import dev.ktrail.model.hooks.HookModel;
 import dev.ktrail.model.hooks.HookObserver;
 import dev.ktrail.model.hooks.Mechanism;
+import dev.ktrail.model.hooks.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -35,10 +36,13 @@ public final class HookLives {
             Mechanism mechanism,
             @Nullable String callback,
             @Nullable Integer tid,
-            @Nullable Boolean unexpected) {
-        static Action of(Hook hook) {
+            @Nullable Boolean unexpected,
+            boolean partial) {
+        static Action of(HookLife life) {
+            Hook hook = life.first();
             Actor by = hook.by();
-            return new Action(hook.mechanism(), hook.callback(), by == null ? null : by.tid(), hook.unexpected());
+            return new Action(
+                    hook.mechanism(), hook.callback(), by == null ? null : by.tid(), hook.unexpected(), life.partial());
         }
     }
 
@@ -46,10 +50,13 @@ public final class HookLives {
     private final TimeRange range;
     private final Consumer<HookLife> lives;
     private final HookModel model;
-    /** Departures, until what is known of them has settled and any storm is over. */
+    /** Departures and redirections, until what is known of them has settled and any storm is over. */
     private final List<HookChange> waiting = new ArrayList<>();
     /** The start of each hook that has outlived an attachment. */
     private final Map<Site, Moment> older = new HashMap<>();
+
+    /** The latest change of callback at each hook. */
+    private final Map<Site, Origin> redirected = new HashMap<>();
 
     private long lastChangeNs;
 
@@ -70,6 +77,7 @@ public final class HookLives {
                         .map(hook -> life(hook, context.now(), false))
                         .toList());
                 older.clear();
+                redirected.clear();
             }
         });
     }
@@ -77,7 +85,7 @@ public final class HookLives {
     private final class Departures implements HookObserver {
         @Override
         public void hook(HookChange change) {
-            if (change.direction() == Change.REMOVED) {
+            if (change.direction() != Change.ADDED) {
                 waiting.add(change);
                 lastChangeNs = context.nowNs();
             }
@@ -94,15 +102,21 @@ public final class HookLives {
     private List<HookLife> ended() {
         List<HookLife> ended = new ArrayList<>();
         for (HookChange change : waiting) {
+            Site site = Site.of(change.hook());
             if (change.change() == Change.REMOVED) {
                 ended.add(life(change.hook(), change.origin().at(), true));
+                redirected.remove(site);
+                continue;
+            }
+            Hook odd = change.unexpectedDeparture(redirected.get(site));
+            if (odd != null) {
+                ended.add(new HookLife(
+                        List.of(odd), start(odd.since()), change.origin().at(), true, true));
+            }
+            if (change.direction() == Change.CHANGED) {
+                redirected.put(site, change.origin());
             } else {
-                Moment from = start(change.user().origin().since());
-                older.merge(Site.of(change.hook()), from, HookLives::earlier);
-                if (change.unexpected()) {
-                    ended.add(new HookLife(
-                            List.of(change.alone()), from, change.origin().at(), true));
-                }
+                older.merge(site, start(change.user().origin().since()), HookLives::earlier);
             }
         }
         waiting.clear();
@@ -115,7 +129,8 @@ public final class HookLives {
                 List.of(hook),
                 earlier(from, Objects.requireNonNullElse(older.remove(Site.of(hook)), from)),
                 to,
-                removed);
+                removed,
+                false);
     }
 
     private Moment start(@Nullable Moment since) {
@@ -130,7 +145,7 @@ public final class HookLives {
         Map<Action, List<HookLife>> byAction = new LinkedHashMap<>();
         for (HookLife life : singles) {
             if (life.from().wallNs() < range.untilNs() && life.to().wallNs() >= range.sinceNs()) {
-                byAction.computeIfAbsent(Action.of(life.first()), _ -> new ArrayList<>())
+                byAction.computeIfAbsent(Action.of(life), _ -> new ArrayList<>())
                         .add(life);
             }
         }
@@ -158,6 +173,7 @@ public final class HookLives {
         Moment from =
                 members.stream().map(HookLife::from).reduce(HookLives::earlier).orElseThrow();
         HookLife last = members.getLast();
-        lives.accept(new HookLife(members.stream().map(HookLife::first).toList(), from, last.to(), last.removed()));
+        lives.accept(new HookLife(
+                members.stream().map(HookLife::first).toList(), from, last.to(), last.removed(), last.partial()));
     }
 }

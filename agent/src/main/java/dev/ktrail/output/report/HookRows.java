@@ -9,10 +9,8 @@ import dev.ktrail.output.hooks.Words;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
@@ -29,19 +27,19 @@ final class HookRows {
      * @param places empty for a storm whose names did not fit
      * @param run counts the runs that have started, from 1
      * @param unexpected how many of its {@code count} hooks no rule covers
+     * @param fresh how many of those were not already there when the run before ended
      */
     record Row(
             Hook hook,
             List<String> places,
             int count,
             int unexpected,
+            int fresh,
             Moment from,
             Moment to,
             boolean removed,
+            boolean partial,
             int run) {}
-
-    /** An unexpected hook or storm, from the run that first saw it to the last. */
-    record Stay(Row first, Row last) {}
 
     /** Lists of names within one budget, in which the oldest are emptied to make room. */
     private static final class Names {
@@ -81,42 +79,34 @@ final class HookRows {
         List<Hook> odd = life.hooks().stream()
                 .filter(hook -> Boolean.TRUE.equals(hook.unexpected()))
                 .toList();
+        int fresh = 0;
         for (Hook hook : odd) {
-            unexpected += hook.evidence() == Evidence.BASELINE && inherited.contains(key(hook)) ? 0 : 1;
+            String key = life.from().bootId() + " " + key(hook);
+            fresh += hook.evidence() == Evidence.BASELINE && inherited.contains(key) ? 0 : 1;
             if (!life.removed()) {
-                left.add(key(hook));
+                left.add(key);
             }
         }
+        unexpected += fresh;
         List<String> places = life.hooks().stream().map(Hook::place).toList();
         List<String> kept = life.isStorm() ? (life.removed() ? passedNames : standingNames).keep(places) : places;
-        Row row = new Row(life.first(), kept, places.size(), odd.size(), life.from(), life.to(), life.removed(), run);
+        Row row = new Row(
+                life.first(),
+                kept,
+                places.size(),
+                odd.size(),
+                fresh,
+                life.from(),
+                life.to(),
+                life.removed(),
+                life.partial(),
+                run);
         rows.add(row, !life.removed() || !odd.isEmpty());
     }
 
-    private static String key(Hook hook) {
+    /** What a hook is known by from run to run. */
+    static String key(Hook hook) {
         return hook.mechanism().label() + " " + hook.place();
-    }
-
-    /** Each run has a row of its own for a hook that outlasts a restart; here they are joined. */
-    List<Stay> unexpectedStays() {
-        List<Stay> stays = new ArrayList<>();
-        Map<String, Integer> lasting = new HashMap<>();
-        for (Row row : rows.sorted(Row::run)) {
-            if (row.unexpected() == 0) {
-                continue;
-            }
-            Integer index = row.hook().evidence() == Evidence.BASELINE ? lasting.remove(key(row.hook())) : null;
-            if (index == null || stays.get(index).last().run() != row.run() - 1) {
-                index = stays.size();
-                stays.add(new Stay(row, row));
-            } else {
-                stays.set(index, new Stay(stays.get(index).first(), row));
-            }
-            if (!row.removed()) {
-                lasting.put(key(row.hook()), index);
-            }
-        }
-        return stays;
     }
 
     /** Oldest first. */

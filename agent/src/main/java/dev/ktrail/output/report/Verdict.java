@@ -13,7 +13,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -106,7 +108,7 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             lines.add("Hooks older than the recording may be missing");
         }
         findings.hooks.rows().stream()
-                .filter(findings::stands)
+                .filter(row -> findings.stands(row) && !row.partial())
                 .sorted(Comparator.comparingInt(Verdict::rank))
                 .map(Verdict::describe)
                 .forEach(lines::add);
@@ -146,9 +148,17 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             return new Card(
                     "Unexpected", Tone.PLAIN, "Not checked", "the recorder had no rules for expected hooks", List.of());
         }
-        List<String> lines = findings.hooks.unexpectedStays().stream()
-                .sorted(Comparator.comparing(stay -> !findings.stands(stay.last())))
-                .map(stay -> describe(stay.first()) + (findings.stands(stay.last()) ? "" : " (gone)"))
+        Set<String> atEnd =
+                findings.end().state().hooks().stream().map(HookRows::key).collect(Collectors.toSet());
+        Predicate<HookRows.Row> remains = row -> findings.stands(row)
+                || (!row.removed()
+                        && Objects.equals(
+                                row.to().bootId(), findings.coverage.run().bootId())
+                        && atEnd.contains(HookRows.key(row.hook())));
+        List<String> lines = findings.hooks.rows().stream()
+                .filter(row -> row.fresh() > 0)
+                .sorted(Comparator.comparing(row -> !remains.test(row)))
+                .map(row -> describe(row) + (remains.test(row) ? "" : " (gone)"))
                 .toList();
         String caption = count == 0 ? "the rules cover every hook seen" : "not covered by any rule";
         return new Card("Unexpected", count == 0 ? Tone.GOOD : Tone.BAD, Phrases.number(count), caption, lines);

@@ -1,6 +1,7 @@
 package dev.ktrail.output.ship;
 
 import dev.ktrail.format.fact.RunStarted;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How far a recording has been delivered: every message made before the decoder passed this mark is acknowledged. It
@@ -10,6 +11,11 @@ import dev.ktrail.format.fact.RunStarted;
  * @param wallNs the mark's wall-clock time, only to date a gap that starts here
  */
 public record Cursor(String run, long markNs, long wallNs) {
+
+    /** The date of a place can change, when a later step of the clock becomes known. */
+    public boolean samePlace(@Nullable Cursor other) {
+        return other != null && run.equals(other.run) && markNs == other.markNs;
+    }
 
     static String name(RunStarted run) {
         return run.bootId() + "/" + run.monoNs();

@@ -97,6 +97,11 @@ public final class HookedKernel {
         return record(timeNs, RecordBytes.poke(site(function), call(site(function), TRAMPOLINE), NOP));
     }
 
+    /** Gives the trampoline another callback. */
+    public HookedKernel redirect(long from, long to, long timeNs) {
+        return record(timeNs, RecordBytes.poke(TRAMPOLINE + 7, call(TRAMPOLINE + 7, from), call(TRAMPOLINE + 7, to)));
+    }
+
     public HookedKernel record(long timeNs, RecordBytes body) {
         batches.add(RecordBytes.batch(
                 RecordStream.CHANGES, 0, body.trailer(7, 7, timeNs).build()));

@@ -15,6 +15,7 @@ import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.RecordBytes;
@@ -93,20 +94,38 @@ class ReportTest {
     }
 
     @Test
-    void aHookThatOutlastsARestartIsUnexpectedOnce() {
+    void anUnexpectedHookOutlastsARestartButNoReboot() {
+        assertThat(seenAgainIn("boot-a").card("Unexpected"))
+                .isEqualTo("|1|not covered by any rule|ftrace on f1, by tool[7]|");
+        assertThat(seenAgainIn("boot-b").card("Unexpected"))
+                .isEqualTo("|2|not covered by any rule|ftrace on f1|ftrace on f1, by tool[7] (gone)|");
+    }
+
+    private static Page seenAgainIn(String boot) {
         List<Batch> batches = new ArrayList<>(
                 kernel().fact(0, expecting("f0")).hook(1, SECOND).until(9 * SECOND));
         List<Batch> later = new HookedKernel(3, i -> "f" + i)
                 .inventoried("f1 (1)\n")
                 .fact(0, expecting("f0"))
                 .until(9 * SECOND);
-        batches.add(Runs.start("boot-b", 0, Runs.BOOT_WALL_NS + 10 * SECOND));
+        batches.add(Runs.start(boot, 0, Runs.BOOT_WALL_NS + 10 * SECOND));
         batches.addAll(later.subList(1, later.size()));
+        return Page.of(batches);
+    }
 
-        Page page = Page.of(batches);
+    @Test
+    void namesWhoeverRedirectedAnExpectedHookForAWhile() {
+        long foreign = 0xffffffffa0000000L;
+        ExpectedHooks rules = new ExpectedHooks(List.of(new ExpectedHooks.Rule(null, null, "kernel", null)));
+        Page page = Page.of(kernel().fact(0, rules)
+                .hook(0, SECOND)
+                .fact(4 * SECOND, new ProcessIdentity(7, 7, "other", "/bin/other", 0L, "/", false, false))
+                .redirect(HookedKernel.site(3), foreign, 5 * SECOND)
+                .redirect(foreign, HookedKernel.site(3), 10 * SECOND)
+                .until(20 * SECOND));
 
-        assertThat(page.data("hooks")).hasSize(2);
-        assertThat(page.card("Unexpected")).isEqualTo("|1|not covered by any rule|ftrace on f1, by tool[7]|");
+        assertThat(page.card("Unexpected")).isEqualTo("|1|not covered by any rule|ftrace on f0, by other[7] (gone)|");
+        assertThat(page.card("Hooked at the end")).isEqualTo("|1|1 ftrace|ftrace on f0, by tool[7]|");
     }
 
     @Test

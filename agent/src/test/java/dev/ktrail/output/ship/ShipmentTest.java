@@ -37,6 +37,7 @@ class ShipmentTest {
     Path folder;
 
     private final List<Map<String, Object>> topic = new ArrayList<>();
+    private final List<Long> savedMarks = new ArrayList<>();
     private Cursor saved;
     private Shipment.Options options = new Shipment.Options(null, false, false, Duration.ofMinutes(15));
 
@@ -108,11 +109,9 @@ class ShipmentTest {
     @Test
     void samplesPrunedOnBothSidesOfTheCursorAreSentAsAGap() {
         options = new Shipment.Options(null, true, false, Duration.ofMinutes(15));
-        Cursor before;
         try (BpfLoads run = run("boot-1", 1)) {
             run.load(1).hit(2);
             ship(Integer.MAX_VALUE);
-            before = saved;
             topic.clear();
             run.hit(250);
         }
@@ -120,7 +119,7 @@ class ShipmentTest {
         assertThat(ship(2000)).isFalse();
 
         assertThat(topic.getFirst()).containsEntry("reason", "pruned").containsEntry("stream", "samples");
-        assertThat(saved.markNs()).isGreaterThanOrEqualTo(before.markNs());
+        assertThat(savedMarks).as("the cursor never goes back").isSorted();
     }
 
     @Test
@@ -169,13 +168,13 @@ class ShipmentTest {
     void takesOutWhateverLooksLikeAKernelAddress() {
         byte[] object = """
                 {"address":"0xffffffff81000000","old":"e8aabbccdd","probe":"kprobe:0xFFFFFFFF81000000",
-                 "note":"at ffff888012345678",
+                 "note":"at ffff888012345678","cgroup":"/1ffff888012345678a",
                  "args":{"user":"0x7ffc1000","page":18446612682070032384,"signed":-2130706432,"error":18446744073709551614,"new":"name"}}
                 """.getBytes(UTF_8);
 
         assertThat(new String(new Envelope(false).wrap(object, "h", "1"), UTF_8))
                 .isEqualTo("""
-                {"host":"h","id":"1","address":null,"old":null,"probe":"kprobe:(address)","note":"at (address)",\
+                {"host":"h","id":"1","address":null,"old":null,"probe":"kprobe:(address)","note":"at (address)","cgroup":"/1ffff888012345678a",\
                 "args":{"user":"0x7ffc1000","page":null,"signed":null,"error":18446744073709551614,"new":"name"}}""");
         assertThat(Json.object(new String(new Envelope(true).wrap(object, "h", null), UTF_8)))
                 .containsAllEntriesOf(Json.object(new String(object, UTF_8)));
@@ -211,7 +210,10 @@ class ShipmentTest {
                             options,
                             Resumption.of(recording, saved),
                             new Outbox(acknowledging(limit), false, line -> {}),
-                            moved -> saved = moved));
+                            moved -> {
+                                saved = moved;
+                                savedMarks.add(moved.markNs());
+                            }));
             for (Batch batch = source.next(); batch != null; batch = source.next()) {
                 decoder.accept(batch);
             }
