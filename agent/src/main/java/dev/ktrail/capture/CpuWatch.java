@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A CPU that goes offline takes its CPU-wide events with it, silently and for good. Their {@code time_enabled} stops,
  * which gives the moment away even if the CPU is back before the next look. Reading it interrupts the CPU, so it is
  * read only when the kernel has sent a uevent, as hotplug does, and now and then in case it sent none.
+ *
+ * <p>A CPU that was offline has no such event. If it comes and goes between two looks, its count of softirqs tells.
  */
 public final class CpuWatch {
     private static final long SECOND_NS = 1_000_000_000;
@@ -44,6 +46,10 @@ public final class CpuWatch {
     private final Map<Integer, Reading> readings = new HashMap<>();
     private final Map<Integer, Gap> openGaps = new HashMap<>();
     private final BitSet failing = new BitSet();
+    private final BitSet possible = Cpus.possible();
+    /** The softirqs of each CPU that had no events at the last look. */
+    private Map<Integer, Long> absent;
+
     private @Nullable String uevents;
     private long checkedNs;
     private long calledNs = Clocks.monotonicNanos();
@@ -58,6 +64,7 @@ public final class CpuWatch {
         this.facts = facts;
         this.log = log;
         readings.putAll(read());
+        absent = softirqsOfUncovered();
     }
 
     static boolean isOffline(int cpu) {
@@ -76,19 +83,28 @@ public final class CpuWatch {
     /** @param suspicious whether the machine may have been suspended, which offlines CPUs without a uevent */
     public void check(boolean suspicious) throws IOException, InterruptedException {
         long nowNs = Clocks.monotonicNanos();
-        // A CPU runs tasks for a while before its uevent is sent.
+        // A CPU runs tasks for a while before its uevent is sent, so where one may come, the list is read each time.
         long unseenSinceNs = calledNs - SECOND_NS;
         calledNs = nowNs;
         String sequence = Proc.read("/sys/kernel/uevent_seqnum");
         boolean quiet = sequence != null && sequence.equals(uevents) && nowNs - checkedNs < MAX_UNCHECKED_NS;
-        if (quiet && !suspicious && openGaps.isEmpty()) {
+        if (quiet && !suspicious && openGaps.isEmpty() && (absent.isEmpty() || covered.equals(Cpus.online()))) {
             return;
         }
         long lookedNs = sequence != null && sequence.equals(uevents) ? checkedNs : unseenSinceNs;
         uevents = sequence;
         checkedNs = nowNs;
         dropDead();
+        Map<Integer, Long> before = absent;
+        absent = softirqsOfUncovered();
         BitSet online = Cpus.online();
+        before.forEach((cpu, count) -> {
+            if (!online.get(cpu) && !count.equals(absent.getOrDefault(cpu, count))) {
+                log.accept("CPU " + cpu + " was online for a moment, unwatched");
+                openGap(cpu, Math.min(lookedNs, unseenSinceNs));
+                closeGap(cpu);
+            }
+        });
         BitSet missing = (BitSet) online.clone();
         missing.andNot(covered);
         uncovered = missing.cardinality();
@@ -97,12 +113,19 @@ public final class CpuWatch {
             reopen(cpu);
         }
         uncovered = (int) missing.stream().filter(cpu -> !covered.get(cpu)).count();
+        absent.keySet().removeIf(covered::get);
         for (Map.Entry<Integer, Gap> open : List.copyOf(openGaps.entrySet())) {
             long fromNs = Objects.requireNonNull(open.getValue().fromNs());
             if (!online.get(open.getKey()) && nowNs - fromNs > MAX_OPEN_GAP_NS) {
                 closeGap(open.getKey());
             }
         }
+    }
+
+    private Map<Integer, Long> softirqsOfUncovered() {
+        Map<Integer, Long> counts = covered.equals(possible) ? new HashMap<>() : Cpus.softirqs();
+        counts.keySet().removeIf(covered::get);
+        return counts;
     }
 
     private void dropDead() throws ErrnoException, InterruptedException {

@@ -63,6 +63,11 @@ class ChangingMachineIT {
     }
 
     private static void disturb(Guest guest, Running recorder) {
+        recorder.signal("STOP");
+        guest.sh("echo 1 > " + CPU1 + "; echo 0 > " + CPU1);
+        recorder.signal("CONT");
+        recorder.awaitStderr("CPU 1 was online for a moment");
+
         guest.sh("echo 1 > " + CPU1);
         fireOnCpu1(guest, recorder, 1);
 
@@ -122,7 +127,7 @@ class ChangingMachineIT {
         }
         assertThat(only(outcome.lines(), "reason", "cpu_offline"))
                 .filteredOn(gap -> gap.get("to") != null)
-                .hasSize(3)
+                .hasSize(4)
                 .allMatch(gap -> gap.get("cpu").equals(1L));
     }
 
