@@ -8,6 +8,8 @@ import dev.ktrail.format.perf.RecordType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +21,7 @@ final class Merger {
     /** Heap that a stretch or a fact is taken to need, besides its records. */
     private static final int ENTRY_BYTES = 128;
 
-    private static final int REUSED_BYTES = 256 << 10;
+    private static final int REUSED_BYTES = 64 << 10;
 
     /** Takes what the merger releases. */
     interface Output {
@@ -71,8 +73,8 @@ final class Merger {
         }
     }
 
-    /** Large copies outlive the young generation, so they are reused; as garbage they would swell the heap. */
-    private final ArrayDeque<ByteBuffer> spare = new ArrayDeque<>();
+    /** Large copies outlive the young generation, so they are reused; as garbage they would swell the heap. By size. */
+    private final Map<Integer, ArrayDeque<ByteBuffer>> spare = new HashMap<>();
 
     private final PriorityQueue<Entry> pending = new PriorityQueue<>();
     private final PerfRecord record = new PerfRecord();
@@ -146,14 +148,13 @@ final class Merger {
         if (length < REUSED_BYTES) {
             return ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
         }
-        // A ring's full batches are alike in size, so one that does not fit is rare, and is let go.
-        ByteBuffer reused = spare.poll();
-        if (reused != null && reused.capacity() >= length && reused.capacity() / 2 <= length) {
-            return reused.limit(length);
-        }
-        return ByteBuffer.allocate(length + length / 8)
-                .order(ByteOrder.LITTLE_ENDIAN)
-                .limit(length);
+        int capacity = Integer.highestOneBit(length - 1) << 1;
+        ByteBuffer reused = spare(capacity).poll();
+        return (reused != null ? reused : ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN)).limit(length);
+    }
+
+    private ArrayDeque<ByteBuffer> spare(int capacity) {
+        return spare.computeIfAbsent(capacity, _ -> new ArrayDeque<>());
     }
 
     private Entry startStretch(Batch.Records batch, Copy copy, int offset, long timeNs) {
@@ -203,7 +204,7 @@ final class Merger {
                 output.record(record, entry);
             }
             if (--copy.stretches == 0 && bytes.capacity() >= REUSED_BYTES) {
-                spare.push(bytes);
+                spare(bytes.capacity()).push(bytes);
             }
         }
         heldBytes -= ENTRY_BYTES;

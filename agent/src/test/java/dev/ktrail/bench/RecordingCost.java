@@ -12,9 +12,6 @@ final class RecordingCost {
     private static final String KTRAIL = "`ktrail record`";
     private static final String PERF = "`perf record -m 8M`";
     private static final String PERF_ZSTD = "`perf record -m 8M -z`";
-    /** A uprobe hit costs the program about ten times what a tracepoint does. */
-    private static final long UPROBE_EVENTS = Workload.SYSCALLS.events() / 10;
-
     private static final String UPROBE = "uprobe:" + Workload.PROGRAM + ":hot(a:s64,b:s64)";
 
     private RecordingCost() {}
@@ -33,7 +30,7 @@ final class RecordingCost {
                 .run()
                 .ok();
         try {
-            Workload calls = new Workload("call", UPROBE_EVENTS);
+            Workload calls = new Workload("call", Workload.SYSCALLS.events());
             compare("uprobe hits with two arguments", calls, List.of("-e", UPROBE), List.of("-e", event));
             compare("uprobe hits with stacks", calls, List.of("--stacks", "-e", UPROBE), List.of("-g", "-e", event));
         } finally {
@@ -59,7 +56,7 @@ final class RecordingCost {
     }
 
     private static void overhead(String name, String mode, String... options) {
-        Workload workload = new Workload(mode, UPROBE_EVENTS / 4);
+        Workload workload = new Workload(mode, Workload.SYSCALLS.events() / 40);
         Recorder recorder = Recorder.ktrail("probe", (Object[]) options);
         Rounds<Double> rounds = new Rounds<Double>()
                 .add(

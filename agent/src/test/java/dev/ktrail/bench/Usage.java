@@ -18,14 +18,12 @@ record Usage(double wallSeconds, double cpuSeconds, double peakMib) {
 
     /** Runs a command that must succeed, and throws its stdout away. */
     static Usage of(Object... words) {
-        long start = System.nanoTime();
-        Command.shell("exec \"$@\" > /dev/null", "/usr/bin/time", "-o", REPORT, "-f", "%U %S %M", words)
+        Command.shell("exec \"$@\" > /dev/null", "/usr/bin/time", "-o", REPORT, "-f", "%e %U %S %M", words)
                 .timeout(Duration.ofMinutes(10))
                 .run()
                 .ok();
-        double wall = (System.nanoTime() - start) / 1e9;
         double[] used = numbers(REPORT);
-        return new Usage(wall, used[0] + used[1], used[2] / 1024);
+        return new Usage(used[0], used[1] + used[2], used[3] / 1024);
     }
 
     double[] figures() {
