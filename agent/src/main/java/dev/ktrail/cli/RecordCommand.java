@@ -35,7 +35,7 @@ import picocli.CommandLine.Spec;
 
 /** {@code ktrail record}: the daemon and the ad-hoc recorder. */
 @Command(
-        description = "Records kernel changes and probe hits, and prints the changes as they happen.",
+        description = "Record kernel changes and probe hits, and print the changes as they happen.",
         showEndOfOptionsDelimiterInUsageHelp = true,
         footer =
                 "%nWith a command, the exit status is the command's: 125 if ktrail failed, 126 or 127 if it cannot be run.")
