@@ -11,14 +11,19 @@ import dev.ktrail.testing.Kernel;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Running;
 import dev.ktrail.testing.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 
 /** Ktrail and perf record the same changes, and each reads the other's. */
 @Tag("extended")
 class PerfInteropGuestIT {
+    private static final int PAGE_BYTES = 4096;
     private static final String ACTIONS = """
             cd /sys/kernel/tracing
             echo vfs_rmdir > set_ftrace_filter
@@ -43,8 +48,28 @@ class PerfInteropGuestIT {
         });
     }
 
+    /**
+     * Perf takes a module for one range, and names a trampoline that lies between a module's sections after the
+     * module's data. The kernel's own list says where the trampoline is.
+     */
+    private static List<PerfScript.Poke> perfsPokes(Captures captures) throws IOException {
+        Matcher listed = Pattern.compile("vfs_rmdir .*tramp: (0x\\p{XDigit}+)")
+                .matcher(Files.readString(captures.enabledFunctions()));
+        assertThat(listed.find()).as("the kernel lists the trampoline").isTrue();
+        long start = Long.parseUnsignedLong(listed.group(1).substring(2), 16);
+        return PerfScript.pokes(captures.perf()).stream()
+                .map(poke -> {
+                    long offset = Long.parseUnsignedLong(poke.address().substring(2), 16) - start;
+                    String place = offset >= 0 && offset < PAGE_BYTES
+                            ? "ftrace_trampoline+0x" + Long.toHexString(offset)
+                            : poke.place();
+                    return new PerfScript.Poke(poke.address(), place, poke.oldBytes(), poke.newBytes());
+                })
+                .toList();
+    }
+
     @GuestTest(Kernel.V6_12)
-    void readsPerfsPokesWithTheSymbolsAndCodeOfItsDirectory(Guest guest) {
+    void readsPerfsPokesWithTheSymbolsAndCodeOfItsDirectory(Guest guest) throws IOException {
         Captures captures = capture(guest);
 
         List<Map<String, Object>> pokes =
@@ -54,7 +79,7 @@ class PerfInteropGuestIT {
 
         assertThat(pokes.stream().map(PerfScript.Poke::of).toList())
                 .isNotEmpty()
-                .isEqualTo(PerfScript.pokes(captures.perf()));
+                .isEqualTo(perfsPokes(captures));
         assertThat(captures.enabledFunctions()).content().containsPattern("vfs_rmdir \\(1\\).*function_trace_call");
         assertThat(hooks)
                 .filteredOn(hook -> "vfs_rmdir".equals(hook.get("function")))
@@ -64,7 +89,7 @@ class PerfInteropGuestIT {
     }
 
     @GuestTest(Kernel.V6_12)
-    void perfReadsItsOwnPokesAndTheProbesHitsFromAnExport(Guest guest) {
+    void perfReadsItsOwnPokesAndTheProbesHitsFromAnExport(Guest guest) throws IOException {
         Captures captures = capture(guest);
         Path export = Scratch.directory("interop").resolve("export");
 
@@ -72,7 +97,7 @@ class PerfInteropGuestIT {
                 .ok();
 
         assertThat(PerfScript.pokes(export))
-                .containsSubsequence(PerfScript.pokes(captures.perf()))
+                .containsSubsequence(perfsPokes(captures))
                 .extracting("place")
                 .contains("ftrace_trampoline+0x0", "vfs_rmdir+0x4");
         assertThat(PerfScript.lines(export, "-G", "-F", "comm,event,ip,sym"))
