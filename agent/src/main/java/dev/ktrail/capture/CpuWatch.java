@@ -87,29 +87,24 @@ public final class CpuWatch {
         long unseenSinceNs = calledNs - SECOND_NS;
         calledNs = nowNs;
         String sequence = Proc.read("/sys/kernel/uevent_seqnum");
-        boolean quiet = sequence != null && sequence.equals(uevents) && nowNs - checkedNs < MAX_UNCHECKED_NS;
+        boolean noUevent = sequence != null && sequence.equals(uevents);
+        boolean quiet = noUevent && nowNs - checkedNs < MAX_UNCHECKED_NS;
         if (quiet && !suspicious && openGaps.isEmpty() && (absent.isEmpty() || covered.equals(Cpus.online()))) {
             return;
         }
-        long lookedNs = sequence != null && sequence.equals(uevents) ? checkedNs : unseenSinceNs;
+        long gapFromNs = noUevent ? Math.min(checkedNs, unseenSinceNs) : unseenSinceNs;
         uevents = sequence;
         checkedNs = nowNs;
         dropDead();
         Map<Integer, Long> before = absent;
         absent = softirqsOfUncovered();
         BitSet online = Cpus.online();
-        before.forEach((cpu, count) -> {
-            if (!online.get(cpu) && !count.equals(absent.getOrDefault(cpu, count))) {
-                log.accept("CPU " + cpu + " was online for a moment, unwatched");
-                openGap(cpu, Math.min(lookedNs, unseenSinceNs));
-                closeGap(cpu);
-            }
-        });
+        reportBriefVisits(before, online, gapFromNs);
         BitSet missing = (BitSet) online.clone();
         missing.andNot(covered);
         uncovered = missing.cardinality();
         for (int cpu = missing.nextSetBit(0); cpu >= 0; cpu = missing.nextSetBit(cpu + 1)) {
-            openGap(cpu, Math.min(lookedNs, unseenSinceNs));
+            openGap(cpu, gapFromNs);
             reopen(cpu);
         }
         uncovered = (int) missing.stream().filter(cpu -> !covered.get(cpu)).count();
@@ -120,6 +115,17 @@ public final class CpuWatch {
                 closeGap(open.getKey());
             }
         }
+    }
+
+    /** Leaves a gap for each CPU that is offline again, but has run since {@code before} was read. */
+    private void reportBriefVisits(Map<Integer, Long> before, BitSet online, long fromNs) {
+        before.forEach((cpu, count) -> {
+            if (!online.get(cpu) && !count.equals(absent.getOrDefault(cpu, count))) {
+                log.accept("CPU " + cpu + " was online for a moment, unwatched");
+                openGap(cpu, fromNs);
+                closeGap(cpu);
+            }
+        });
     }
 
     private Map<Integer, Long> softirqsOfUncovered() {
