@@ -3,6 +3,8 @@ package dev.ktrail.perfdata;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.ktrail.linux.Mapping;
+import dev.ktrail.model.hooks.KernelLists;
 import dev.ktrail.output.export.PerfScript;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Guest;
@@ -16,14 +18,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 
 /** Ktrail and perf record the same changes, and each reads the other's. */
 @Tag("extended")
 class PerfInteropGuestIT {
-    private static final int PAGE_BYTES = 4096;
     private static final String ACTIONS = """
             cd /sys/kernel/tracing
             echo vfs_rmdir > set_ftrace_filter
@@ -53,14 +52,11 @@ class PerfInteropGuestIT {
      * module's data. The kernel's own list says where the trampoline is.
      */
     private static List<PerfScript.Poke> perfsPokes(Captures captures) throws IOException {
-        Matcher listed = Pattern.compile("vfs_rmdir .*tramp: (0x\\p{XDigit}+)")
-                .matcher(Files.readString(captures.enabledFunctions()));
-        assertThat(listed.find()).as("the kernel lists the trampoline").isTrue();
-        long start = Long.parseUnsignedLong(listed.group(1).substring(2), 16);
+        long start = KernelLists.trampolineOf("vfs_rmdir", Files.readString(captures.enabledFunctions()));
         return PerfScript.pokes(captures.perf()).stream()
                 .map(poke -> {
                     long offset = Long.parseUnsignedLong(poke.address().substring(2), 16) - start;
-                    String place = offset >= 0 && offset < PAGE_BYTES
+                    String place = offset >= 0 && offset < Mapping.PAGE_BYTES
                             ? "ftrace_trampoline+0x" + Long.toHexString(offset)
                             : poke.place();
                     return new PerfScript.Poke(poke.address(), place, poke.oldBytes(), poke.newBytes());

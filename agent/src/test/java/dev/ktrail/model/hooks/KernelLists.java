@@ -35,6 +35,17 @@ public record KernelLists(String enabledFunctions, String kprobes, String livepa
         }
     }
 
+    /** Where the trampoline starts that this text of enabled_functions gives the function. It must have one. */
+    public static long trampolineOf(String function, String enabledFunctions) {
+        for (Matcher line = FUNCTION.matcher(enabledFunctions); line.find(); ) {
+            Matcher own = TRAMPOLINE.matcher(line.group(4));
+            if (line.group(1).equals(function) && own.find()) {
+                return Long.parseUnsignedLong(own.group(1).substring(2), 16);
+            }
+        }
+        throw new AssertionError("the kernel lists no trampoline for " + function + " in:\n" + enabledFunctions);
+    }
+
     /** Asserts that the JSON rows are exactly these hooks, with the addresses, callbacks and owners that are listed. */
     public void assertEqualTo(List<Map<String, Object>> rows, String when) {
         Map<String, Long> expected = new HashMap<>();
