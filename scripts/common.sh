@@ -30,11 +30,16 @@ apt_install() {
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
   done
-  ((${#missing[@]})) || return 0
-  say "installing ${missing[*]}"
+  apt_install_latest "${missing[@]}"
+}
+
+# Installs or upgrades the named Debian packages.
+apt_install_latest() {
+  (($#)) || return 0
+  say "installing $*"
   as_root apt-get -qq -o DPkg::Lock::Timeout=300 update >&2 &&
     as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=300 \
-      -o Dpkg::Use-Pty=0 --no-install-recommends install "${missing[@]}" > /dev/null
+      -o Dpkg::Use-Pty=0 --no-install-recommends install "$@" > /dev/null
 }
 
 # Runs a command that can see tracefs. Where the machine has not mounted it, only that command's processes get the mount.
