@@ -7,9 +7,11 @@ class GuestIT {
     @GuestTest
     void runsTheKernelAskedFor(Guest guest) {
         String expected = switch (guest.kernel()) {
+            case V5_10 -> "Debian 5.10.";
             case V6_1 -> "Debian 6.1.";
             case V6_12 -> "Debian 6.12.";
             case V6_1_176 -> "Debian 6.1.176-";
+            case V7_3 -> "Debian 7.3.";
         };
         assertThat(guest.sh("uname -v")).contains(expected);
     }

@@ -6,10 +6,12 @@ import java.util.List;
 
 /** The guest kernels. */
 public enum Kernel {
+    V5_10("5.10"),
     V6_1("6.1"),
     V6_12("6.12"),
     /** Hands every listener but the first a side-band record with an inflated size. */
-    V6_1_176("6.1.0-50-amd64");
+    V6_1_176("6.1.0-50-amd64"),
+    V7_3("7.3");
 
     private final String rigName;
 
