@@ -24,6 +24,7 @@
 #include <sys/wait.h>
 
 #include <linux/bpf.h>
+#include <linux/limits.h>
 #include <linux/perf_event.h>
 
 #include "ktrail_attr_flags.h"

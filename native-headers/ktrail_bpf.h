@@ -21,6 +21,26 @@ struct ktrail_bpf_info_attr {
 	__u64 info;
 };
 
+/* BPF_OBJ_GET */
+struct ktrail_bpf_obj_attr {
+	__u64 pathname;
+	__u32 bpf_fd;
+	__u32 file_flags;
+};
+
+/* BPF_TASK_FD_QUERY */
+struct ktrail_bpf_task_fd_attr {
+	__u32 pid;
+	__u32 fd;
+	__u32 flags;
+	__u32 buf_len;
+	__u64 buf;
+	__u32 prog_id;
+	__u32 fd_type;
+	__u64 probe_offset;
+	__u64 probe_addr;
+};
+
 /* struct bpf_link_info as filled for BPF_LINK_TYPE_TRACING */
 struct ktrail_bpf_tracing_link_info {
 	__u32 type;

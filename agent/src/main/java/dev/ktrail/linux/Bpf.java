@@ -5,13 +5,22 @@ import dev.ktrail.ffi.generated.Native;
 import dev.ktrail.ffi.generated.bpf_prog_info;
 import dev.ktrail.ffi.generated.ktrail_bpf_id_attr;
 import dev.ktrail.ffi.generated.ktrail_bpf_info_attr;
+import dev.ktrail.ffi.generated.ktrail_bpf_obj_attr;
+import dev.ktrail.ffi.generated.ktrail_bpf_task_fd_attr;
 import dev.ktrail.ffi.generated.ktrail_bpf_tracing_link_info;
+import java.io.ByteArrayOutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lists loaded BPF programs and links through bpf(2), which needs CAP_SYS_ADMIN.
@@ -20,11 +29,31 @@ import java.util.Optional;
  * unload to ktrail.
  */
 public final class Bpf {
+    private static final Pattern LINK_ID = Pattern.compile("\nlink_id:\t(\\d+)\n");
+
     /** {@code tag} is in hex; {@code name} is cut to 15 characters; the attach ids are 0 before Linux 6.0. */
     public record Program(int id, int type, String tag, String name, long uid, int attachBtfObjId, int attachBtfId) {}
 
     /** An fentry, fexit, LSM or similar attachment. The target ids are the two halves of a trampoline's key. */
     public record TracingLink(int id, int programId, int attachType, int targetObjId, int targetBtfId) {}
+
+    /**
+     * A program attached to a perf event, by ioctl or through a link.
+     *
+     * @param name the tracepoint, the function or the file; empty for a kprobe that was placed by address
+     * @param offset into the function or the file
+     * @param address a kprobe's, where the kernel shows it; for a uprobe, newer kernels give its reference counter's
+     *     offset
+     */
+    public record PerfProgram(int programId, Kind kind, String name, long offset, long address) {
+        public enum Kind {
+            TRACEPOINT,
+            KPROBE,
+            KRETPROBE,
+            UPROBE,
+            URETPROBE
+        }
+    }
 
     private Bpf() {}
 
@@ -48,7 +77,7 @@ public final class Bpf {
 
     public static List<TracingLink> tracingLinks() throws ErrnoException {
         List<TracingLink> links = new ArrayList<>();
-        for (int id : ids(Native.BPF_LINK_GET_NEXT_ID())) {
+        for (int id : linkIds()) {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment info = ktrail_bpf_tracing_link_info.allocate(arena);
                 if (describe(arena, Native.BPF_LINK_GET_FD_BY_ID(), id, info)
@@ -65,12 +94,12 @@ public final class Bpf {
         return links;
     }
 
-    private static List<Integer> ids(int nextIdCommand) throws ErrnoException {
+    public static List<Integer> linkIds() throws ErrnoException {
         List<Integer> ids = new ArrayList<>();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attr = ktrail_bpf_id_attr.allocate(arena);
             long result;
-            while ((result = bpf(nextIdCommand, attr)) != -Native.ENOENT()) {
+            while ((result = bpf(Native.BPF_LINK_GET_NEXT_ID(), attr)) != -Native.ENOENT()) {
                 ErrnoException.check("bpf", result);
                 int id = ktrail_bpf_id_attr.next_id(attr);
                 ids.add(id);
@@ -80,21 +109,146 @@ public final class Bpf {
         return ids;
     }
 
+    /**
+     * A link's fdinfo from {@code link_type:} on, without the last newline. A tracing link always has the lines
+     * {@code target_obj_id} and {@code target_btf_id}, which Linux 6.1 leaves out. Empty if the link is gone or is
+     * still being set up.
+     */
+    public static Optional<String> linkInfo(int id) throws ErrnoException {
+        try (Arena arena = Arena.ofConfined();
+                Descriptor link = open(arena, Native.BPF_LINK_GET_FD_BY_ID(), id)) {
+            if (link == null) {
+                return Optional.empty();
+            }
+            String all = fdinfo(arena, link);
+            String text = all.substring(all.indexOf("\nlink_type:") + 1, all.length() - (all.endsWith("\n") ? 1 : 0));
+            if (text.startsWith("link_type:\ttracing\n") && !text.contains("\ntarget_obj_id:")) {
+                MemorySegment info = ktrail_bpf_tracing_link_info.allocate(arena);
+                describe(arena, link, info);
+                text += "\ntarget_obj_id:\t"
+                        + Integer.toUnsignedString(ktrail_bpf_tracing_link_info.target_obj_id(info))
+                        + "\ntarget_btf_id:\t"
+                        + Integer.toUnsignedString(ktrail_bpf_tracing_link_info.target_btf_id(info));
+            }
+            return Optional.of(text);
+        }
+    }
+
+    /**
+     * The id of the link pinned at a path. Empty if the file is gone or is a map or a program. What is no pin at all,
+     * such as a directory, fails with EACCES.
+     */
+    public static OptionalInt pinnedLink(Path file) throws ErrnoException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attr = ktrail_bpf_obj_attr.allocate(arena);
+            MemorySegment path = arena.allocateFrom(file.toString());
+            ktrail_bpf_obj_attr.pathname(attr, path.address());
+            long result = bpf(Native.BPF_OBJ_GET(), attr);
+            if (result == -Native.ENOENT() || result == -Native.ENOTDIR()) {
+                return OptionalInt.empty();
+            }
+            try (Descriptor object = Descriptor.adopt("bpf", result)) {
+                // BPF_OBJ_GET_INFO_BY_FD answers for maps and programs too, and does not say which it described.
+                Matcher id = LINK_ID.matcher(fdinfo(arena, object));
+                return id.find() ? OptionalInt.of(Integer.parseInt(id.group(1))) : OptionalInt.empty();
+            }
+        }
+    }
+
+    /**
+     * The program on a process's perf event. Empty if the process or the descriptor is gone, has no program, or is of
+     * another kind, as a raw tracepoint's link and a sampling event are.
+     */
+    public static Optional<PerfProgram> perfProgram(int pid, int descriptor) throws ErrnoException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment name = arena.allocate(Native.PATH_MAX());
+            MemorySegment attr = ktrail_bpf_task_fd_attr.allocate(arena);
+            ktrail_bpf_task_fd_attr.pid(attr, pid);
+            ktrail_bpf_task_fd_attr.fd(attr, descriptor);
+            ktrail_bpf_task_fd_attr.buf(attr, name.address());
+            ktrail_bpf_task_fd_attr.buf_len(attr, (int) name.byteSize());
+            long result = bpf(Native.BPF_TASK_FD_QUERY(), attr);
+            if (result < 0) {
+                switch (Errno.of((int) -result)) {
+                    case ENOENT, EBADF, ENOTSUPP, EOPNOTSUPP -> {
+                        return Optional.empty();
+                    }
+                    case ENOSPC -> {
+                        // The name is cut short, and the rest of the answer is whole.
+                    }
+                    default -> throw new ErrnoException("bpf", (int) -result);
+                }
+            }
+            PerfProgram.Kind kind = kind(ktrail_bpf_task_fd_attr.fd_type(attr));
+            if (kind == null) {
+                return Optional.empty();
+            }
+            return Optional.of(new PerfProgram(
+                    ktrail_bpf_task_fd_attr.prog_id(attr),
+                    kind,
+                    name.getString(0),
+                    ktrail_bpf_task_fd_attr.probe_offset(attr),
+                    ktrail_bpf_task_fd_attr.probe_addr(attr)));
+        }
+    }
+
+    private static PerfProgram.@Nullable Kind kind(int type) {
+        if (type == Native.BPF_FD_TYPE_TRACEPOINT()) {
+            return PerfProgram.Kind.TRACEPOINT;
+        } else if (type == Native.BPF_FD_TYPE_KPROBE()) {
+            return PerfProgram.Kind.KPROBE;
+        } else if (type == Native.BPF_FD_TYPE_KRETPROBE()) {
+            return PerfProgram.Kind.KRETPROBE;
+        } else if (type == Native.BPF_FD_TYPE_UPROBE()) {
+            return PerfProgram.Kind.UPROBE;
+        } else if (type == Native.BPF_FD_TYPE_URETPROBE()) {
+            return PerfProgram.Kind.URETPROBE;
+        }
+        return null;
+    }
+
+    /** Null if the object has gone, or is a link that is still being set up. */
+    private static @Nullable Descriptor open(Arena arena, int openCommand, int id) throws ErrnoException {
+        MemorySegment attr = ktrail_bpf_id_attr.allocate(arena);
+        ktrail_bpf_id_attr.id(attr, id);
+        long result = bpf(openCommand, attr);
+        return result == -Native.ENOENT() || result == -Native.EAGAIN() ? null : Descriptor.adopt("bpf", result);
+    }
+
     /** False if the object has gone, or is a link that is still being set up. */
     private static boolean describe(Arena arena, int openCommand, int id, MemorySegment info) throws ErrnoException {
-        MemorySegment open = ktrail_bpf_id_attr.allocate(arena);
-        ktrail_bpf_id_attr.id(open, id);
-        long result = bpf(openCommand, open);
-        if (result == -Native.ENOENT() || result == -Native.EAGAIN()) {
-            return false;
-        }
-        try (Descriptor object = Descriptor.adopt("bpf", result)) {
-            MemorySegment query = ktrail_bpf_info_attr.allocate(arena);
-            ktrail_bpf_info_attr.bpf_fd(query, object.number());
-            ktrail_bpf_info_attr.info_len(query, (int) info.byteSize());
-            ktrail_bpf_info_attr.info(query, info.address());
-            ErrnoException.check("bpf", bpf(Native.BPF_OBJ_GET_INFO_BY_FD(), query));
+        try (Descriptor object = open(arena, openCommand, id)) {
+            if (object == null) {
+                return false;
+            }
+            describe(arena, object, info);
             return true;
+        }
+    }
+
+    private static void describe(Arena arena, Descriptor object, MemorySegment info) throws ErrnoException {
+        MemorySegment query = ktrail_bpf_info_attr.allocate(arena);
+        ktrail_bpf_info_attr.bpf_fd(query, object.number());
+        ktrail_bpf_info_attr.info_len(query, (int) info.byteSize());
+        ktrail_bpf_info_attr.info(query, info.address());
+        ErrnoException.check("bpf", bpf(Native.BPF_OBJ_GET_INFO_BY_FD(), query));
+    }
+
+    /** Not through {@link Proc#read}, which would make a failure such as EMFILE look like an object that has gone. */
+    private static String fdinfo(Arena arena, Descriptor object) throws ErrnoException {
+        long path = arena.allocateFrom("/proc/self/fdinfo/" + object.number()).address();
+        int flags = Native.O_RDONLY() | Native.O_CLOEXEC();
+        try (Descriptor file =
+                Descriptor.adopt("open", Syscalls.call(Native.SYS_openat(), Native.AT_FDCWD(), path, flags))) {
+            ByteArrayOutputStream all = new ByteArrayOutputStream();
+            MemorySegment buffer = arena.allocate(4096);
+            long length;
+            while ((length = Syscalls.call(Native.SYS_read(), file.number(), buffer.address(), buffer.byteSize()))
+                    != 0) {
+                ErrnoException.check("read", length);
+                all.writeBytes(buffer.asSlice(0, length).toArray(Native.C_CHAR));
+            }
+            return all.toString(StandardCharsets.UTF_8);
         }
     }
 

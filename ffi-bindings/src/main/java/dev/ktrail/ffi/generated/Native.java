@@ -563,6 +563,15 @@ public class Native {
     public static int MADV_DONTNEED() {
         return MADV_DONTNEED;
     }
+    private static final int PATH_MAX = (int)4096L;
+    /**
+     * {@snippet lang=c :
+     * #define PATH_MAX 4096
+     * }
+     */
+    public static int PATH_MAX() {
+        return PATH_MAX;
+    }
     private static final int PERF_ATTR_SIZE_VER7 = (int)128L;
     /**
      * {@snippet lang=c :
@@ -1377,14 +1386,14 @@ public class Native {
     public static int TFD_TIMER_CANCEL_ON_SET() {
         return TFD_TIMER_CANCEL_ON_SET;
     }
-    private static final int BPF_PROG_GET_NEXT_ID = (int)11L;
+    private static final int BPF_OBJ_GET = (int)7L;
     /**
      * {@snippet lang=c :
-     * enum bpf_cmd.BPF_PROG_GET_NEXT_ID = 11
+     * enum bpf_cmd.BPF_OBJ_GET = 7
      * }
      */
-    public static int BPF_PROG_GET_NEXT_ID() {
-        return BPF_PROG_GET_NEXT_ID;
+    public static int BPF_OBJ_GET() {
+        return BPF_OBJ_GET;
     }
     private static final int BPF_PROG_GET_FD_BY_ID = (int)13L;
     /**
@@ -1403,6 +1412,15 @@ public class Native {
      */
     public static int BPF_OBJ_GET_INFO_BY_FD() {
         return BPF_OBJ_GET_INFO_BY_FD;
+    }
+    private static final int BPF_TASK_FD_QUERY = (int)20L;
+    /**
+     * {@snippet lang=c :
+     * enum bpf_cmd.BPF_TASK_FD_QUERY = 20
+     * }
+     */
+    public static int BPF_TASK_FD_QUERY() {
+        return BPF_TASK_FD_QUERY;
     }
     private static final int BPF_LINK_GET_FD_BY_ID = (int)30L;
     /**
@@ -1430,6 +1448,60 @@ public class Native {
      */
     public static int BPF_LINK_TYPE_TRACING() {
         return BPF_LINK_TYPE_TRACING;
+    }
+    private static final int BPF_FD_TYPE_RAW_TRACEPOINT = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum bpf_task_fd_type.BPF_FD_TYPE_RAW_TRACEPOINT = 0
+     * }
+     */
+    public static int BPF_FD_TYPE_RAW_TRACEPOINT() {
+        return BPF_FD_TYPE_RAW_TRACEPOINT;
+    }
+    private static final int BPF_FD_TYPE_TRACEPOINT = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum bpf_task_fd_type.BPF_FD_TYPE_TRACEPOINT = 1
+     * }
+     */
+    public static int BPF_FD_TYPE_TRACEPOINT() {
+        return BPF_FD_TYPE_TRACEPOINT;
+    }
+    private static final int BPF_FD_TYPE_KPROBE = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum bpf_task_fd_type.BPF_FD_TYPE_KPROBE = 2
+     * }
+     */
+    public static int BPF_FD_TYPE_KPROBE() {
+        return BPF_FD_TYPE_KPROBE;
+    }
+    private static final int BPF_FD_TYPE_KRETPROBE = (int)3L;
+    /**
+     * {@snippet lang=c :
+     * enum bpf_task_fd_type.BPF_FD_TYPE_KRETPROBE = 3
+     * }
+     */
+    public static int BPF_FD_TYPE_KRETPROBE() {
+        return BPF_FD_TYPE_KRETPROBE;
+    }
+    private static final int BPF_FD_TYPE_UPROBE = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum bpf_task_fd_type.BPF_FD_TYPE_UPROBE = 4
+     * }
+     */
+    public static int BPF_FD_TYPE_UPROBE() {
+        return BPF_FD_TYPE_UPROBE;
+    }
+    private static final int BPF_FD_TYPE_URETPROBE = (int)5L;
+    /**
+     * {@snippet lang=c :
+     * enum bpf_task_fd_type.BPF_FD_TYPE_URETPROBE = 5
+     * }
+     */
+    public static int BPF_FD_TYPE_URETPROBE() {
+        return BPF_FD_TYPE_URETPROBE;
     }
     private static final int PERF_TYPE_SOFTWARE = (int)1L;
     /**
