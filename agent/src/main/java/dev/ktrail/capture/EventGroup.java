@@ -2,7 +2,9 @@ package dev.ktrail.capture;
 
 import dev.ktrail.capture.process.ProcessTree;
 import dev.ktrail.format.FactSink;
+import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.EventDefinition;
+import dev.ktrail.format.fact.OwnKprobes;
 import dev.ktrail.linux.Descriptor;
 import dev.ktrail.linux.Errno;
 import dev.ktrail.linux.ErrnoException;
@@ -79,6 +81,9 @@ public final class EventGroup {
         BitSet missing = (BitSet) cpus.clone();
         missing.andNot(covered);
         int before = members.size();
+        if (!missing.isEmpty()) {
+            announceKprobes(spec.reach() instanceof EventSpec.Reach.Single ? 1 : before + missing.cardinality());
+        }
         if (spec.reach() instanceof EventSpec.Reach.Single single) {
             if (members.isEmpty() && (single.cpu() == PerfEvent.ANY || missing.get(single.cpu()))) {
                 open(attr, single.tid(), single.cpu(), null);
@@ -90,6 +95,20 @@ public final class EventGroup {
         }
         if (enabled && members.size() > before) {
             enable();
+        }
+    }
+
+    /** Each descriptor of a kprobe event is a kprobe. They are announced ahead, so that no reading takes them for a stranger's. */
+    void announceKprobes(int count) {
+        EventDefinition event = spec.definition();
+        String function = event == null ? null : event.function();
+        if (event != null
+                && function != null
+                && (event.kind() == EventDefinition.Kind.KPROBE || event.kind() == EventDefinition.Kind.KRETPROBE)) {
+            boolean returns = event.kind() == EventDefinition.Kind.KRETPROBE;
+            facts.publish(
+                    RecordStream.CHANGES,
+                    new OwnKprobes(event.identity(), function, event.offset(), event.object(), returns, count));
         }
     }
 
@@ -175,6 +194,7 @@ public final class EventGroup {
         if (!inherits && !onThread) {
             members.removeIf(member -> member.ring().cpu == cpu && dead.add(member));
             covered.clear(cpu);
+            announceKprobes(members.size());
         }
         return dead;
     }

@@ -69,6 +69,7 @@ public final class EventGroups {
             group.cover(cpus);
         } catch (ErrnoException e) {
             retire(group.members());
+            group.announceKprobes(0);
             throw e;
         }
         groups.add(group);
@@ -95,6 +96,7 @@ public final class EventGroups {
         for (EventGroup group : closing) {
             if (groups.remove(group)) {
                 group.disable();
+                group.announceKprobes(0);
                 members.addAll(group.members());
             }
         }

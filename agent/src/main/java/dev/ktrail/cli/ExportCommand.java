@@ -131,7 +131,7 @@ final class ExportCommand implements Callable<Integer> {
     private static int perfetto(Replay replay, TimeRange range, Out out) {
         Context context = new Context();
         PerfettoExport export = new PerfettoExport(context, range, out);
-        int status = replay.range(Timeline.toRead(range, false)).run(context, export.listener());
+        int status = replay.range(Timeline.toRead(range, false)).run(export.model(), export.listener());
         export.finish();
         return status;
     }

@@ -1,8 +1,8 @@
 package dev.ktrail.cli;
 
 import dev.ktrail.format.UsageException;
-import dev.ktrail.model.hooks.Hook;
 import dev.ktrail.model.hooks.HooksAt;
+import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.timeline.Filter;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
@@ -62,12 +62,9 @@ final class HooksCommand implements Callable<Integer> {
             HookTable.json(out, hooks, answer.state());
             return;
         }
-        HookTable.text(out, hooks, answer.state(), all);
+        HookTable.text(out, hooks, filter::accepts, answer.state(), all);
         if (hooks.isEmpty()) {
-            boolean sure = answer.state().listsFunctions()
-                    && answer.gaps().isEmpty()
-                    && answer.missing().stream()
-                            .noneMatch(feature -> feature.name().equals("kprobe_list"));
+            boolean sure = answer.state().sources().tables() && answer.gaps().isEmpty();
             Terminal.say(!filter.isEmpty() ? "no hook matches" : sure ? "nothing is hooked" : "no hook is known");
         }
     }

@@ -1,7 +1,7 @@
 package dev.ktrail.cli;
 
-import dev.ktrail.decode.Context;
-import dev.ktrail.decode.Listener;
+import dev.ktrail.model.hooks.HookObserver;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.timeline.Summary;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.output.Out;
@@ -16,11 +16,10 @@ final class LiveTimeline {
     private volatile @Nullable Timeline timeline;
 
     /** Prints what {@code ktrail timeline} will; the summary of the start goes to {@code log}, to keep that so. */
-    Listener printing(Context context, Out out, OutputFormat format, boolean colour, Consumer<String> log) {
-        Timeline printing = new Timeline(context, new TimelinePrinter(out, format, colour, false))
+    void print(KernelModel model, Out out, OutputFormat format, boolean colour, Consumer<String> log) {
+        timeline = new Timeline(model, new TimelinePrinter(out, format, colour, false))
                 .onBaseline(state -> StartSummary.lines(state).forEach(log));
-        timeline = printing;
-        return Listener.all(printing, new Listener() {
+        model.observe(new HookObserver() {
             @Override
             public void advance(long monoNs) {
                 out.flush();
@@ -33,10 +32,8 @@ final class LiveTimeline {
         });
     }
 
-    Listener silent(Context context) {
-        Timeline silent = new Timeline(context, _ -> {});
-        timeline = silent;
-        return silent;
+    void count(KernelModel model) {
+        timeline = new Timeline(model, _ -> {});
     }
 
     /** Any thread may ask. */

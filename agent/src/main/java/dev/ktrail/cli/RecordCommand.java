@@ -88,9 +88,9 @@ final class RecordCommand implements Callable<Integer> {
             // A command has stdout to itself.
             Out out = new Out(options.hasCommand() ? console.stderr() : console.stdout());
             boolean colour = !options.hasCommand() && Terminal.colour();
-            recorder.listen(context -> timeline.printing(context, out, format.get(), colour, console::say));
+            recorder.observe(model -> timeline.print(model, out, format.get(), colour, console::say));
         } else if (address != null) {
-            recorder.listen(timeline::silent);
+            recorder.observe(timeline::count);
         }
         int status;
         try (Endpoint _ = address == null ? null : serve(address, recorder, timeline, reloader, console)) {

@@ -8,6 +8,7 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.output.Out;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +32,7 @@ final class Replay {
     private Set<RecordStream> streams = EnumSet.allOf(RecordStream.class);
     private TimeRange range = TimeRange.ALL;
     private boolean follow;
+    private boolean attachments;
     private BooleanSupplier mayGiveUp = () -> false;
     private @Nullable Out streamed;
     private List<BatchSource.Damage> damage = List.of();
@@ -63,12 +65,18 @@ final class Replay {
         return this;
     }
 
+    /** As {@link #run(Context, Listener)}, for a model of the hooks and whatever else listens. */
+    int run(KernelModel model, Listener listener) {
+        attachments = true;
+        return run(model.context(), listener);
+    }
+
     /** Reads to the end, reports any damage on stderr, and returns the exit status. */
     int run(Context context, Listener listener) {
         Decoder decoder = new Decoder(context, listener);
         boolean showProgress = Terminal.stderrIsTerminal() && !follow && (streamed == null || Terminal.stdoutIsFile());
-        try (BatchSource source =
-                        recording.read(new Recording.Query(streams, range.sinceNs(), range.untilNs(), follow));
+        try (BatchSource source = recording.read(
+                        new Recording.Query(streams, range.sinceNs(), range.untilNs(), follow, attachments));
                 Progress progress = new Progress(showProgress)) {
             for (Batch batch = next(source); batch != null; batch = next(source)) {
                 decoder.accept(batch);

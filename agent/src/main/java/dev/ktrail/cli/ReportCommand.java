@@ -41,7 +41,7 @@ final class ReportCommand implements Callable<Integer> {
         Report report = new Report(context, range, addresses);
         List<String> headline = new ArrayList<>();
         int status = TextFile.write(output, replay, out -> {
-            int read = replay.run(context, report.listener());
+            int read = replay.run(report.model(), report.listener());
             headline.add(report.write(out, replay.damage(), Version.number()));
             return read;
         });

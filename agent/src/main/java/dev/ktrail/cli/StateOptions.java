@@ -7,6 +7,7 @@ import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.inventory.Inventory;
 import dev.ktrail.model.hooks.HooksAt;
+import dev.ktrail.model.hooks.KernelModel;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Set;
@@ -18,8 +19,16 @@ import picocli.CommandLine.Parameters;
 /** {@code [REC] [--at TIME]}: the kernel whose hooks a command shows. */
 final class StateOptions {
     /** The features without which hooks or their changes go unseen or unnamed. */
-    private static final Set<String> NEEDED =
-            Set.of("text_poke", "ksymbol", "kallsyms", "kcore", "tracefs", "kprobe_list");
+    private static final Set<String> NEEDED = Set.of(
+            "text_poke",
+            "ksymbol",
+            "kallsyms",
+            "kcore",
+            "tracefs",
+            "kprobe_list",
+            "hook_tables",
+            "livepatch_list",
+            "module_list");
 
     @Parameters(
             index = "0",
@@ -67,12 +76,12 @@ final class StateOptions {
 
     private HooksAt.Answer recorded(Recording recording) {
         Recording.Span span = RangeOptions.span(recording, false);
-        Context context = new Context();
-        HooksAt hooks = new HooksAt(context, at == null ? HooksAt.END : at.resolve(span));
+        KernelModel model = new KernelModel(new Context());
+        HooksAt hooks = new HooksAt(model, at == null ? HooksAt.END : at.resolve(span));
         status = new Replay(recording)
                 .changesOnly()
                 .range(hooks.toRead(span.lastWallNs()))
-                .run(context, hooks);
+                .run(model, model);
         return hooks.answer();
     }
 
@@ -81,9 +90,9 @@ final class StateOptions {
             throw new UsageException(
                     "--at needs a recording: the running kernel has no past; name REC, or leave out --at");
         }
-        Context context = new Context();
-        HooksAt hooks = new HooksAt(context, HooksAt.END);
-        Decoder decoder = new Decoder(context, hooks);
+        KernelModel model = new KernelModel(new Context());
+        HooksAt hooks = new HooksAt(model, HooksAt.END);
+        Decoder decoder = new Decoder(model.context(), model);
         Inventory.snapshot().forEach(decoder::accept);
         decoder.finish();
         HooksAt.Answer answer = hooks.answer();

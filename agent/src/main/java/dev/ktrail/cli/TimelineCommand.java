@@ -3,6 +3,7 @@ package dev.ktrail.cli;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.Filter;
@@ -45,12 +46,12 @@ final class TimelineCommand implements Callable<Integer> {
         Filter filter = filters.get();
         Recording recording = rec.open();
         TimeRange range = times.resolve(recording, follow);
-        Context context = new Context();
+        KernelModel model = new KernelModel(new Context());
         Out out = Terminal.stdout();
         TimelinePrinter printer = new TimelinePrinter(out, format.get(), Terminal.colour(), raw);
-        Timeline timeline = new Timeline(context, range, raw, event -> {
+        new Timeline(model, range, raw, event -> {
             if (filter.accepts(event)) {
-                printer.accept(event);
+                printer.accept(event.showing(filter::accepts));
                 unexplained |= event.detail() instanceof Detail.Mismatch found
                         && found.mismatch().cause() == TextMismatch.Cause.UNEXPLAINED;
             }
@@ -59,8 +60,8 @@ final class TimelineCommand implements Callable<Integer> {
                 .changesOnly()
                 .range(Timeline.toRead(range, follow))
                 .printingTo(out, follow)
-                .run(context, timeline);
-        StateOptions.sayMissing(context.features());
+                .run(model, model);
+        StateOptions.sayMissing(model.context().features());
         return unexplained ? ExitStatus.FOUND_TROUBLE : status;
     }
 }

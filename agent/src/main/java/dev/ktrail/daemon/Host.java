@@ -29,7 +29,8 @@ final class Host {
                 Self.pid(),
                 cpus,
                 now.monoNs(),
-                now.wallNs());
+                now.wallNs(),
+                true);
     }
 
     private static @Nullable String sysctl(String name) {

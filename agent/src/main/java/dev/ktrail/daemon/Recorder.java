@@ -10,6 +10,7 @@ import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.Cpus;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.Signal;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeResolver;
 import java.io.IOException;
@@ -41,12 +42,12 @@ public final class Recorder {
     private final String version;
     private final Consumer<String> log;
     private final Notifier notifier;
-    private final List<Function<Context, Listener>> listeners = new ArrayList<>();
+    private final LiveDecoder.Audience audience = new LiveDecoder.Audience(new ArrayList<>(), new ArrayList<>());
     private final BlockingQueue<Runnable> requests = new LinkedBlockingQueue<>();
     private final AtomicReference<@Nullable String> stopReason = new AtomicReference<>();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
-    private boolean wantsCalls;
+
     private volatile boolean recording;
     private volatile @Nullable Session session;
     private volatile @Nullable CommandRunner command;
@@ -59,15 +60,14 @@ public final class Recorder {
         this.notifier = new Notifier(log);
     }
 
-    /** Adds a listener to the live decoder, before {@link #run}. It hears changes and gaps, on the decoder's thread. */
-    public void listen(Function<Context, Listener> listener) {
-        listeners.add(listener);
+    /** Has something observe the live model; to be called before {@link #run}. It does so on the decoder's thread. */
+    public void observe(Consumer<KernelModel> observer) {
+        audience.observers().add(observer);
     }
 
-    /** As {@link #listen}, and has samples decoded too while some function has an entry and a return probe. */
+    /** Adds a listener to the live decoder, which then decodes samples while some function has an entry and a return probe. */
     public void listenToCalls(Function<Context, Listener> listener) {
-        listen(listener);
-        wantsCalls = true;
+        audience.callListeners().add(listener);
     }
 
     /**
@@ -92,7 +92,7 @@ public final class Recorder {
             Session started = new Session(settings, version, store, target, resolver, new Driver());
             session = started;
             try {
-                started.start(settings, plans, listeners, wantsCalls);
+                started.start(settings, plans, audience);
                 announce(started, onRecording);
                 control(started, runner);
             } finally {

@@ -11,9 +11,8 @@ import dev.ktrail.capture.PerfSupport;
 import dev.ktrail.capture.Target;
 import dev.ktrail.daemon.probes.ProbeOptions;
 import dev.ktrail.daemon.probes.ProbeSet;
-import dev.ktrail.decode.Context;
-import dev.ktrail.decode.Listener;
 import dev.ktrail.format.Batch;
+import dev.ktrail.format.EarlierKnowledge;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
@@ -27,7 +26,7 @@ import dev.ktrail.inventory.Inventory;
 import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.Cpus;
 import dev.ktrail.linux.ErrnoException;
-import dev.ktrail.model.text.EarlierRun;
+import dev.ktrail.model.hooks.EarlierRun;
 import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeResolver;
@@ -38,7 +37,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -75,7 +73,7 @@ final class Session implements Capture.Observer {
     private boolean sampling;
     private @Nullable ExpectedHooks expectedHooks;
     private volatile @Nullable LiveDecoder live;
-    private boolean liveWantsCalls;
+
     private volatile @Nullable CpuWatch cpuWatch;
     private volatile @Nullable Writer writer;
 
@@ -107,9 +105,7 @@ final class Session implements Capture.Observer {
         outbox = new Outbox(handoff, run.monoNs());
         holdAtLastMark = outbox::holdAtLastMark;
         inventory = new Inventory(
-                outbox,
-                settings.intervals(),
-                earlier == null ? Inventory.NO_EARLIER_RUN : new EarlierRun(earlier, run));
+                outbox, settings.intervals(), earlier == null ? EarlierKnowledge.NONE : new EarlierRun(earlier, run));
         ProbeOptions options = settings.probeOptions();
         capture = new Capture(
                 new Capture.Settings(
@@ -122,8 +118,7 @@ final class Session implements Capture.Observer {
     }
 
     /** Returns once every event is live and the store has all that came before. */
-    void start(
-            Settings settings, List<ProbePlan> plans, List<Function<Context, Listener>> listeners, boolean wantsCalls)
+    void start(Settings settings, List<ProbePlan> plans, LiveDecoder.Audience audience)
             throws IOException, InterruptedException {
         support.features().forEach(feature -> outbox.publish(RecordStream.CHANGES, feature));
         expect(settings.expectedHooks());
@@ -134,8 +129,7 @@ final class Session implements Capture.Observer {
         if (support.cpuWide()) {
             moduleEvents = ModuleEvents.open(capture.groups(), outbox);
         }
-        live = listeners.isEmpty() ? null : new LiveDecoder(listeners, driver::say);
-        liveWantsCalls = wantsCalls;
+        live = new LiveDecoder(audience, fact -> outbox.publish(RecordStream.CHANGES, fact), driver::say);
         if (plans.stream().anyMatch(plan -> plan.kind() == ProbeKind.FTRACE)) {
             // Its attachment alone can write more pokes than the hand-off holds.
             startWriter();
@@ -149,7 +143,11 @@ final class Session implements Capture.Observer {
         Writer running = writer;
         if (running == null) {
             running = new Writer(
-                    handoff, store.open(), live, sink -> capture.identifying(tasks.withSymbols(sink)), driver::failed);
+                    handoff,
+                    store.open(),
+                    Objects.requireNonNull(live),
+                    sink -> capture.identifying(tasks.withSymbols(sink)),
+                    driver::failed);
             writer = running;
         }
         return running;
@@ -186,7 +184,7 @@ final class Session implements Capture.Observer {
             }
         }
         if (live != null) {
-            live.feedSamples(liveWantsCalls && probes.pairs());
+            live.feedSamples(probes.pairs());
         }
     }
 

@@ -6,20 +6,19 @@ import dev.ktrail.format.BatchSink;
 import dev.ktrail.journal.JournalWriter;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** The thread that empties the hand-off into the journal and then into the live decoder, so that both see the same. */
 final class Writer {
     private final Handoff handoff;
     private final JournalWriter journal;
-    private final @Nullable LiveDecoder live;
+    private final LiveDecoder live;
     private final Thread thread;
 
     /** @param annotating wraps the final sink in those that add facts to the batches that pass */
     Writer(
             Handoff handoff,
             JournalWriter journal,
-            @Nullable LiveDecoder live,
+            LiveDecoder live,
             Function<BatchSink, BatchSink> annotating,
             Consumer<Throwable> onFailure) {
         this.handoff = handoff;
@@ -38,9 +37,7 @@ final class Writer {
 
     private void store(Batch batch) {
         journal.accept(batch);
-        if (live != null) {
-            live.accept(batch);
-        }
+        live.accept(batch);
     }
 
     JournalWriter journal() {
@@ -55,8 +52,6 @@ final class Writer {
     /** Returns once the finished hand-off is empty, the journal closed and the live output complete. */
     void join() throws InterruptedException {
         thread.join();
-        if (live != null) {
-            live.finish();
-        }
+        live.finish();
     }
 }

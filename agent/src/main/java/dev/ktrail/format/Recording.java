@@ -23,8 +23,14 @@ public interface Recording {
      * What a reader needs. A source may give more: the times only let it skip work. Whatever state precedes
      * {@code sinceWallNs} still arrives, as checkpoints or as the original batches. So does every gap that overlaps
      * the range, which takes the end of the run before it and the start of the run after it.
+     *
+     * @param attachments whether the reader must know who made each attachment, which only the checkpoints of a run
+     *     that tracks attachments tell; the changes of any other run then come from its start
      */
-    record Query(Set<RecordStream> streams, long sinceWallNs, long untilWallNs, boolean follow) {
+    record Query(Set<RecordStream> streams, long sinceWallNs, long untilWallNs, boolean follow, boolean attachments) {
+        public Query(Set<RecordStream> streams, long sinceWallNs, long untilWallNs, boolean follow) {
+            this(streams, sinceWallNs, untilWallNs, follow, false);
+        }
 
         public static Query everything() {
             return new Query(EnumSet.allOf(RecordStream.class), Long.MIN_VALUE, Long.MAX_VALUE, false);

@@ -2,11 +2,12 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
+import dev.ktrail.format.fact.BlobCodec;
 import dev.ktrail.format.fact.HookInventory;
-import dev.ktrail.format.fact.HookInventory.BpfLink;
 import dev.ktrail.format.fact.HookInventory.Livepatch;
 import dev.ktrail.format.fact.HookInventory.Trigger;
 import dev.ktrail.format.fact.ReadTime;
+import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.Tracefs;
 import java.io.FileInputStream;
@@ -15,10 +16,12 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the kernel's own lists of hooks. */
+/** Reads the kernel's lists and tables of hooks, and who holds them. */
 final class HookLists {
     /** Some 200 functions. Each line costs the kernel several symbol look-ups, and there can be 50,000. */
     private static final int SHORT_LIST_BYTES = 16 << 10;
@@ -26,14 +29,25 @@ final class HookLists {
     private static final String NOT_LISTED =
             "hooks that are older than the recording, or cause no poke, are not listed";
 
+    private static final long RETRY_NS = 50_000_000;
+
     private final KernelPaths paths;
     private final Features features;
     private final byte[] buffer = new byte[SHORT_LIST_BYTES];
-    private @Nullable Lists last;
-    private List<BpfLink> links = List.of();
+    private final Signals signals;
+    private final TableReader tables;
+    private final HolderWatch holders;
+    private final Livepatches livepatches;
+    private @Nullable Contents last;
+    private KernelTables.@Nullable Walk lastWalk;
+    private @Nullable Blob encodedTables;
     private int revision = -1;
 
-    private record Lists(@Nullable Blob enabledFunctions, Others others) {}
+    private record Contents(
+            @Nullable Blob enabledFunctions,
+            Others others,
+            @Nullable Blob tables,
+            Blob holders) {}
 
     /** What is cheap to read whatever is hooked. */
     private record Others(
@@ -43,9 +57,29 @@ final class HookLists {
             @Nullable Boolean ftraceFailed,
             @Nullable List<Livepatch> livepatches) {}
 
-    HookLists(KernelPaths paths, Features features) {
+    HookLists(KernelPaths paths, Features features, Signals signals) {
         this.paths = paths;
         this.features = features;
+        this.signals = signals;
+        this.tables = new TableReader(paths, features);
+        this.holders = new HolderWatch(paths, tables, signals.processes());
+        this.livepatches = new Livepatches(paths, features);
+    }
+
+    /** The first reading, which cannot be put off. */
+    HookInventory first(Map<String, Long> tableSymbols) {
+        tables.prepare(tableSymbols);
+        HookInventory inventory = read(Trigger.START);
+        while (inventory == null) {
+            LockSupport.parkNanos(RETRY_NS);
+            inventory = read(Trigger.START);
+        }
+        return inventory;
+    }
+
+    /** Whether the last search for holders was costly. */
+    boolean searchedMany() {
+        return holders.searchedMany();
     }
 
     /** Whether enabled_functions is short. It also waits out whoever holds ftrace's lock, which can take seconds. */
@@ -64,32 +98,39 @@ final class HookLists {
 
     /** Whether anything but enabled_functions has changed. */
     boolean othersChanged() {
-        return last == null || !last.others().equals(readOthers());
+        return last == null || !last.others().equals(readOthers()) || tables.changed() || holders.stale();
     }
 
-    /** Whether a livepatch is on its way in or out, which ends without a poke. */
+    /** Whether a livepatch is on its way in or out, or a new BPF program may attach. Neither need cause a poke. */
     boolean inTransition() {
         List<Livepatch> patches = last == null ? null : last.others().livepatches();
-        return patches != null && patches.stream().anyMatch(patch -> patch.transition() || !patch.enabled());
+        return signals.programs().attaching()
+                || (patches != null && patches.stream().anyMatch(patch -> patch.transition() || !patch.enabled()));
     }
 
-    /** @param bpfChanged whether a BPF trampoline has come since the last reading */
-    HookInventory read(Trigger trigger, Signals signals, boolean bpfChanged) {
+    /** Null if hooks were changing too fast, so that it should be tried again. */
+    @Nullable
+    HookInventory read(Trigger trigger) {
         long fromNs = Clocks.monotonicNanos();
-        Lists lists = new Lists(readEnabledFunctions(), readOthers());
+        // This goes first, since it waits until ftrace has finished what it is doing.
+        Blob functions = readEnabledFunctions();
+        Others others = readOthers();
+        KernelTables.Walk walk = tables.read();
         ReadTime read = new ReadTime(fromNs, Clocks.monotonicNanos());
-        List<BpfLink> before = links;
-        Blob functions = lists.enabledFunctions();
-        int trampolines = signals.bpfTrampolines().size();
-        if (trampolines == 0 && (functions == null || functions.size() == 0)) {
-            links = List.of();
-        } else if (bpfChanged || last == null || !Objects.equals(functions, last.enabledFunctions())) {
-            links = BpfLinks.find(paths, signals.lastBpfPid(), trampolines, functions == null);
+        if (tables.unsteady()) {
+            return null;
         }
-        boolean repeat = lists.equals(last) && links.equals(before);
+        if (!Objects.equals(walk, lastWalk)) {
+            lastWalk = walk;
+            encodedTables = walk == null ? null : BlobCodec.encode(walk.tables());
+        }
+        long programs = signals.programs().version();
+
+        Blob held = walk != null ? holders.of(walk) : holders.unaided(programs, functions == null);
+        Contents contents = new Contents(functions, others, encodedTables, held);
+        boolean repeat = contents.equals(last);
         revision += repeat ? 0 : 1;
-        last = lists;
-        Others others = lists.others();
+        last = contents;
         return new HookInventory(
                 read,
                 trigger,
@@ -101,7 +142,10 @@ final class HookLists {
                 others.ftraceEnabled(),
                 others.ftraceFailed(),
                 others.livepatches(),
-                links);
+                List.of(),
+                encodedTables,
+                held,
+                signals.programs().takeOthers());
     }
 
     private @Nullable Blob readEnabledFunctions() {
@@ -142,7 +186,7 @@ final class HookLists {
                 KernelPaths.flag(paths.of("sys/kernel/debug/kprobes/enabled")),
                 enabled,
                 failed,
-                Livepatches.read(paths));
+                livepatches.read());
     }
 
     private @Nullable Blob readKprobes() {

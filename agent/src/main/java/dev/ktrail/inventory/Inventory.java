@@ -1,35 +1,31 @@
 package dev.ktrail.inventory;
 
 import dev.ktrail.format.Batch;
+import dev.ktrail.format.EarlierKnowledge;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
-import dev.ktrail.format.fact.EarlierText;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
-import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.linux.Clocks;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a recording supplied with what the rings do not tell, from a thread of its own. */
 public final class Inventory implements AutoCloseable {
-    public static final Function<TextBaseline, Optional<EarlierText>> NO_EARLIER_RUN = baseline -> Optional.empty();
 
     /** A read may be stuck behind a kernel lock. The recorder does not wait for that for ever. */
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
     private final KernelPaths paths;
     private final FactSink sink;
-    private final Function<TextBaseline, Optional<EarlierText>> earlier;
+    private final EarlierKnowledge earlier;
     private final Signals signals = new Signals();
     private final FactSink.Hold firstHold;
     private final CountDownLatch baselineRead = new CountDownLatch(1);
@@ -45,17 +41,13 @@ public final class Inventory implements AutoCloseable {
      * Holds the marks back until the first snapshot is in. Made before the rings are enabled, it thus puts symbols and
      * the baseline ahead of every record.
      *
-     * @param earlier says how a baseline departs from the previous run of this boot; called on the inventory's thread
+     *
      */
-    public Inventory(FactSink sink, Settings settings, Function<TextBaseline, Optional<EarlierText>> earlier) {
+    public Inventory(FactSink sink, Settings settings, EarlierKnowledge earlier) {
         this(KernelPaths.RUNNING, sink, settings, earlier);
     }
 
-    Inventory(
-            KernelPaths paths,
-            FactSink sink,
-            Settings settings,
-            Function<TextBaseline, Optional<EarlierText>> earlier) {
+    Inventory(KernelPaths paths, FactSink sink, Settings settings, EarlierKnowledge earlier) {
         this.paths = paths;
         this.sink = sink;
         this.settings = settings;
@@ -148,19 +140,25 @@ public final class Inventory implements AutoCloseable {
         long gaps = signals.gaps();
         TextReading baseline;
         try (firstHold) {
+            fromEarlierRun(() -> earlier.hooks().ifPresent(hooks -> {
+                hooks.processes().forEach(pid -> signals.processes().watch(pid, hooks.asOfNs()));
+                firstHold.publish(RecordStream.CHANGES, hooks);
+            }));
             baseline = surveyor.snapshot(firstHold, !settings.verifyInterval().isZero());
         }
         baselineRead.countDown();
-        if (baseline == null) {
-            return null;
-        }
+        fromEarlierRun(() -> earlier.text(baseline == null ? null : baseline.baseline())
+                .ifPresent(text -> sink.publish(RecordStream.CHANGES, text)));
+        return baseline == null ? null : new TextScanner(paths, signals, baseline, gaps);
+    }
+
+    private void fromEarlierRun(Runnable reading) {
         try {
-            earlier.apply(baseline.baseline()).ifPresent(text -> sink.publish(RecordStream.CHANGES, text));
+            reading.run();
         } catch (KtrailException | UncheckedIOException e) {
             String detail = e.getMessage() + ", so changes made while no recorder ran are not reported";
             sink.publish(RecordStream.CHANGES, new Feature("earlier_baseline", false, detail));
         }
-        return new TextScanner(paths, signals, baseline, gaps);
     }
 
     private void end() {

@@ -5,9 +5,12 @@ import dev.ktrail.linux.Tracefs;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +38,23 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
     static @Nullable Boolean flag(Path file) {
         String text = text(file);
         return text == null ? null : !text.equals("0");
+    }
+
+    /**
+     * Whether the kernel has a file of /proc or /sys, which it may have been built without.
+     *
+     * @throws IOException if that cannot be told, or something is mounted over the file
+     */
+    static boolean provided(Path file) throws IOException {
+        Object device = Files.getAttribute(Objects.requireNonNull(file.getParent()), "unix:dev");
+        try {
+            if (!Files.getAttribute(file, "unix:dev").equals(device)) {
+                throw new IOException("something is mounted over it");
+            }
+            return true;
+        } catch (NoSuchFileException absent) {
+            return false;
+        }
     }
 
     /** A directory's entries, sorted; none if it is unreadable. */

@@ -1,48 +1,95 @@
 package dev.ktrail.inventory;
 
+import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.fact.HookInventory.Livepatch;
 import dev.ktrail.format.fact.HookInventory.PatchedFunction;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code /sys/kernel/livepatch/PATCH/OBJECT/FUNCTION,SYMPOS}. */
 final class Livepatches {
-    private Livepatches() {}
+    private static final String FEATURE = "livepatch_list";
 
-    /** Null without sysfs. */
-    static @Nullable List<Livepatch> read(KernelPaths paths) {
-        if (!Files.isDirectory(paths.of("sys/kernel"))) {
+    private final Path root;
+    private final Features features;
+    private boolean failed;
+
+    Livepatches(KernelPaths paths, Features features) {
+        this.root = paths.of("sys/kernel/livepatch");
+        this.features = features;
+    }
+
+    /** Null if they cannot be read. A kernel without livepatch has no folder, and no patches. */
+    @Nullable
+    List<Livepatch> read() {
+        try {
+            List<Livepatch> patches = KernelPaths.provided(root) ? patches() : List.of();
+            if (failed) {
+                features.available(FEATURE);
+            }
+            return patches;
+        } catch (IOException e) {
+            failed = true;
+            features.missing(
+                    FEATURE,
+                    "cannot read /sys/kernel/livepatch: " + FileErrors.reason(e),
+                    "livepatches are not named, and their state is not followed",
+                    "mount sysfs, and leave that folder unmasked");
             return null;
         }
-        Path root = paths.of("sys/kernel/livepatch");
+    }
+
+    private List<Livepatch> patches() throws IOException {
         List<Livepatch> patches = new ArrayList<>();
-        for (String name : KernelPaths.names(root)) {
-            Path patch = root.resolve(name);
-            List<PatchedFunction> functions = functions(patch);
-            // In this order, a transition that begins between the two reads does not look complete.
-            Boolean enabled = KernelPaths.flag(patch.resolve("enabled"));
-            Boolean transition = KernelPaths.flag(patch.resolve("transition"));
-            if (enabled != null && transition != null) {
-                patches.add(new Livepatch(name, enabled, transition, functions));
+        for (Path patch : entries(root)) {
+            try {
+                List<PatchedFunction> functions = functions(patch);
+                // In this order, a transition that begins between the two reads does not look complete.
+                boolean enabled = flag(patch.resolve("enabled"));
+                boolean transition = flag(patch.resolve("transition"));
+                patches.add(new Livepatch(patch.getFileName().toString(), enabled, transition, functions));
+            } catch (IOException e) {
+                // One that is being added or removed lacks files, or fails to read them with ENODEV.
+                if (Files.exists(patch.resolve("enabled")) && !(e instanceof NoSuchFileException)) {
+                    throw e;
+                }
             }
         }
         return patches;
     }
 
-    private static List<PatchedFunction> functions(Path patch) {
+    private static List<PatchedFunction> functions(Path patch) throws IOException {
         List<PatchedFunction> functions = new ArrayList<>();
-        for (String object : KernelPaths.names(patch)) {
-            for (String entry : KernelPaths.names(patch.resolve(object))) {
+        for (Path object : entries(patch)) {
+            for (String entry : KernelPaths.names(object)) {
                 int comma = entry.lastIndexOf(',');
                 if (comma > 0 && entry.substring(comma + 1).matches("\\d{1,9}")) {
                     functions.add(new PatchedFunction(
-                            object, entry.substring(0, comma), Integer.parseInt(entry.substring(comma + 1))));
+                            object.getFileName().toString(),
+                            entry.substring(0, comma),
+                            Integer.parseInt(entry.substring(comma + 1))));
                 }
             }
         }
         return functions;
+    }
+
+    private static List<Path> entries(Path folder) throws IOException {
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.sorted().toList();
+        } catch (UncheckedIOException e) {
+            throw new IOException(e.getCause());
+        }
+    }
+
+    private static boolean flag(Path file) throws IOException {
+        return !Files.readString(file).strip().equals("0");
     }
 }

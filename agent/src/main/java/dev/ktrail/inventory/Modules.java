@@ -1,10 +1,12 @@
 package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
+import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.fact.KernelModule;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -21,8 +23,12 @@ final class Modules {
     private static final int TEXT_BUDGET_BYTES = 4 << 20;
     private static final int PAGE_BYTES = 4096;
 
+    private static final String FEATURE = "module_list";
+
     private final KernelPaths paths;
-    private Map<String, Known> known = Map.of();
+    private final Features features;
+    private boolean failed;
+    private Map<String, KernelModule> known = Map.of();
     private int loadings;
 
     /** @param inode of its sysfs directory, which is new at each loading; null until that exists */
@@ -32,9 +38,7 @@ final class Modules {
             String state,
             long address,
             String taints,
-            @Nullable Object inode) {}
-
-    private record Known(KernelModule module, @Nullable Object inode) {}
+            @Nullable Long inode) {}
 
     /** One reading of the list. */
     final class Listing {
@@ -62,22 +66,21 @@ final class Modules {
          * @param atStart whether the modules are older than the run
          */
         List<KernelModule> accept(SymbolListing symbols, boolean atStart) {
-            Map<String, Known> next = new TreeMap<>();
+            Map<String, KernelModule> next = new TreeMap<>();
             List<KernelModule> found = new ArrayList<>();
             int budget = TEXT_BUDGET_BYTES - keptBytes();
             for (Line line : lines) {
-                Known old = sameLoading(line);
+                KernelModule old = sameLoading(line);
                 if (old == null) {
                     boolean wanted = line.size() <= Math.min(budget, MAX_TEXT_BYTES)
                             && (!atStart || line.taints().matches(".*[OEK].*"));
                     Blob text = wanted ? readText(line, symbols) : null;
                     budget -= text == null ? 0 : text.size();
-                    found.add(module(line, loadings++, symbols.moduleLines(), text));
-                    next.put(line.name(), new Known(found.getLast(), line.inode()));
+                    found.add(module(line, loadings++, line.inode(), symbols.moduleLines(), text));
+                    next.put(line.name(), found.getLast());
                 } else {
-                    KernelModule was = old.module();
-                    KernelModule module = module(line, was.loading(), was.kallsyms(), was.text());
-                    next.put(line.name(), new Known(module, line.inode() == null ? old.inode() : line.inode()));
+                    Long inode = line.inode() == null ? old.inode() : line.inode();
+                    next.put(line.name(), module(line, old.loading(), inode, old.kallsyms(), old.text()));
                 }
             }
             known = next;
@@ -85,15 +88,36 @@ final class Modules {
         }
     }
 
-    Modules(KernelPaths paths) {
+    Modules(KernelPaths paths, Features features) {
         this.paths = paths;
+        this.features = features;
     }
 
-    /** A kernel without modules has no list, which is the same as an empty one. */
+    /** Null if it cannot be read. A kernel without modules has no list, which is the same as an empty one. */
+    @Nullable
     Listing list() {
-        String text = KernelPaths.text(paths.of("proc/modules"));
+        Path file = paths.of("proc/modules");
+        try {
+            Listing listing =
+                    parse(KernelPaths.provided(file) ? Files.readString(file, StandardCharsets.ISO_8859_1) : "");
+            if (failed) {
+                features.available(FEATURE);
+            }
+            return listing;
+        } catch (IOException e) {
+            failed = true;
+            features.missing(
+                    FEATURE,
+                    "cannot read /proc/modules: " + FileErrors.reason(e),
+                    "modules' code has no names",
+                    "leave the file unmasked");
+            return null;
+        }
+    }
+
+    private Listing parse(String text) {
         List<Line> lines = new ArrayList<>();
-        for (String line : text == null ? new String[0] : text.split("\n", -1)) {
+        for (String line : text.split("\n", -1)) {
             // name size references users state address [(taints)]
             String[] fields = line.split(" ", -1);
             if (fields.length >= 6 && fields[5].startsWith("0x")) {
@@ -111,17 +135,13 @@ final class Modules {
 
     /** By name. */
     List<KernelModule> present() {
-        List<KernelModule> modules = new ArrayList<>();
-        for (Known module : known.values()) {
-            modules.add(module.module());
-        }
-        return modules;
+        return List.copyOf(known.values());
     }
 
-    private @Nullable Known sameLoading(Line line) {
-        Known old = known.get(line.name());
+    private @Nullable KernelModule sameLoading(Line line) {
+        KernelModule old = known.get(line.name());
         return old != null
-                        && old.module().address() == line.address()
+                        && old.address() == line.address()
                         && (old.inode() == null
                                 || line.inode() == null
                                 || line.inode().equals(old.inode()))
@@ -131,17 +151,16 @@ final class Modules {
 
     private int keptBytes() {
         int bytes = 0;
-        for (Known module : known.values()) {
-            Blob text = module.module().text();
+        for (KernelModule module : known.values()) {
+            Blob text = module.text();
             bytes += text == null ? 0 : text.size();
         }
         return bytes;
     }
 
-    private @Nullable Object inode(String module) {
+    private @Nullable Long inode(String module) {
         try {
-            return Files.readAttributes(paths.of("sys/module/" + module), BasicFileAttributes.class)
-                    .fileKey();
+            return (Long) Files.getAttribute(paths.of("sys/module/" + module), "unix:ino");
         } catch (IOException notYetOrNoLonger) {
             return null;
         }
@@ -162,8 +181,9 @@ final class Modules {
         }
     }
 
-    private static KernelModule module(Line line, int loading, Blob symbols, @Nullable Blob text) {
+    private static KernelModule module(
+            Line line, int loading, @Nullable Long inode, Blob symbols, @Nullable Blob text) {
         return new KernelModule(
-                line.name(), line.address(), line.size(), line.state(), line.taints(), loading, symbols, text);
+                line.name(), line.address(), line.size(), line.state(), line.taints(), loading, inode, symbols, text);
     }
 }

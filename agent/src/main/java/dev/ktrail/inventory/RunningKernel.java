@@ -53,7 +53,8 @@ public final class RunningKernel {
                 null,
                 null,
                 collector.timeNs,
-                Clocks.wallNanos())));
+                Clocks.wallNanos(),
+                true)));
         new Surveyor(paths, collector, new Signals()).snapshot(collector, false);
         collector.batches.add(new Batch.Mark(Clocks.monotonicNanos()));
         return collector.batches;

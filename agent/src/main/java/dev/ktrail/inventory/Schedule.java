@@ -47,7 +47,7 @@ final class Schedule {
     private long trampolinesNotBeforeNs = Long.MIN_VALUE;
     private long gapDueNs = NEVER;
     private long gapNotBeforeNs = Long.MIN_VALUE;
-    /** Modules and livepatches in transit are looked at again ever less often. */
+    /** Modules, livepatches and BPF programs in transit are looked at again ever less often. */
     private long recheckDueNs = NEVER;
 
     private long recheckDelayNs = QUIET_NS;
@@ -100,7 +100,8 @@ final class Schedule {
     void finish() {
         noteSignals(clock.getAsLong());
         readAwaitedModules();
-        if (burstFromNs != NEVER && surveyor.hooks().cheap()) {
+        // What changed with no poke since the last reading would otherwise be laid to the gap that follows.
+        if (surveyor.hooks().cheap()) {
             readHooks();
         }
     }
@@ -158,7 +159,7 @@ final class Schedule {
 
     private void afterRecords() {
         long restedNs = hooksReadNs + BUSY_REST * hooksCostNs;
-        if (!surveyor.hooks().cheap() && clock.getAsLong() < restedNs) {
+        if ((!surveyor.hooks().cheap() || surveyor.hooks().searchedMany()) && clock.getAsLong() < restedNs) {
             hooksNotBeforeNs = restedNs;
         } else {
             readHooks();
@@ -174,16 +175,20 @@ final class Schedule {
                 && (hooks.cheap() || reconciledNs >= hooksReadNs + IDLE_REST * hooksCostNs || hooks.othersChanged())) {
             readHooks();
         } else {
+            surveyor.exitsAndFeatures();
             recheckIf(hooks.inTransition());
         }
     }
 
     private void readHooks() {
         Trigger trigger = hooksAfterGap ? Trigger.GAP : burstFromNs == NEVER ? Trigger.INTERVAL : Trigger.RECORDS;
-        hooksAfterGap = false;
         burstFromNs = NEVER;
         long fromNs = clock.getAsLong();
-        surveyor.hookLists(trigger);
+        if (surveyor.hookLists(trigger)) {
+            hooksAfterGap = false;
+        } else {
+            noteBurst(clock.getAsLong());
+        }
         hooksReadNs = clock.getAsLong();
         hooksCostNs = hooksReadNs - fromNs;
         hooksNotBeforeNs = hooksReadNs + HOOKS_SPACING_NS;

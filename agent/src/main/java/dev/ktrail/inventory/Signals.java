@@ -4,6 +4,7 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.fact.DynamicSymbols.Region;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.perf.BpfEvent;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
@@ -32,9 +33,10 @@ final class Signals {
     private final AtomicLong gaps = new AtomicLong();
     private final Map<Long, Region> bpfTrampolines = new ConcurrentHashMap<>();
     private final Set<Integer> uncoveredCpus = ConcurrentHashMap.newKeySet();
+    private final ExitWatch processes = new ExitWatch();
+    private final LoadedPrograms programs = new LoadedPrograms();
     private volatile long imageEnd = LOWEST_MODULE;
     private volatile long lastPokeNs = Long.MIN_VALUE;
-    private volatile int lastBpfPid;
 
     /** Returns whether the batch gave any reason to read something. */
     boolean observe(Batch.Records batch, Supplier<FactSink.Hold> holdSinceLastMark) {
@@ -42,8 +44,18 @@ final class Signals {
         boolean poked = false;
         boolean changed = false;
         boolean module = false;
+        int lastPid = 0;
         for (int offset = 0; record.moveTo(batch.bytes(), offset); offset += record.size()) {
-            switch (record.wellFormed() ? record.type() : RecordType.LOST) {
+            int type = record.wellFormed() ? record.type() : RecordType.LOST;
+            if (type != RecordType.LOST && record.pid() != lastPid) {
+                lastPid = record.pid();
+                processes.watch(lastPid, record.timeNs());
+            }
+            switch (type) {
+                case RecordType.BPF_EVENT -> {
+                    programs.add(BpfEvent.of(record));
+                    changed = true;
+                }
                 case RecordType.TEXT_POKE -> {
                     poked = true;
                     // Tracers patch a module before its tracepoint fires, and without tracefs none does.
@@ -66,7 +78,7 @@ final class Signals {
         return poked || changed || module;
     }
 
-    /** Programs come and go all day, and hook nothing by that alone. */
+    /** A program's symbols are followed by its event. */
     private boolean ksymbol() {
         Ksymbol symbol = Ksymbol.of(record);
         if (symbol.kind() != Ksymbol.KIND_BPF || !DynamicRegions.isBpfTrampoline(symbol.name())) {
@@ -76,7 +88,7 @@ final class Signals {
             bpfTrampolines.remove(symbol.address());
         } else {
             add(new Region(symbol.address(), (int) symbol.length(), symbol.kind(), symbol.name()));
-            lastBpfPid = record.pid();
+
             newTrampolines.incrementAndGet();
         }
         return true;
@@ -133,8 +145,13 @@ final class Signals {
         return lastPokeNs;
     }
 
-    int lastBpfPid() {
-        return lastBpfPid;
+    /** The processes that have changed something. */
+    ExitWatch processes() {
+        return processes;
+    }
+
+    LoadedPrograms programs() {
+        return programs;
     }
 
     /** In address order. */

@@ -13,6 +13,7 @@ import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.KernelSymbolTable;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
+import dev.ktrail.format.fact.ProcessesExited;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.Ksymbol;
@@ -39,15 +40,14 @@ final class Surveyor {
     /** A periodic read can come upon a module while its first records are still in the rings. */
     private final Queue<ModulesFound> notDatedBack = new ArrayDeque<>();
 
-    private List<KernelModule> publishedModules = List.of();
-    private long trampolinesAtLastHooks;
+    private @Nullable List<KernelModule> publishedModules;
 
     Surveyor(KernelPaths paths, FactSink sink, Signals signals) {
         this.paths = paths;
         this.sink = sink;
         this.signals = signals;
-        this.modules = new Modules(paths);
-        this.hooks = new HookLists(paths, features);
+        this.modules = new Modules(paths, features);
+        this.hooks = new HookLists(paths, features, signals);
     }
 
     HookLists hooks() {
@@ -59,14 +59,16 @@ final class Surveyor {
     TextReading snapshot(FactSink.Hold hold, boolean scanned) {
         long fromNs = Clocks.monotonicNanos();
         Modules.Listing listing = modules.list();
-        SymbolListing symbols = readImageSymbols(listing.unknown());
+        SymbolListing symbols = readImageSymbols(listing == null ? Set.of() : listing.unknown());
         Blob image = symbols.imageLines();
         if (image != null) {
             hold.publish(CHANGES, new KernelSymbolTable(image));
         }
-        listing.accept(symbols, true);
-        publishedModules = modules.present();
-        hold.publish(CHANGES, new ModuleTable(since(fromNs), publishedModules));
+        if (listing != null) {
+            listing.accept(symbols, true);
+            publishedModules = modules.present();
+            hold.publish(CHANGES, new ModuleTable(since(fromNs), publishedModules));
+        }
         if (symbols.textStart() != 0) {
             signals.imageEndsAt(symbols.textEnd());
             publishDynamic(hold, symbols, List.of(), fromNs);
@@ -75,8 +77,9 @@ final class Surveyor {
         if (baseline != null) {
             hold.publish(CHANGES, baseline.baseline());
         }
-        HookInventory inventory = hooks.read(Trigger.START, signals, true);
+        HookInventory inventory = hooks.first(symbols.tableSymbols());
         features.publish(hold);
+        exits();
         hold.publish(CHANGES, inventory);
         return baseline;
     }
@@ -89,6 +92,9 @@ final class Surveyor {
     boolean modules(FactSink.@Nullable Hold early) {
         long fromNs = Clocks.monotonicNanos();
         Modules.Listing listing = modules.list();
+        if (listing == null) {
+            return false;
+        }
         Set<String> unknown = listing.unknown();
         List<KernelModule> found =
                 listing.accept(unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown), false);
@@ -137,16 +143,38 @@ final class Surveyor {
         }
     }
 
-    /** An unchanged inventory is published too, unless only the interval called for it: it confirms the records. */
-    void hookLists(Trigger trigger) {
+    /**
+     * An unchanged inventory is published too, unless only the interval called for it: it confirms the records. Returns
+     * false if hooks were changing too fast to be read.
+     */
+    boolean hookLists(Trigger trigger) {
         try (FactSink.Hold hold = sink.hold()) {
-            long trampolines = signals.newTrampolines();
-            HookInventory inventory = hooks.read(trigger, signals, trampolines != trampolinesAtLastHooks);
-            trampolinesAtLastHooks = trampolines;
+            HookInventory inventory = hooks.read(trigger);
             features.publish(hold);
-            if (!inventory.repeat() || trigger != Trigger.INTERVAL) {
+            exits();
+            if (inventory != null
+                    && (!inventory.repeat()
+                            || trigger != Trigger.INTERVAL
+                            || !List.of().equals(inventory.otherPrograms()))) {
                 hold.publish(CHANGES, inventory);
             }
+            return inventory != null;
+        }
+    }
+
+    /** What can be told while the lists are too long to read. */
+    void exitsAndFeatures() {
+        try (FactSink.Hold hold = sink.hold()) {
+            features.publish(hold);
+        }
+        exits();
+    }
+
+    /** Not dated back, since a process may make changes until it is found gone. */
+    private void exits() {
+        List<Integer> exited = signals.processes().exited();
+        if (!exited.isEmpty()) {
+            sink.publish(CHANGES, new ProcessesExited(exited));
         }
     }
 

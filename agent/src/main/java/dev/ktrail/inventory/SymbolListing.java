@@ -2,6 +2,7 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
+import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.symbols.Kallsyms;
 import dev.ktrail.symbols.KallsymsReader;
 import java.io.FileInputStream;
@@ -9,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -25,6 +27,7 @@ final class SymbolListing {
 
     private final @Nullable BlobBuilder image;
     private final Set<String> wantedModules;
+    private final Map<String, Long> tableSymbols = new HashMap<>();
     private final BlobBuilder modules = new BlobBuilder();
     private final TreeMap<Long, Kallsyms.Entry> dynamic = new TreeMap<>();
     private @Nullable Blob moduleLines;
@@ -106,6 +109,11 @@ final class SymbolListing {
         return textStart;
     }
 
+    /** Those of {@link KernelTables#SYMBOLS} that have an address; none unless the image was asked for. */
+    Map<String, Long> tableSymbols() {
+        return tableSymbols;
+    }
+
     long textEnd() {
         return textEnd;
     }
@@ -118,6 +126,10 @@ final class SymbolListing {
                 image.append(line.buffer(), line.lineStart(), line.lineLength());
                 textStart = line.isNamed(TEXT_START) ? line.address() : textStart;
                 textEnd = line.isNamed(TEXT_END) ? line.address() : textEnd;
+                String name = line.name();
+                if (line.address() != 0 && KernelTables.SYMBOLS.contains(name)) {
+                    tableSymbols.putIfAbsent(name, line.address());
+                }
             }
         } else if (wantedModules.contains(module)) {
             modules.append(line.buffer(), line.lineStart(), line.lineLength());

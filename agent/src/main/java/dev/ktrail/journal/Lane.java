@@ -3,6 +3,7 @@ package dev.ktrail.journal;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.journal.checkpoint.Checkpoint;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,9 +21,9 @@ final class Lane {
 
     int nextNumber;
 
-    Lane(RecordStream stream) {
+    Lane(RecordStream stream, RunStarted run) {
         this.stream = stream;
-        this.checkpoint = new Checkpoint(stream);
+        this.checkpoint = new Checkpoint(stream, run);
         this.losses = new Losses(stream);
     }
 

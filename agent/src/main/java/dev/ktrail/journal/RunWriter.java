@@ -40,7 +40,7 @@ final class RunWriter {
         this.run = run;
         this.dropped = dropped;
         for (RecordStream stream : RecordStream.values()) {
-            lanes.add(new Lane(stream));
+            lanes.add(new Lane(stream, run));
         }
         segments = new Segments(store, run, lanes);
         connect();

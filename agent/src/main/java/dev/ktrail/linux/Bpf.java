@@ -34,9 +34,6 @@ public final class Bpf {
     /** {@code tag} is in hex; {@code name} is cut to 15 characters; the attach ids are 0 before Linux 6.0. */
     public record Program(int id, int type, String tag, String name, long uid, int attachBtfObjId, int attachBtfId) {}
 
-    /** An fentry, fexit, LSM or similar attachment. The target ids are the two halves of a trampoline's key. */
-    public record TracingLink(int id, int programId, int attachType, int targetObjId, int targetBtfId) {}
-
     /**
      * A program attached to a perf event, by ioctl or through a link.
      *
@@ -73,25 +70,6 @@ public final class Bpf {
                     bpf_prog_info.attach_btf_obj_id(info),
                     bpf_prog_info.attach_btf_id(info)));
         }
-    }
-
-    public static List<TracingLink> tracingLinks() throws ErrnoException {
-        List<TracingLink> links = new ArrayList<>();
-        for (int id : linkIds()) {
-            try (Arena arena = Arena.ofConfined()) {
-                MemorySegment info = ktrail_bpf_tracing_link_info.allocate(arena);
-                if (describe(arena, Native.BPF_LINK_GET_FD_BY_ID(), id, info)
-                        && ktrail_bpf_tracing_link_info.type(info) == Native.BPF_LINK_TYPE_TRACING()) {
-                    links.add(new TracingLink(
-                            id,
-                            ktrail_bpf_tracing_link_info.prog_id(info),
-                            ktrail_bpf_tracing_link_info.attach_type(info),
-                            ktrail_bpf_tracing_link_info.target_obj_id(info),
-                            ktrail_bpf_tracing_link_info.target_btf_id(info)));
-                }
-            }
-        }
-        return links;
     }
 
     public static List<Integer> linkIds() throws ErrnoException {

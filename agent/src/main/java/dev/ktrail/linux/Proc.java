@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What /proc says of a process. Any of them may exit at any moment, so whatever cannot be read is null or empty. */
@@ -35,6 +36,13 @@ public final class Proc {
         /** Whether only the exit status is left. A leader also shows as a zombie while its other threads run. */
         public boolean ended() {
             return (state == 'Z' || state == 'X') && threads <= 1;
+        }
+
+        /** How long ago it started, to a hundredth of a second, and counting any time in suspend. */
+        public long ageNanos() {
+            String uptime = Objects.requireNonNull(read("/proc/uptime"));
+            long ticks = Long.parseLong(uptime.substring(0, uptime.indexOf(' ')).replace(".", ""));
+            return (ticks - startTicks) * 10_000_000;
         }
     }
 

@@ -188,6 +188,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
                     "Live",
                     place.taints(),
                     modules.size(),
+                    null,
                     lines,
                     text));
         }

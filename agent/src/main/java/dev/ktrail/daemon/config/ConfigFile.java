@@ -5,7 +5,7 @@ import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.journal.Retention;
-import dev.ktrail.model.hooks.Mechanism;
+import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbeRequest;

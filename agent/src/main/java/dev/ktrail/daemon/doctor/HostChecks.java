@@ -5,6 +5,7 @@ import dev.ktrail.linux.Errno;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.Privileges;
 import dev.ktrail.linux.Proc;
+import dev.ktrail.linux.Self;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,9 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings that can stand in the way. A trial tells that something fails; these tell which of its causes holds. */
 final class HostChecks {
-    /** The kernel gives its first namespaces fixed inode numbers: PROC_PID_INIT_INO and PROC_USER_INIT_INO. */
-    private static final long FIRST_PID_NAMESPACE = 0xEFFFFFFCL;
-
+    /** The kernel gives its first user namespace a fixed inode number: PROC_USER_INIT_INO. */
     private static final long FIRST_USER_NAMESPACE = 0xEFFFFFFDL;
 
     private record Capability(String name, int bit, String use) {}
@@ -44,7 +43,7 @@ final class HostChecks {
     }
 
     private Finding capabilities() {
-        if (isPrivate("user", FIRST_USER_NAMESPACE)) {
+        if (inPrivateUserNamespace()) {
             return Finding.limited(
                     "capabilities",
                     "this is a private user namespace, whose capabilities the kernel does not honour for tracing; run"
@@ -121,7 +120,7 @@ final class HostChecks {
     }
 
     private static Finding pidNamespace() {
-        return isPrivate("pid", FIRST_PID_NAMESPACE)
+        return !Self.seesAllProcesses()
                 ? Finding.limited(
                         "pid_namespace",
                         "this is a private pid namespace, so changes made outside it have no process; share the"
@@ -129,10 +128,10 @@ final class HostChecks {
                 : Finding.ok("pid_namespace", "the host's");
     }
 
-    private static boolean isPrivate(String namespace, long first) {
+    private static boolean inPrivateUserNamespace() {
         try {
-            return !Files.getAttribute(Path.of("/proc/self/ns", namespace), "unix:ino")
-                    .equals(first);
+            return !Files.getAttribute(Path.of("/proc/self/ns/user"), "unix:ino")
+                    .equals(FIRST_USER_NAMESPACE);
         } catch (IOException kernelHasNone) {
             return false;
         }

@@ -17,7 +17,11 @@ import org.jspecify.annotations.Nullable;
  * @param ftraceEnabled the sysctl {@code kernel.ftrace_enabled}
  * @param ftraceFailed whether ftrace has shut itself down after an anomaly, which lasts until reboot
  * @param livepatches empty also on a kernel without livepatch
- * @param bpfLinks those that hook functions, as far as they can be found
+ * @param bpfLinks those that hook functions, in recordings that have no {@code holders}
+ * @param tables the {@link HookTables}
+ * @param holders the {@link HookHolders}
+ * @param otherPrograms the BPF programs loaded since the inventory before that are still there, and whose type attaches
+ *     to networks, cgroups or the like, where ktrail does not look
  */
 public record HookInventory(
         ReadTime read,
@@ -30,9 +34,11 @@ public record HookInventory(
         @Nullable Boolean ftraceEnabled,
         @Nullable Boolean ftraceFailed,
         @Nullable List<Livepatch> livepatches,
-        List<BpfLink> bpfLinks)
+        List<BpfLink> bpfLinks,
+        @Nullable Blob tables,
+        @Nullable Blob holders,
+        @Nullable List<Long> otherPrograms)
         implements KernelFact {
-    private static final int REVISIONS_KEPT = 32;
 
     /** Why the lists were read. */
     public enum Trigger {
@@ -66,9 +72,8 @@ public record HookInventory(
             String fdinfo,
             @Nullable String target) {}
 
-    /** Keeps the first and the recent revisions, which date the hooks that caused no poke. */
     @Override
     public String checkpointKey() {
-        return "hooks:" + (repeat ? "repeat" : revision == 0 ? "first" : Math.floorMod(revision, REVISIONS_KEPT));
+        return "hooks";
     }
 }

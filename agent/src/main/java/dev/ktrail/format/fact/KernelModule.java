@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param state {@code Loading}, {@code Live} or {@code Unloading}
  * @param taints the letters of /proc/modules, such as {@code OEK}
  * @param loading differs between two loadings within one run
+ * @param inode of its sysfs folder, which differs between two loadings within one boot
  * @param kallsyms holds its lines of /proc/kallsyms, perhaps among those of other modules
  * @param text its code from {@code address} on, as it was when found; kept only for some modules
  */
@@ -21,6 +22,7 @@ public record KernelModule(
         String state,
         String taints,
         int loading,
+        @Nullable Long inode,
         Blob kallsyms,
         @Nullable Blob text) {
 

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param cpus how many were online
  * @param monoNs a moment before the first record
  * @param wallNs that moment on the wall clock
+ * @param tracksAttachments whether it writes {@link ModelState}, {@link ProcessesExited} and {@link OwnKprobes}
  */
 public record RunStarted(
         @Nullable String host,
@@ -20,8 +21,26 @@ public record RunStarted(
         @Nullable Integer pid,
         @Nullable Integer cpus,
         long monoNs,
-        @Nullable Long wallNs)
+        @Nullable Long wallNs,
+        @Nullable Boolean tracksAttachments)
         implements RunFact {
+    /** A run of another program, which tracks no attachments. */
+    public RunStarted(
+            @Nullable String host,
+            @Nullable String bootId,
+            @Nullable String kernelRelease,
+            @Nullable String kernelBuildId,
+            @Nullable String recorder,
+            @Nullable Integer pid,
+            @Nullable Integer cpus,
+            long monoNs,
+            @Nullable Long wallNs) {
+        this(host, bootId, kernelRelease, kernelBuildId, recorder, pid, cpus, monoNs, wallNs, null);
+    }
+
+    public boolean isTracking() {
+        return Boolean.TRUE.equals(tracksAttachments);
+    }
 
     /** Stands in when nothing of a run's identity is left. */
     public static RunStarted unknown(long monoNs) {

@@ -4,6 +4,8 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.ClockPair;
+import dev.ktrail.format.fact.ModelState;
+import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.PerfRecord;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Follows one stream of a run, and can at any moment repeat what a reader needs who has seen none of it. CPUs' batches
  * arrive out of order, so items wait for a mark before they are judged; those still waiting are repeated as they are.
+ * In a run that stores its model's state, everything since the latest {@link ModelState} waits.
  */
 public final class Checkpoint implements BatchSink {
     private static final int MAX_WAITING = 200_000;
@@ -28,6 +31,7 @@ public final class Checkpoint implements BatchSink {
     /** Older clock pairs date the older records of the checkpoint. */
     private static final int CLOCKS_KEPT = 32;
 
+    private static final long FIRST_OF_ITS_TIME = -1;
     private static final int BATCH_BYTES = 256 << 10;
 
     private final RecordStream stream;
@@ -36,6 +40,7 @@ public final class Checkpoint implements BatchSink {
     private final PriorityQueue<Kept> waiting = new PriorityQueue<>();
     private long arrivals;
     private long clocks;
+    private long resumeNs = Long.MAX_VALUE;
 
     public Checkpoint(RecordStream stream) {
         this.stream = stream;
@@ -46,18 +51,29 @@ public final class Checkpoint implements BatchSink {
         };
     }
 
+    public Checkpoint(RecordStream stream, RunStarted run) {
+        this(stream);
+        if (stream == RecordStream.CHANGES && run.isTracking()) {
+            resumeNs = run.monoNs();
+        }
+    }
+
     @Override
     public void accept(Batch batch) {
         if (batch instanceof Batch.Records records && compactor != null) {
             add(records);
+        } else if (batch instanceof Batch.Note note && note.fact() instanceof ModelState state) {
+            resumeNs = state.asOfNs();
+            latest.putLast(state.checkpointKey(), Kept.fact(resumeNs, FIRST_OF_ITS_TIME, state));
         } else if (batch instanceof Batch.Note note) {
             waiting.add(Kept.fact(note.timeNs(), arrivals++, note.fact()));
         } else if (batch instanceof Batch.Mark mark) {
-            while (!waiting.isEmpty() && waiting.element().timeNs < mark.timeNs()) {
+            long beforeNs = Math.min(mark.timeNs(), resumeNs);
+            while (!waiting.isEmpty() && waiting.element().timeNs < beforeNs) {
                 fold(waiting.remove());
             }
             if (compactor != null) {
-                compactor.advance(mark.timeNs());
+                compactor.advance(beforeNs);
             }
         }
         while (waiting.size() > MAX_WAITING) {

@@ -48,12 +48,11 @@ final class Delivery implements AutoCloseable {
         ready.add(batch);
     }
 
-    /** Returns when the run started. */
-    long startRun(Run run) {
+    RunStarted startRun(Run run) {
         clocks.clear();
         RunStarted identity = run.identity(decoder);
         ready.add(new Batch.RunStart(identity));
-        return identity.monoNs();
+        return identity;
     }
 
     /**

@@ -4,6 +4,7 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.journal.segment.Segment;
 import dev.ktrail.journal.segment.Summary;
 import java.time.Duration;
@@ -139,13 +140,15 @@ final class JournalSource implements BatchSource {
         if (window == null) {
             return false;
         }
-        long startNs = delivery.startRun(window.run());
+        RunStarted run = delivery.startRun(window.run());
         markNs = 0;
         stopNs = window.lateNs();
         growing = !query.follow() && windows.isEmpty() && window.run().underway();
         for (RecordStream stream : RecordStream.values()) {
             if (query.streams().contains(stream)) {
-                cursors.add(new StreamCursor(catalog, delivery, window, stream, startNs, query.follow()));
+                boolean whole = stream == RecordStream.CHANGES && query.attachments() && !run.isTracking();
+                cursors.add(new StreamCursor(
+                        catalog, delivery, whole ? window.fromStart() : window, stream, run.monoNs(), query.follow()));
             }
         }
         return true;

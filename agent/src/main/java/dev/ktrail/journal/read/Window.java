@@ -51,6 +51,10 @@ record Window(Run run, long fromNs, long toNs, boolean oldest) {
         return windows;
     }
 
+    Window fromStart() {
+        return new Window(run, Long.MIN_VALUE, toNs, oldest);
+    }
+
     long earlyNs() {
         return Run.minus(fromNs, MARGIN_NS);
     }

@@ -1,23 +1,39 @@
 package dev.ktrail.model.hooks;
 
-import dev.ktrail.decode.Location;
+import dev.ktrail.decode.Listener;
+import dev.ktrail.model.hooks.evidence.BpfProgram;
+import dev.ktrail.model.hooks.evidence.Poke;
+import dev.ktrail.model.hooks.state.FtraceState;
+import dev.ktrail.model.hooks.state.HookChange;
+import dev.ktrail.model.hooks.state.Livepatch;
+import dev.ktrail.model.hooks.state.Origin;
+import dev.ktrail.model.hooks.state.TrampolineCode;
 import dev.ktrail.model.text.TextMismatch;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** Hears each change that a {@link HookModel} finds, in time order, including those that a checkpoint repeats. */
-public interface HookObserver {
+/**
+ * Hears each change that a {@link KernelModel} finds, in time order, including those that a checkpoint repeats. As a
+ * {@link Listener} it hears the recording itself, which is up to {@link KernelModel#MAX_DELAY_NS} ahead of those.
+ */
+public interface HookObserver extends Listener {
+    /** The decoder has come to this time. It is called before the model follows. */
+    default void ahead(long monoNs) {}
+
+    /** The recorder has stopped, and every change has been made. A follower hears of the run's finish much later. */
+    default void ended() {}
 
     /** Comes ahead of the changes that the poke makes. */
     default void poke(Poke poke) {}
 
     default void hook(HookChange change) {}
 
-    default void trampoline(LiveTrampoline trampoline, boolean created, Origin origin) {}
+    /** One that is freed is still in the model's table. */
+    default void trampoline(TrampolineCode trampoline, boolean created, Origin origin) {}
 
     default void module(String name, boolean loaded, Origin origin) {}
 
-    default void bpfProgram(BpfProgram program, boolean loaded, Origin origin) {}
+    /** @param notable whether it is of a type whose attaching no hook would show */
+    default void bpfProgram(BpfProgram program, boolean loaded, boolean notable, Origin origin) {}
 
     default void livepatch(Livepatch patch, Origin origin) {}
 
@@ -25,34 +41,13 @@ public interface HookObserver {
 
     default void mismatches(List<TextMismatch> found) {}
 
-    /** The lists of the run's start have been taken in. */
+    /** The run's first reading has been taken in. */
     default void baseline() {}
 
     /**
-     * No change is still to come from before this time. It is called before every change.
+     * The model has made every change from before this time, and no later one. It is called before every change.
      *
      * @param replaying whether the changes that follow come of a checkpoint's repetitions
      */
     default void reach(long monoNs, boolean replaying) {}
-
-    /**
-     * A classified poke.
-     *
-     * @param from what the old instruction branched to, if it did and that has a name
-     * @param to the same of the new one
-     * @param enables whether a nop became a branch
-     * @param disables the reverse
-     */
-    @SuppressWarnings("ArrayRecordComponent") // Never compared as a whole.
-    record Poke(
-            Origin origin,
-            PokeKind kind,
-            long address,
-            @Nullable Location location,
-            byte[] oldBytes,
-            byte[] newBytes,
-            @Nullable Location from,
-            @Nullable Location to,
-            boolean enables,
-            boolean disables) {}
 }

@@ -2,7 +2,6 @@ package dev.ktrail.model.hooks;
 
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
-import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.RecordStream;
@@ -11,27 +10,32 @@ import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunEnded;
 import dev.ktrail.format.fact.RunStarted;
-import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.model.hooks.state.HookState;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what was hooked at one wall-clock time, or at the recording's end, and what qualifies that answer. */
-public final class HooksAt implements Listener {
+public final class HooksAt implements HookObserver {
     /** The time that stands for the recording's end. */
     public static final long END = Long.MAX_VALUE;
 
+    /** A killed recorder lived until at most this long after its last mark. */
+    private static final long MARK_INTERVAL_NS = 2_000_000_000L;
+
     private final Context context;
     private final long wallNs;
-    private final HookModel model;
-    private Supplier<HookState> state = () -> HookState.UNKNOWN;
+    private final KernelModel model;
+    private HookState state = HookState.UNKNOWN;
     private List<Feature> features = List.of();
     private @Nullable Moment firstStart;
     private @Nullable Moment runStart;
     private @Nullable Moment lastEnd;
     private boolean endedCleanly;
     private boolean passed;
+
+    /** The time in question on the present run's clock, from when the decoder passes it until the model has. */
+    private long awaitedNs = Long.MAX_VALUE;
 
     /**
      * The state, and why it may be wrong or partial.
@@ -41,25 +45,25 @@ public final class HooksAt implements Listener {
      */
     public record Answer(HookState state, List<DatedGap> gaps, List<Feature> missing) {}
 
-    public HooksAt(Context context, long wallNs) {
-        this.context = context;
+    public HooksAt(KernelModel model, long wallNs) {
+        this.context = model.context();
         this.wallNs = wallNs;
-        this.model = new HookModel(context, new HookObserver() {});
+        this.model = model;
+        model.observe(this);
     }
 
-    /** The part of the recording to read: a little beyond the time, where the lists may say who joined a site. */
+    /** The part of the recording to read: up to the reading that says whom the last pokes were about. */
     public TimeRange toRead(long lastWallNs) {
         long atNs = Math.min(wallNs, lastWallNs);
-        return new TimeRange(atNs, wallNs >= lastWallNs ? Long.MAX_VALUE : atNs + 2 * HookChange.SETTLE_NS);
+        return new TimeRange(atNs, wallNs >= lastWallNs ? Long.MAX_VALUE : atNs + KernelModel.MAX_DELAY_NS);
     }
 
     /** Valid once the recording has been read. */
     public Answer answer() {
-        HookState found = state.get();
         List<Feature> missing = features.stream()
                 .filter(feature -> Boolean.FALSE.equals(feature.available()))
                 .toList();
-        return new Answer(found, gaps(found), missing);
+        return new Answer(state, gaps(), missing);
     }
 
     @Override
@@ -68,7 +72,6 @@ public final class HooksAt implements Listener {
             firstStart = context.now();
         }
         passed |= context.wallNs(run.monoNs()) > wallNs;
-        model.runStarted(run);
         if (!passed) {
             runStart = context.now();
             endedCleanly = false;
@@ -76,50 +79,41 @@ public final class HooksAt implements Listener {
     }
 
     @Override
-    public void record(PerfRecord record) {
-        reach(context.nowNs());
-        model.record(record);
-    }
-
-    @Override
     public void fact(Fact fact) {
-        reach(context.nowNs());
-        model.fact(fact);
         endedCleanly |= fact instanceof RunEnded;
     }
 
     @Override
-    public void advance(long monoNs) {
-        reach(monoNs);
-        model.advance(monoNs);
+    public void ahead(long monoNs) {
+        // A checkpoint's old times are dated by the clock of their day, and all precede the time in question.
+        if (!passed && !context.replaying() && context.wallNs(monoNs) > wallNs) {
+            passed = true;
+            awaitedNs = monoNs - (context.wallNs(monoNs) - wallNs);
+            features = List.copyOf(context.features());
+        }
+    }
+
+    @Override
+    public void reach(long monoNs, boolean replaying) {
+        if (monoNs > awaitedNs) {
+            state = model.table().state(awaitedNs);
+            awaitedNs = Long.MAX_VALUE;
+        }
     }
 
     @Override
     public void runFinished() {
-        model.runFinished();
+        reach(Long.MAX_VALUE, false);
         if (!passed) {
-            capture();
+            state = model.state();
+            features = List.copyOf(context.features());
             lastEnd = context.now();
         }
     }
 
-    private void reach(long monoNs) {
-        // A checkpoint's old times are dated by the clock of their day, and all precede the time in question.
-        if (!passed && !context.replaying() && context.wallNs(monoNs) > wallNs) {
-            passed = true;
-            model.advance(monoNs - (context.wallNs(monoNs) - wallNs));
-            capture();
-        }
-    }
-
-    private void capture() {
-        state = model.capture();
-        features = List.copyOf(context.features());
-    }
-
-    private List<DatedGap> gaps(HookState found) {
+    private List<DatedGap> gaps() {
         long atNs = wallNs == END && lastEnd != null ? lastEnd.wallNs() : wallNs;
-        Moment trusted = found.listsFunctions() ? found.listedAt() : runStart;
+        Moment trusted = state.listsFunctions() ? state.sources().at() : runStart;
         long untilNs = atNs == END ? END : atNs + 1;
         TimeRange instant = new TimeRange(atNs, untilNs);
         TimeRange sinceListed = new TimeRange(trusted == null ? atNs : Math.min(atNs, trusted.wallNs()), untilNs);
@@ -134,7 +128,7 @@ public final class HooksAt implements Listener {
         }
         if (firstStart != null && atNs < firstStart.wallNs() && gaps.isEmpty()) {
             gaps.add(notRunning(null, firstStart));
-        } else if (!passed && lastEnd != null && atNs - lastEnd.wallNs() > (endedCleanly ? 0 : HookChange.SETTLE_NS)) {
+        } else if (!passed && lastEnd != null && atNs - lastEnd.wallNs() > (endedCleanly ? 0 : MARK_INTERVAL_NS)) {
             gaps.add(notRunning(lastEnd, null));
         }
         return gaps;

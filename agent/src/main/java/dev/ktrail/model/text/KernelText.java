@@ -23,6 +23,7 @@ import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TextPoke;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -122,6 +123,15 @@ public final class KernelText implements Listener {
     @Nullable
     ImageText image() {
         return image;
+    }
+
+    /** How a new run's baseline departs from this code; empty unless both are of the same. */
+    public Optional<EarlierText> handOver(TextBaseline next) {
+        return image != null
+                        && image.baseline().address() == next.address()
+                        && image.baseline().text().size() == next.text().size()
+                ? Optional.of(image.handOver(next))
+                : Optional.empty();
     }
 
     @Override

@@ -1,10 +1,10 @@
 package dev.ktrail.model.timeline;
 
-import dev.ktrail.model.hooks.Change;
-import dev.ktrail.model.hooks.HookChange;
-import dev.ktrail.model.hooks.HookCounts;
-import dev.ktrail.model.hooks.Mechanism;
-import dev.ktrail.model.hooks.PokeKind;
+import dev.ktrail.model.hooks.evidence.PokeKind;
+import dev.ktrail.model.hooks.state.Change;
+import dev.ktrail.model.hooks.state.HookChange;
+import dev.ktrail.model.hooks.state.HookCounts;
+import dev.ktrail.model.hooks.state.Mechanism;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
@@ -14,22 +14,14 @@ final class Counters {
     private final long[] pokes = new long[PokeKind.values().length];
     private final long[][] changes = new long[Mechanism.values().length][Change.values().length];
     private long unexpected;
-    private long total;
 
     void poked(PokeKind kind) {
         pokes[kind.ordinal()]++;
-        total++;
     }
 
     void changed(HookChange change) {
         changes[change.mechanism().ordinal()][change.change().ordinal()]++;
-        unexpected += change.direction() != Change.REMOVED && change.unexpected() ? 1 : 0;
-        total++;
-    }
-
-    /** Grows with every count. */
-    long total() {
-        return total;
+        unexpected += change.direction() != Change.REMOVED && change.isUnexpected() ? 1 : 0;
     }
 
     Summary summary(HookCounts state) {

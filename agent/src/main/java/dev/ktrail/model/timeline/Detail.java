@@ -2,17 +2,19 @@ package dev.ktrail.model.timeline;
 
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Location;
-import dev.ktrail.decode.Moment;
-import dev.ktrail.model.hooks.BpfProgram;
-import dev.ktrail.model.hooks.Change;
-import dev.ktrail.model.hooks.FtraceState;
-import dev.ktrail.model.hooks.Hook;
-import dev.ktrail.model.hooks.HookObserver;
-import dev.ktrail.model.hooks.Livepatch;
-import dev.ktrail.model.hooks.Mechanism;
-import dev.ktrail.model.hooks.Trampoline;
+import dev.ktrail.model.hooks.evidence.BpfProgram;
+import dev.ktrail.model.hooks.evidence.Poke;
+import dev.ktrail.model.hooks.state.Attachment;
+import dev.ktrail.model.hooks.state.Change;
+import dev.ktrail.model.hooks.state.FtraceState;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.HookChange;
+import dev.ktrail.model.hooks.state.Livepatch;
+import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.Trampoline;
 import dev.ktrail.model.text.TextMismatch;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link TimelineEvent} is about. */
@@ -24,21 +26,22 @@ public sealed interface Detail {
     /**
      * A hook came, went, or gained, lost or redirected an attachment.
      *
-     * @param hook as it is afterwards or, if it was removed, as it was
-     * @param direction what happened to {@code user}, the attachment concerned
-     * @param unexpected whether there are rules, and none covers that attachment
+     * @param action the changes that text tells in one line, this one among them
+     * @param shown which of those the reader has asked for
      */
-    record HookChanged(Change change, Hook hook, Change direction, Hook.User user, boolean unexpected)
-            implements Detail {
+    record HookChanged(HookChange change, List<HookChange> action, Predicate<HookChange> shown) implements Detail {
         @Override
         public String type() {
-            return "hook_" + change.label();
+            return "hook_" + change.change().label();
         }
 
-        /** How long the attachment had been there; null if it is older than the run. */
-        public @Nullable Long lifetimeNs(Moment at) {
-            Moment since = user.origin().since();
-            return since == null ? null : at.monoNs() - since.monoNs();
+        public List<HookChange> line() {
+            return action.stream().filter(shown).toList();
+        }
+
+        @SuppressWarnings("ReferenceEquality") // Two changes of one action can be equal.
+        boolean leadsLine() {
+            return action.stream().filter(shown).findFirst().orElse(null) == change;
         }
     }
 
@@ -46,22 +49,29 @@ public sealed interface Detail {
      * One action changed more hooks than anyone would read.
      *
      * @param direction what happened to the attachments
-     * @param first the attachment at the first site
+     * @param first the first hook, with one attachment that has what all of them have in common
      * @param functions every function concerned that has a name, in the order of patching
      * @param unexpected how many of the attachments no rule covers; null unless there are rules
      */
     record Storm(
-            Mechanism mechanism,
+            Hook first,
             Change direction,
             int count,
             long durationNs,
-            Hook.User first,
             List<String> functions,
             @Nullable Integer unexpected)
             implements Detail {
         @Override
         public String type() {
             return "storm";
+        }
+
+        public Mechanism mechanism() {
+            return first.mechanism();
+        }
+
+        public Attachment attachment() {
+            return first.attachments().getFirst();
         }
     }
 
@@ -154,7 +164,7 @@ public sealed interface Detail {
     }
 
     /** One poke; only in a raw timeline. */
-    record RawPoke(HookObserver.Poke poke) implements Detail {
+    record RawPoke(Poke poke) implements Detail {
         @Override
         public String type() {
             return "text_poke";

@@ -1,7 +1,7 @@
 package dev.ktrail.model.timeline;
 
 import dev.ktrail.decode.Moment;
-import dev.ktrail.model.hooks.Hook;
+import dev.ktrail.model.hooks.state.Hook;
 import java.util.List;
 
 /**

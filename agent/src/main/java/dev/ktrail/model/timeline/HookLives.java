@@ -1,17 +1,17 @@
 package dev.ktrail.model.timeline;
 
-import dev.ktrail.decode.Context;
-import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.TimeRange;
-import dev.ktrail.model.hooks.Actor;
-import dev.ktrail.model.hooks.Change;
-import dev.ktrail.model.hooks.Hook;
-import dev.ktrail.model.hooks.HookChange;
-import dev.ktrail.model.hooks.HookModel;
 import dev.ktrail.model.hooks.HookObserver;
-import dev.ktrail.model.hooks.Mechanism;
-import dev.ktrail.model.hooks.Origin;
+import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.model.hooks.state.Actor;
+import dev.ktrail.model.hooks.state.Attachment;
+import dev.ktrail.model.hooks.state.Change;
+import dev.ktrail.model.hooks.state.Evidence;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.HookChange;
+import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -22,14 +22,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Tells of each hook that overlaps a range once its life is over, or its run is. They come in no order of time. */
-public final class HookLives {
+public final class HookLives implements HookObserver {
     private static final int MAX_WAITING = 1 << 18;
-
-    private record Site(@Nullable Long address, String place, Mechanism mechanism) {
-        static Site of(Hook hook) {
-            return new Site(hook.address(), hook.address() == null ? hook.place() : "", hook.mechanism());
-        }
-    }
 
     /** What the hooks of one storm have in common. */
     private record Action(
@@ -46,95 +40,100 @@ public final class HookLives {
         }
     }
 
-    private final Context context;
+    private final KernelModel model;
     private final TimeRange range;
     private final Consumer<HookLife> lives;
-    private final HookModel model;
-    /** Departures and redirections, until what is known of them has settled and any storm is over. */
-    private final List<HookChange> waiting = new ArrayList<>();
+
+    /** Those that have ended, until any storm is over. */
+    private final List<HookLife> waiting = new ArrayList<>();
+
     /** The start of each hook that has outlived an attachment. */
-    private final Map<Site, Moment> older = new HashMap<>();
+    private final Map<Hook.Key, Moment> older = new HashMap<>();
 
     /** The latest change of callback at each hook. */
-    private final Map<Site, Origin> redirected = new HashMap<>();
+    private final Map<Hook.Key, Origin> redirected = new HashMap<>();
 
     private long lastChangeNs;
+    private boolean hasBaseline;
 
-    public HookLives(Context context, TimeRange range, Consumer<HookLife> lives) {
-        this.context = context;
+    public HookLives(KernelModel model, TimeRange range, Consumer<HookLife> lives) {
+        this.model = model;
         this.range = range;
         this.lives = lives;
-        this.model = new HookModel(context, new Departures());
+        model.observe(this);
     }
 
-    /** What feeds this from a decoder. */
-    public Listener listener() {
-        return Listener.all(model, new Listener() {
-            @Override
-            public void runFinished() {
-                tell(ended());
-                tell(model.capture().get().hooks().stream()
-                        .map(hook -> life(hook, context.now(), false))
-                        .toList());
-                older.clear();
-                redirected.clear();
-            }
-        });
+    @Override
+    public void baseline() {
+        hasBaseline = true;
     }
 
-    private final class Departures implements HookObserver {
-        @Override
-        public void hook(HookChange change) {
-            if (change.direction() != Change.ADDED) {
-                waiting.add(change);
-                lastChangeNs = context.nowNs();
-            }
+    @Override
+    public void hook(HookChange change) {
+        // What went while no recorder ran had its life in the run before.
+        if (change.direction() == Change.ADDED || (change.origin().duringGap() && !hasBaseline)) {
+            return;
         }
-
-        @Override
-        public void reach(long monoNs, boolean replaying) {
-            if (!waiting.isEmpty() && (monoNs - lastChangeNs > HookChange.SETTLE_NS || waiting.size() >= MAX_WAITING)) {
-                tell(ended());
-            }
+        Hook.Key key = change.hook().key();
+        Moment now = change.origin().at();
+        lastChangeNs = now.monoNs();
+        if (change.change() == Change.REMOVED) {
+            waiting.add(life(change.hook(), now, true));
+            redirected.remove(key);
+            return;
+        }
+        Hook odd = change.departed();
+        if (odd != null) {
+            Attachment attachment = odd.attachments().getFirst();
+            Origin origin = redirected.getOrDefault(key, attachment.origin());
+            waiting.add(new HookLife(List.of(odd.only(attachment.from(origin))), start(origin), now, true, true));
+        }
+        if (change.direction() == Change.CHANGED) {
+            redirected.put(key, change.origin());
+        } else {
+            older.merge(key, start(change.attachment().origin()), HookLives::earlier);
         }
     }
 
-    private List<HookLife> ended() {
-        List<HookLife> ended = new ArrayList<>();
-        for (HookChange change : waiting) {
-            Site site = Site.of(change.hook());
-            if (change.change() == Change.REMOVED) {
-                ended.add(life(change.hook(), change.origin().at(), true));
-                redirected.remove(site);
-                continue;
-            }
-            Hook odd = change.unexpectedDeparture(redirected.get(site));
-            if (odd != null) {
-                ended.add(new HookLife(
-                        List.of(odd), start(odd.since()), change.origin().at(), true, true));
-            }
-            if (change.direction() == Change.CHANGED) {
-                redirected.put(site, change.origin());
-            } else {
-                older.merge(site, start(change.user().origin().since()), HookLives::earlier);
-            }
+    @Override
+    public void reach(long monoNs, boolean replaying) {
+        if (!waiting.isEmpty() && (monoNs - lastChangeNs > OpenEvent.PATIENT_NS || waiting.size() >= MAX_WAITING)) {
+            tellEnded();
         }
+    }
+
+    @Override
+    public void runFinished() {
+        tellEnded();
+        tell(model.state().hooks().stream()
+                .map(hook -> life(hook, model.context().now(), false))
+                .toList());
+        older.clear();
+        redirected.clear();
+        hasBaseline = false;
+    }
+
+    private void tellEnded() {
+        tell(waiting);
         waiting.clear();
-        return ended;
     }
 
     private HookLife life(Hook hook, Moment to, boolean removed) {
-        Moment from = start(hook.since());
+        Moment from = start(hook.attachments().getFirst().origin());
         return new HookLife(
                 List.of(hook),
-                earlier(from, Objects.requireNonNullElse(older.remove(Site.of(hook)), from)),
+                earlier(from, Objects.requireNonNullElse(older.remove(hook.key()), from)),
                 to,
                 removed,
                 false);
     }
 
-    private Moment start(@Nullable Moment since) {
-        return since == null ? context.moment(context.run().monoNs()) : since;
+    /** Each run has lives of its own. */
+    private Moment start(Origin origin) {
+        long runNs = model.context().run().monoNs();
+        return origin.evidence() == Evidence.BASELINE || origin.monoNs() < runNs
+                ? model.context().moment(runNs)
+                : origin.at();
     }
 
     private static Moment earlier(Moment one, Moment other) {
@@ -154,13 +153,13 @@ public final class HookLives {
 
     /** A site that comes up again starts the next action, so that two storms in a row stay two. */
     private void tellAlike(List<HookLife> alike) {
-        Map<Site, HookLife> action = new LinkedHashMap<>();
+        Map<Hook.Key, HookLife> action = new LinkedHashMap<>();
         for (HookLife life : alike) {
-            if (action.containsKey(Site.of(life.first()))) {
+            if (action.containsKey(life.first().key())) {
                 tellAction(List.copyOf(action.values()));
                 action = new LinkedHashMap<>();
             }
-            action.put(Site.of(life.first()), life);
+            action.put(life.first().key(), life);
         }
         tellAction(List.copyOf(action.values()));
     }

@@ -1,9 +1,9 @@
 package dev.ktrail.model.timeline;
 
-import dev.ktrail.model.hooks.Change;
-import dev.ktrail.model.hooks.HookCounts;
-import dev.ktrail.model.hooks.Mechanism;
-import dev.ktrail.model.hooks.PokeKind;
+import dev.ktrail.model.hooks.evidence.PokeKind;
+import dev.ktrail.model.hooks.state.Change;
+import dev.ktrail.model.hooks.state.HookCounts;
+import dev.ktrail.model.hooks.state.Mechanism;
 import java.util.Map;
 
 /**

@@ -5,7 +5,8 @@ import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.model.calls.SampleListener;
-import dev.ktrail.model.hooks.Hook;
+import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.HookLife;
 import dev.ktrail.model.timeline.HookLives;
@@ -24,19 +25,26 @@ public final class PerfettoExport {
     private final TimeWriter times = TimeWriter.local();
     private final TraceEvents trace;
     private final TraceClock clock;
+    private final KernelModel model;
     private final Listener listener;
 
     public PerfettoExport(Context context, TimeRange range, Out out) {
         this.context = context;
         this.trace = new TraceEvents(out);
         this.clock = new TraceClock(context, range);
+        this.model = new KernelModel(context);
+        new HookLives(model, range, this::hook);
+        new Timeline(model, range, false, this::change);
         this.listener = Listener.all(
                 clock,
                 new TraceGaps(context, trace, clock),
-                new HookLives(context, range, this::hook).listener(),
-                new Timeline(context, range, false, this::change),
+                model,
                 // A call that straddles an end of the range belongs in it, so TraceCalls picks for itself.
                 new SampleListener(context, TimeRange.ALL, new TraceCalls(context, trace, clock)));
+    }
+
+    public KernelModel model() {
+        return model;
     }
 
     public Listener listener() {
@@ -59,8 +67,7 @@ public final class PerfettoExport {
         Hook hook = life.first();
         String name = hook.mechanism().label()
                 + (life.isStorm() ? " on " + life.hooks().size() + " functions" : " " + hook.place());
-        TraceEvents.Lane lane =
-                trace.lane(TraceEvents.Group.HOOKS, life.isStorm() ? new Object() : name + hook.address(), name);
+        TraceEvents.Lane lane = trace.lane(TraceEvents.Group.HOOKS, life.isStorm() ? new Object() : hook.key(), name);
         JsonLine args = trace.slice(
                 "hook",
                 name,
@@ -84,7 +91,10 @@ public final class PerfettoExport {
             return;
         }
         String type = event.detail().type();
-        EventLine line = EventLine.of(event, times);
+        EventLine line = EventLine.of(
+                event.showing(
+                        change -> event.detail() instanceof Detail.HookChanged own && change.equals(own.change())),
+                times);
         String name = line.sign() + " " + line.kind() + " " + line.subject();
         TraceEvents.Lane lane = trace.lane(TraceEvents.Group.CHANGES, type, type);
         TimelineJson.fields(

@@ -2,13 +2,12 @@ package dev.ktrail.output.hooks;
 
 import dev.ktrail.decode.Location;
 import dev.ktrail.format.Units;
-import dev.ktrail.model.hooks.Change;
-import dev.ktrail.model.hooks.Evidence;
-import dev.ktrail.model.hooks.FtraceState;
-import dev.ktrail.model.hooks.Hook;
-import dev.ktrail.model.hooks.HookObserver;
-import dev.ktrail.model.hooks.Livepatch;
-import dev.ktrail.model.hooks.Trampoline;
+import dev.ktrail.model.hooks.evidence.Poke;
+import dev.ktrail.model.hooks.state.Change;
+import dev.ktrail.model.hooks.state.Evidence;
+import dev.ktrail.model.hooks.state.FtraceState;
+import dev.ktrail.model.hooks.state.Livepatch;
+import dev.ktrail.model.hooks.state.Trampoline;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.TimelineEvent;
@@ -31,9 +30,10 @@ import org.jspecify.annotations.Nullable;
 public record EventLine(char sign, String kind, String subject, List<String> notes, List<String> alarms) {
     private static final int MAX_SHOWN_BYTES = 8;
 
+    /** The line of an event that {@link TimelineEvent#hasLine has one}. */
     public static EventLine of(TimelineEvent event, TimeWriter times) {
         EventLine line = switch (event.detail()) {
-            case Detail.HookChanged changed -> hook(changed, event);
+            case Detail.HookChanged changed -> HookLine.of(changed.line());
             case Detail.Storm storm -> storm(storm);
             case Detail.Switch flip -> flip(flip);
             case Detail.TrampolineChanged made -> trampoline(made.created(), made.trampoline());
@@ -57,36 +57,22 @@ public record EventLine(char sign, String kind, String subject, List<String> not
         } else if (event.thread() != null) {
             line.notes.addFirst("finished by " + Words.actor(event.thread()));
         }
-        boolean alwaysListed = event.detail() instanceof Detail.Mismatch
+        if (event.origin().duringGap() && !(event.detail() instanceof Detail.Mismatch)) {
+            return line.note("during a gap");
+        }
+        boolean needless = event.detail() instanceof Detail.Mismatch
                 || event.detail() instanceof Detail.LivepatchChanged
-                || event.detail() instanceof Detail.FtraceChanged;
-        return event.evidence() == Evidence.INFERRED && !alwaysListed ? line.note("inferred") : line;
-    }
-
-    private static EventLine hook(Detail.HookChanged changed, TimelineEvent event) {
-        Hook hook = changed.hook();
-        boolean leaves = changed.direction() == Change.REMOVED;
-        EventLine line = line(sign(changed.direction()), hook.mechanism().label(), hook.place());
-        String target = Words.target(changed.user(), hook.mechanism());
-        line.note(target == null ? null : "-> " + target);
-        Long lifetimeNs = leaves ? changed.lifetimeNs(event.at()) : null;
-        line.note(lifetimeNs == null ? null : "after " + Units.formatDuration(lifetimeNs));
-        if (changed.change() == Change.CHANGED) {
-            line.note("now " + Words.count(hook.attachments(), "attachment"));
-        }
-        if (!leaves) {
-            line.note(Words.sharing(hook));
-            line.alarm(hook.onLivepatched(), "on a livepatched function");
-            line.alarm(changed.unexpected(), "UNEXPECTED");
-        }
-        return line;
+                || event.detail() instanceof Detail.FtraceChanged
+                || event.detail() instanceof Detail.Missing
+                || (event.by() != null && event.by().inferred());
+        return event.evidence() == Evidence.INFERRED && !needless ? line.note("inferred") : line;
     }
 
     private static EventLine storm(Detail.Storm storm) {
         String subject = storm.mechanism().label() + " on " + storm.count() + " functions";
-        String target = Words.target(storm.first(), storm.mechanism());
+
         return line(sign(storm.direction()), "storm", subject)
-                .note(target == null ? null : "-> " + target)
+                .note(Words.targets(List.of(storm.attachment())))
                 .note(storm.durationNs() == 0 ? null : "took " + Units.formatDuration(storm.durationNs()))
                 .alarm(
                         Objects.requireNonNullElse(storm.unexpected(), 0) > 0 && storm.direction() != Change.REMOVED,
@@ -145,10 +131,11 @@ public record EventLine(char sign, String kind, String subject, List<String> not
                 .note(found.others() == 0 ? null : "and " + found.others() + " more");
     }
 
-    private static EventLine poke(HookObserver.Poke poke) {
+    private static EventLine poke(Poke poke) {
         return line('.', "poke", place(poke.address(), poke.location()))
                 .note(poke.kind().label())
-                .note(code(poke.oldBytes(), poke.from()) + " -> " + code(poke.newBytes(), poke.to()));
+                .note(code(poke.oldBytes(), poke.before().location()) + " -> "
+                        + code(poke.newBytes(), poke.after().location()));
     }
 
     private static String code(byte[] bytes, @Nullable Location target) {
@@ -162,7 +149,7 @@ public record EventLine(char sign, String kind, String subject, List<String> not
         return location == null ? Words.hex(address) : location.describe();
     }
 
-    private static char sign(Change change) {
+    static char sign(Change change) {
         return switch (change) {
             case ADDED -> '+';
             case CHANGED -> '~';
@@ -170,18 +157,18 @@ public record EventLine(char sign, String kind, String subject, List<String> not
         };
     }
 
-    private static EventLine line(char sign, String kind, String subject) {
+    static EventLine line(char sign, String kind, String subject) {
         return new EventLine(sign, kind, subject, new ArrayList<>(), new ArrayList<>());
     }
 
-    private EventLine note(@Nullable String note) {
+    EventLine note(@Nullable String note) {
         if (note != null && !note.isEmpty()) {
             notes.add(note);
         }
         return this;
     }
 
-    private EventLine alarm(boolean raised, String alarm) {
+    EventLine alarm(boolean raised, String alarm) {
         if (raised) {
             alarms.add(alarm);
         }

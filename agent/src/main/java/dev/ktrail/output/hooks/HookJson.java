@@ -1,17 +1,22 @@
 package dev.ktrail.output.hooks;
 
-import dev.ktrail.model.hooks.Actor;
-import dev.ktrail.model.hooks.Hook;
-import dev.ktrail.model.hooks.HookState;
-import dev.ktrail.model.hooks.Livepatch;
-import dev.ktrail.model.hooks.Mechanism;
-import dev.ktrail.model.hooks.Trampoline;
+import dev.ktrail.model.hooks.state.Actor;
+import dev.ktrail.model.hooks.state.Attachment;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.Livepatch;
+import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.Program;
+import dev.ktrail.model.hooks.state.Trampoline;
 import dev.ktrail.output.JsonLine;
+import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Adds the fields of hooks, trampolines and livepatches to an open object. */
 public final class HookJson {
+    private static final int ID_DIGITS = 14;
+
     private HookJson() {}
 
     public static JsonLine fields(JsonLine json, Hook hook) {
@@ -23,32 +28,49 @@ public final class HookJson {
     static JsonLine site(JsonLine json, Hook hook) {
         json.address("address", hook.address())
                 .string("function", hook.function())
-                .number("offset", hook.offset())
-                .string("module", hook.module())
+                .number("offset", hook.site().offset())
+                .string("module", hook.site().module())
                 .string("mechanism", hook.mechanism().label())
-                .number("attachments", hook.attachments())
+                .number("attachments", hook.attachments().size())
                 .address("trampoline", hook.trampoline())
                 .string("callback", hook.callback())
                 .string("owner", hook.owner())
                 .time("since", hook.since())
                 .string("via", hook.route().label())
                 .number("ops_count", hook.opsCount());
+        if (hook.mechanism() == Mechanism.UPROBE) {
+            json.string("file", hook.site().file());
+        }
         strings(
                 json,
                 "shared_with",
                 hook.sharedWith().stream().map(Mechanism::label).toList());
         json.bool("on_livepatched", hook.onLivepatched()).beginArray("users");
-        hook.users().forEach(user -> user(json, null, user));
+        hook.attachments().forEach(user -> user(json, null, user));
         return json.endArray();
     }
 
-    static JsonLine user(JsonLine json, @Nullable String key, Hook.User user) {
-        json.beginObject(key).string("callback", user.callback()).string("owner", user.owner());
+    static JsonLine user(JsonLine json, @Nullable String key, Attachment user) {
+        json.beginObject(key)
+                .string("id", user.id() == 0 ? null : HexFormat.of().toHexDigits(user.id(), ID_DIGITS))
+                .string("callback", user.callback())
+                .string("owner", user.owner());
         if (user.patch() != null) {
             json.string("patch", user.patch());
         }
-        if (user.program() != null) {
-            json.string("program", user.label()).bool("program_inferred", user.programInferred());
+        Program program = user.what().program();
+        if (program != null) {
+            json.string("program", program.name())
+                    .number("program_id", program.id())
+                    .bool("program_inferred", program.inferred());
+            List<String> pins = user.what().custody().pins();
+            if (pins == null) {
+                json.unknown("pinned");
+            } else {
+                strings(json, "pinned", pins);
+            }
+        }
+        if (program != null || user.holder() != null) {
             actor(json, "held_by", user.holder());
         }
         json.time("since", user.origin().since())
@@ -100,10 +122,13 @@ public final class HookJson {
                 .string("exe", actor.exe())
                 .number("uid", actor.uid())
                 .string("cgroup", actor.cgroup())
+                .string("unit", actor.unit())
+                .string("container", actor.container())
                 .number("tid", actor.tid())
                 .bool("kernel_thread", actor.kernelThread())
                 .bool("own", actor.own())
                 .bool("inferred", actor.inferred())
+                .bool("exited", actor.exited())
                 .endObject();
     }
 

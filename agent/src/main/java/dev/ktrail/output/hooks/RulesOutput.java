@@ -1,7 +1,8 @@
 package dev.ktrail.output.hooks;
 
-import dev.ktrail.model.hooks.Actor;
-import dev.ktrail.model.hooks.Hook;
+import dev.ktrail.model.hooks.state.Actor;
+import dev.ktrail.model.hooks.state.Attachment;
+import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.output.Escapes;
 import dev.ktrail.output.Out;
 import java.util.LinkedHashMap;
@@ -22,7 +23,7 @@ public final class RulesOutput {
     public static void print(Out out, List<Hook> hooks) {
         Map<Rule, @Nullable String> rules = new LinkedHashMap<>();
         for (Hook hook : hooks) {
-            for (Hook.User user : hook.users()) {
+            for (Attachment user : hook.attachments()) {
                 Actor by = user.origin().by();
                 if (by == null || !by.own()) {
                     String owner = user.patch() != null ? user.patch() : user.owner();

@@ -1,8 +1,8 @@
 package dev.ktrail.output.hooks;
 
-import dev.ktrail.model.hooks.Hook;
-import dev.ktrail.model.hooks.HookState;
-import dev.ktrail.model.hooks.Mechanism;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.Mechanism;
 import java.util.ArrayList;
 import java.util.List;
 

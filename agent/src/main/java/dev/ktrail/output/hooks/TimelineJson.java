@@ -1,14 +1,15 @@
 package dev.ktrail.output.hooks;
 
-import dev.ktrail.decode.Moment;
-import dev.ktrail.model.hooks.Change;
-import dev.ktrail.model.hooks.HookObserver;
+import dev.ktrail.model.hooks.evidence.Poke;
+import dev.ktrail.model.hooks.state.Change;
+import dev.ktrail.model.hooks.state.HookChange;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.text.MismatchOutput;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A timeline event as one JSON line. */
 public final class TimelineJson {
@@ -31,12 +32,14 @@ public final class TimelineJson {
         if (event.thread() != null && !event.thread().equals(event.by())) {
             HookJson.actor(json, "finished_by", event.thread());
         }
-        return json.string("evidence", event.evidence().label()).bool("supporting", event.supporting());
+        return json.string("evidence", event.evidence().label())
+                .bool("during_gap", event.origin().duringGap())
+                .bool("supporting", event.supporting());
     }
 
     private static JsonLine detail(JsonLine json, TimelineEvent event) {
         return switch (event.detail()) {
-            case Detail.HookChanged changed -> hook(json, changed, event.at());
+            case Detail.HookChanged changed -> hook(json, changed.change());
             case Detail.Storm storm -> storm(json, storm);
             case Detail.Switch flip -> flip(json, flip);
             case Detail.TrampolineChanged made ->
@@ -56,14 +59,14 @@ public final class TimelineJson {
         };
     }
 
-    private static JsonLine hook(JsonLine json, Detail.HookChanged changed, Moment at) {
+    private static JsonLine hook(JsonLine json, HookChange changed) {
         HookJson.site(json, changed.hook())
                 .string("user_change", changed.direction().label());
-        HookJson.user(json, "user", changed.user());
+        HookJson.user(json, "user", changed.attachment());
         if (changed.direction() == Change.REMOVED) {
-            json.number("duration_ns", changed.lifetimeNs(at));
+            json.number("duration_ns", changed.lifetimeNs());
         }
-        return json.bool("unexpected", changed.hook().unexpected() == null ? null : changed.unexpected());
+        return json.bool("unexpected", changed.unexpected());
     }
 
     private static JsonLine storm(JsonLine json, Detail.Storm storm) {
@@ -73,6 +76,7 @@ public final class TimelineJson {
                 .number("duration_ns", storm.durationNs())
                 .string("callback", storm.first().callback())
                 .string("owner", storm.first().owner())
+                .string("program", storm.attachment().program())
                 .number("unexpected_count", storm.unexpected());
         return HookJson.strings(json, "functions", firstFew(storm.functions()));
     }
@@ -90,14 +94,18 @@ public final class TimelineJson {
         return HookJson.strings(json, "functions", firstFew(flip.functions()));
     }
 
-    private static JsonLine poke(JsonLine json, HookObserver.Poke poke) {
+    private static JsonLine poke(JsonLine json, Poke poke) {
         return json.address("address", poke.address())
                 .place(poke.location())
                 .bytes("old", poke.oldBytes())
                 .bytes("new", poke.newBytes())
                 .string("kind", poke.kind().label())
-                .string("old_target", poke.from() == null ? null : poke.from().symbol())
-                .string("new_target", poke.to() == null ? null : poke.to().symbol());
+                .string("old_target", target(poke.before()))
+                .string("new_target", target(poke.after()));
+    }
+
+    private static @Nullable String target(Poke.Side side) {
+        return side.location() == null ? null : side.location().symbol();
     }
 
     private static List<String> firstFew(List<String> names) {

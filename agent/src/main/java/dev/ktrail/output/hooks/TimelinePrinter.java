@@ -34,7 +34,7 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
     public void accept(TimelineEvent event) {
         if (format == OutputFormat.JSON) {
             TimelineJson.write(json, event);
-        } else if (raw || !event.supporting()) {
+        } else if (event.hasLine() && (raw || !event.supporting())) {
             text(event);
         }
     }

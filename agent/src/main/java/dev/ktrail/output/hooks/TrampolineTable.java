@@ -1,6 +1,6 @@
 package dev.ktrail.output.hooks;
 
-import dev.ktrail.model.hooks.Trampoline;
+import dev.ktrail.model.hooks.state.Trampoline;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;

@@ -1,39 +1,84 @@
 package dev.ktrail.output.hooks;
 
 import dev.ktrail.decode.Location;
-import dev.ktrail.model.hooks.Actor;
-import dev.ktrail.model.hooks.Hook;
-import dev.ktrail.model.hooks.Mechanism;
+import dev.ktrail.model.hooks.state.Actor;
+import dev.ktrail.model.hooks.state.Attachment;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.Program;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Phrases that the tables and the timeline share. None is escaped. */
 public final class Words {
     private static final int MAX_LISTED = 3;
+    private static final int CONTAINER_ID = 64;
+    private static final int SHORT_CONTAINER_ID = 12;
 
     private Words() {}
 
-    /** Such as {@code sh[298]} or {@code bpftrace[412] (inferred)}. */
+    /** Such as {@code sh[298]} or {@code bpftrace[412] in trace.service (inferred)}. */
     public static String actor(Actor actor) {
+        return process(actor) + (actor.inferred() ? " (inferred)" : "");
+    }
+
+    static String process(Actor actor) {
         // Our own threads have names such as "java".
         String comm = actor.own() ? "ktrail" : actor.comm() == null ? "?" : actor.comm();
         String name = comm + "[" + (actor.pid() == 0 ? "?" : Integer.toString(actor.pid())) + "]";
-        return name + (actor.own() ? " (own)" : "") + (actor.inferred() ? " (inferred)" : "");
+        String container = actor.container();
+        if (actor.own()) {
+            return name + " (own)";
+        }
+        if (container != null) {
+            return name + " in container "
+                    + (container.length() == CONTAINER_ID ? container.substring(0, SHORT_CONTAINER_ID) : container);
+        }
+        return actor.unit() == null ? name : name + " in " + actor.unit();
     }
 
-    /** What an attachment runs; null where the mechanism says all that is known. */
-    static @Nullable String target(Hook.User user, Mechanism mechanism) {
-        String label = user.label();
-        String owner = user.owner();
-        return switch (mechanism) {
-            case KPROBE -> null;
-            case LIVEPATCH -> user.patch();
-            case BPF -> label == null ? null : "program " + label + (user.programInferred() ? " (inferred)" : "");
-            case FTRACE ->
-                (label == null ? "unknown callback" : label)
-                        + (owner == null || owner.equals("kernel") ? "" : " [" + owner + "]");
+    static String program(Program program) {
+        return Objects.requireNonNullElse(program.name(), "?") + (program.inferred() ? " (probably)" : "");
+    }
+
+    /** What attachments of one mechanism and owner run; null where the mechanism says all that is known. */
+    static @Nullable String targets(List<Attachment> attachments) {
+        Attachment first = attachments.getFirst();
+        List<String> names = attachments.stream()
+                .map(Words::target)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        if (names.isEmpty()) {
+            return null;
+        }
+        boolean programs = attachments.stream().allMatch(one -> one.what().program() != null);
+        return "-> " + (!programs ? "" : names.size() == 1 ? "program " : "programs ") + some(names, names.size())
+                + (first.what().callback().inModule() ? " [" + first.owner() + "]" : "");
+    }
+
+    private static @Nullable String target(Attachment attachment) {
+        Program program = attachment.what().program();
+        if (program != null) {
+            return program(program);
+        }
+        return switch (attachment.mechanism()) {
+            case KPROBE -> attachment.what().callback().inModule() ? attachment.callback() : null;
+            case LIVEPATCH -> attachment.patch();
+            case BPF, UPROBE -> null;
+            case FTRACE, TRACEPOINT -> Objects.requireNonNullElse(attachment.callback(), "unknown callback");
         };
+    }
+
+    /** Such as {@code pinned at /sys/fs/bpf/agent/open}; null if none is. */
+    public static @Nullable String pins(List<Attachment> attachments) {
+        List<String> paths = attachments.stream()
+                .flatMap(one -> Objects.requireNonNullElse(one.what().custody().pins(), List.<String>of()).stream())
+                .distinct()
+                .toList();
+        return paths.isEmpty() ? null : "pinned at " + some(paths, paths.size());
     }
 
     /** Such as {@code site shared by 3, with kprobe}; null for a site of its own. */

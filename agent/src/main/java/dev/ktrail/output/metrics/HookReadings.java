@@ -1,8 +1,8 @@
 package dev.ktrail.output.metrics;
 
-import dev.ktrail.model.hooks.FtraceState;
-import dev.ktrail.model.hooks.HookCounts;
-import dev.ktrail.model.hooks.Livepatch;
+import dev.ktrail.model.hooks.state.FtraceState;
+import dev.ktrail.model.hooks.state.HookCounts;
+import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.timeline.Summary;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -32,7 +32,7 @@ final class ChangeRows {
     }
 
     void add(TimelineEvent event) {
-        if (event.supporting() || event.detail() instanceof Detail.Missing) {
+        if (event.supporting() || !event.hasLine() || event.detail() instanceof Detail.Missing) {
             return;
         }
         EventLine line = EventLine.of(event, times);

@@ -11,10 +11,10 @@ import dev.ktrail.format.fact.Gap;
 import dev.ktrail.model.calls.HitRates;
 import dev.ktrail.model.calls.Latency;
 import dev.ktrail.model.calls.ProbeStats;
-import dev.ktrail.model.hooks.Actor;
-import dev.ktrail.model.hooks.Hook;
-import dev.ktrail.model.hooks.Mechanism;
-import dev.ktrail.model.hooks.Trampoline;
+import dev.ktrail.model.hooks.state.Actor;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.Trampoline;
 import dev.ktrail.model.stacks.StackTree;
 import dev.ktrail.model.text.Disassembler;
 import dev.ktrail.model.text.Listing;
@@ -102,6 +102,10 @@ final class DataWriter {
         } else if (row.count() == 1 && !hook.sharedWith().isEmpty()) {
             notes.add("shared with "
                     + hook.sharedWith().stream().map(Mechanism::label).collect(Collectors.joining(", ")));
+        }
+        String pins = Words.pins(hook.attachments());
+        if (pins != null) {
+            notes.add(pins);
         }
         if (row.count() == 1 && redaction.showsAddresses() && hook.address() != null) {
             notes.add(Frames.describe(null, hook.address()));

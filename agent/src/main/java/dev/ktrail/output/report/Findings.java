@@ -6,6 +6,7 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.model.calls.HitRates;
 import dev.ktrail.model.calls.HitStatistics;
 import dev.ktrail.model.hooks.HooksAt;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.stacks.StackCollector;
 import dev.ktrail.model.stacks.StackTree;
 import dev.ktrail.model.timeline.HookLives;
@@ -28,6 +29,7 @@ final class Findings {
     final StackTree stacks = new StackTree(MAX_STACK_NODES);
     final StackCollector stackCollector;
 
+    final KernelModel model;
     private final HooksAt hooksAtEnd;
     private final Listener listener;
     private HooksAt.@Nullable Answer end;
@@ -36,21 +38,16 @@ final class Findings {
         this.range = range;
         coverage = new Coverage(context, range);
         changes = new ChangeRows(addresses);
-        code = new KernelCode(context, range.untilNs());
+        model = new KernelModel(context);
+        code = new KernelCode(context, model.text(), range.untilNs());
         hits = new HitStatistics(context);
         rates = new HitRates(context, range);
         stackCollector = new StackCollector(context, range, _ -> true, addresses, stacks);
-        hooksAtEnd = new HooksAt(context, range.untilNs() == Long.MAX_VALUE ? HooksAt.END : range.untilNs() - 1);
+        hooksAtEnd = new HooksAt(model, range.untilNs() == Long.MAX_VALUE ? HooksAt.END : range.untilNs() - 1);
         Consumer<TimelineEvent> events = changes::add;
-        listener = Listener.all(
-                coverage,
-                code,
-                hooksAtEnd,
-                new HookLives(context, range, life -> hooks.add(life, coverage.started())).listener(),
-                new Timeline(context, range, false, events.andThen(code::event)),
-                hits.listener(range),
-                rates,
-                stackCollector);
+        new HookLives(model, range, life -> hooks.add(life, coverage.started()));
+        new Timeline(model, range, false, events.andThen(code::event));
+        listener = Listener.all(coverage, code.beforeText(), model, code, hits.listener(range), rates, stackCollector);
     }
 
     Listener listener() {

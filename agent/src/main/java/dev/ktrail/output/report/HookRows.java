@@ -1,9 +1,9 @@
 package dev.ktrail.output.report;
 
 import dev.ktrail.decode.Moment;
-import dev.ktrail.model.hooks.Actor;
-import dev.ktrail.model.hooks.Evidence;
-import dev.ktrail.model.hooks.Hook;
+import dev.ktrail.model.hooks.state.Actor;
+import dev.ktrail.model.hooks.state.Attachment;
+import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.timeline.HookLife;
 import dev.ktrail.output.hooks.Words;
 import java.util.ArrayDeque;
@@ -41,6 +41,8 @@ final class HookRows {
             boolean partial,
             int run) {}
 
+    private record Identified(@Nullable String bootId, Hook.Key key) {}
+
     /** Lists of names within one budget, in which the oldest are emptied to make room. */
     private static final class Names {
         private final Deque<ArrayList<String>> lists = new ArrayDeque<>();
@@ -64,9 +66,9 @@ final class HookRows {
     private final Names passedNames = new Names();
     private final Names standingNames = new Names();
     /** The unexpected hooks that were there when the previous run ended, and when the latest did. */
-    private Set<String> inherited = Set.of();
+    private Set<Identified> inherited = Set.of();
 
-    private Set<String> left = new HashSet<>();
+    private Set<Identified> left = new HashSet<>();
     private int latestRun;
     private long unexpected;
 
@@ -81,8 +83,10 @@ final class HookRows {
                 .toList();
         int fresh = 0;
         for (Hook hook : odd) {
-            String key = life.from().bootId() + " " + key(hook);
-            fresh += hook.evidence() == Evidence.BASELINE && inherited.contains(key) ? 0 : 1;
+            Identified key = new Identified(life.from().bootId(), hook.key());
+            Moment since = hook.since();
+            boolean older = since == null || since.monoNs() < life.from().monoNs();
+            fresh += older && inherited.contains(key) ? 0 : 1;
             if (!life.removed()) {
                 left.add(key);
             }
@@ -102,11 +106,6 @@ final class HookRows {
                 life.partial(),
                 run);
         rows.add(row, !life.removed() || !odd.isEmpty());
-    }
-
-    /** What a hook is known by from run to run. */
-    static String key(Hook hook) {
-        return hook.mechanism().label() + " " + hook.place();
     }
 
     /** Oldest first. */
@@ -133,7 +132,7 @@ final class HookRows {
     }
 
     static String owners(Hook hook) {
-        return distinct(hook, Hook.User::owner);
+        return distinct(hook, Attachment::owner);
     }
 
     static String makers(Hook hook) {
@@ -148,8 +147,8 @@ final class HookRows {
         });
     }
 
-    private static String distinct(Hook hook, Function<Hook.User, @Nullable String> part) {
-        return hook.users().stream()
+    private static String distinct(Hook hook, Function<Attachment, @Nullable String> part) {
+        return hook.attachments().stream()
                 .map(part)
                 .filter(Objects::nonNull)
                 .distinct()

@@ -14,8 +14,9 @@ import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TextPoke;
-import dev.ktrail.model.hooks.HookState;
-import dev.ktrail.model.hooks.Trampoline;
+import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.Trampoline;
+import dev.ktrail.model.hooks.state.TrampolineCode;
 import dev.ktrail.model.text.KernelText;
 import dev.ktrail.model.text.Listing;
 import dev.ktrail.model.timeline.Detail;
@@ -48,17 +49,44 @@ final class KernelCode implements Listener {
     private final Recent<Long, Listing> live = new Recent<>(MAX_LIVE);
     private final Recent<Release, Listing> released = new Recent<>(MAX_LIVE);
     private final Latest<Row> freed = new Latest<>(MAX_FREED);
+    private OptionalLong unexplainedAtEnd = OptionalLong.empty();
     private boolean passed;
 
-    KernelCode(Context context, long untilNs) {
+    /** @param text is fed by its owner, after {@link #beforeText} and before this */
+    KernelCode(Context context, KernelText text, long untilNs) {
         this.context = context;
         this.untilNs = untilNs;
-        this.text = new KernelText(context, _ -> {});
+        this.text = text;
     }
 
     /** Absent unless the recorder compared the kernel's code with what it should be. */
     OptionalLong unexplainedBytes() {
-        return text.unexplainedBytes();
+        return passed ? unexplainedAtEnd : text.unexplainedBytes();
+    }
+
+    /** Notes the end of the range before the code moves past it. */
+    Listener beforeText() {
+        return new Listener() {
+            @Override
+            public void runStarted(RunStarted run) {
+                notePassing();
+            }
+
+            @Override
+            public void record(PerfRecord record) {
+                notePassing();
+            }
+
+            @Override
+            public void fact(Fact fact) {
+                notePassing();
+            }
+
+            @Override
+            public void advance(long monoNs) {
+                notePassing();
+            }
+        };
     }
 
     /** The timeline knows most about a trampoline that has gone. */
@@ -86,18 +114,17 @@ final class KernelCode implements Listener {
 
     @Override
     public void runStarted(RunStarted run) {
-        if (inTime()) {
-            text.runStarted(run);
+        if (!passed) {
             live.clear();
         }
     }
 
     @Override
     public void record(PerfRecord record) {
-        if (context.stream() != RecordStream.CHANGES || !inTime()) {
+        if (context.stream() != RecordStream.CHANGES || passed) {
             return;
         }
-        text.record(record);
+
         if (record.type() == RecordType.TEXT_POKE) {
             KernelSymbols.Dynamic region = context.kernelSymbols().dynamicAt(record.u64(8));
             if (region != null && TextPoke.of(record).newBytes().length > 0) {
@@ -113,41 +140,25 @@ final class KernelCode implements Listener {
 
     @Override
     public void fact(Fact fact) {
-        if (context.stream() == RecordStream.CHANGES && inTime()) {
-            text.fact(fact);
-            if (fact instanceof DynamicCode || fact instanceof ModulesFound) {
-                context.kernelSymbols().dynamic().stream()
-                        .filter(KernelCode::isTrampoline)
-                        .limit(MAX_LIVE)
-                        .forEach(this::list);
-            }
+        if (context.stream() == RecordStream.CHANGES
+                && !passed
+                && (fact instanceof DynamicCode || fact instanceof ModulesFound)) {
+            context.kernelSymbols().dynamic().stream()
+                    .filter(KernelCode::isTrampoline)
+                    .limit(MAX_LIVE)
+                    .forEach(this::list);
         }
     }
 
-    @Override
-    public void advance(long monoNs) {
-        if (inTime()) {
-            text.advance(monoNs);
-        }
-    }
-
-    @Override
-    public void runFinished() {
-        if (inTime()) {
-            text.runFinished();
-        }
-    }
-
-    private boolean inTime() {
+    private void notePassing() {
         if (!passed && !context.replaying() && context.wallNs(context.nowNs()) >= untilNs) {
             passed = true;
-            text.advance(context.nowNs());
+            unexplainedAtEnd = text.unexplainedBytes();
         }
-        return !passed;
     }
 
     private static boolean isTrampoline(KernelSymbols.Dynamic region) {
-        return region.name().equals("ftrace_trampoline") || region.name().startsWith("bpf_trampoline_");
+        return TrampolineCode.isName(region.name());
     }
 
     private void list(KernelSymbols.Dynamic region) {

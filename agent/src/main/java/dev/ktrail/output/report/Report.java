@@ -6,6 +6,8 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.Units;
+import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.output.Out;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,6 +40,10 @@ public final class Report {
     public Report(Context context, TimeRange range, boolean addresses) {
         this.findings = new Findings(context, range, addresses);
         this.redaction = new Redaction(addresses);
+    }
+
+    public KernelModel model() {
+        return findings.model;
     }
 
     /** What feeds this from a decoder. Read the recording over {@link Timeline#toRead} of the range. */

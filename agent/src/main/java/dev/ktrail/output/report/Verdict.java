@@ -4,10 +4,11 @@ import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Location;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.fact.Feature;
-import dev.ktrail.model.hooks.Actor;
-import dev.ktrail.model.hooks.FtraceState;
-import dev.ktrail.model.hooks.HookState;
-import dev.ktrail.model.hooks.Livepatch;
+import dev.ktrail.model.hooks.state.Actor;
+import dev.ktrail.model.hooks.state.FtraceState;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.Livepatch;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -54,7 +55,7 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             sentences.add("Kernel code changed in a way that nothing explains.");
         }
         if (unexpected.tone() == Tone.BAD) {
-            sentences.add(unexpected.figure() + (unexpected.figure().equals("1") ? " hook is" : " hooks are")
+            sentences.add(unexpected.figure() + (findings.hooks.unexpected() == 1 ? " hook is" : " hooks are")
                     + " unexpected.");
         }
         faults.stream().limit(1).forEach(fault -> sentences.add(fault + "."));
@@ -134,12 +135,16 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
 
     private static String describe(HookRows.Row row) {
         String makers = HookRows.makers(row.hook());
+        boolean madeFirst = row.hook().attachments().stream()
+                .filter(one -> one.actors().findAny().isPresent())
+                .limit(1)
+                .allMatch(one -> one.by() != null);
         return row.hook().mechanism().label() + " on "
                 + (row.count() > 1
                         ? Phrases.count(row.count(), "function")
                         : row.hook().place())
                 + (row.count() == 1 && row.hook().onLivepatched() ? ", which is livepatched" : "")
-                + (makers.isEmpty() ? "" : makers.startsWith("held") ? ", " + makers : ", by " + makers);
+                + (makers.isEmpty() ? "" : (madeFirst ? ", by " : ", ") + makers);
     }
 
     private static Card unexpected(Findings findings) {
@@ -148,13 +153,13 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
             return new Card(
                     "Unexpected", Tone.PLAIN, "Not checked", "the recorder had no rules for expected hooks", List.of());
         }
-        Set<String> atEnd =
-                findings.end().state().hooks().stream().map(HookRows::key).collect(Collectors.toSet());
+        Set<Hook.Key> atEnd =
+                findings.end().state().hooks().stream().map(Hook::key).collect(Collectors.toSet());
         Predicate<HookRows.Row> remains = row -> findings.stands(row)
                 || (!row.removed()
                         && Objects.equals(
                                 row.to().bootId(), findings.coverage.run().bootId())
-                        && atEnd.contains(HookRows.key(row.hook())));
+                        && atEnd.contains(row.hook().key()));
         List<String> lines = findings.hooks.rows().stream()
                 .filter(row -> row.fresh() > 0)
                 .sorted(Comparator.comparing(row -> !remains.test(row)))

@@ -13,7 +13,8 @@ import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.model.calls.Call;
 import dev.ktrail.model.calls.SampleListener;
-import dev.ktrail.model.hooks.HookState;
+import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
@@ -40,7 +41,7 @@ public final class Shipment implements Listener {
     private final Outbox outbox;
     private final Consumer<Cursor> cursors;
     private final Envelope envelope;
-    private final Timeline timeline;
+    private final KernelModel model;
     private final Listener parts;
 
     private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
@@ -64,10 +65,11 @@ public final class Shipment implements Listener {
         this.cursors = cursors;
         this.envelope = new Envelope(options.addresses());
         this.sampleJson = RecordPrinter.sampleJson(context, out);
-        this.timeline = new Timeline(context, this::event).onBaseline(_ -> inventoryDueNs = Long.MIN_VALUE);
+        this.model = new KernelModel(context);
+        new Timeline(model, this::event).onBaseline(_ -> inventoryDueNs = Long.MIN_VALUE);
         this.parts = options.samples()
-                ? Listener.all(timeline, new SampleListener(context, TimeRange.ALL, this::sample))
-                : timeline;
+                ? Listener.all(model, new SampleListener(context, TimeRange.ALL, this::sample))
+                : model;
     }
 
     @Override
@@ -153,10 +155,7 @@ public final class Shipment implements Listener {
             DatedGap narrowed = resumption.narrow(gap, context);
             told = new TimelineEvent(
                     event.id() + idSuffix(gap, narrowed),
-                    event.at(),
-                    event.by(),
-                    event.thread(),
-                    event.evidence(),
+                    event.origin(),
                     event.supporting(),
                     new Detail.Missing(narrowed));
         }
@@ -193,7 +192,7 @@ public final class Shipment implements Listener {
         if (!isNew()) {
             return;
         }
-        HookState state = timeline.capture().get();
+        HookState state = model.state();
         InventoryJson inventory = new InventoryJson(context, state);
         for (int part = 1; part <= inventory.parts(); part++) {
             inventory.write(out, part);

@@ -13,11 +13,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The functions that one BTF file describes. Any method throws {@link MalformedException} when it meets damage. An
+ * The functions and structs that one BTF file describes. Any method throws {@link MalformedException} when it meets damage. An
  * instance holds the whole file, some 6 MB for vmlinux, so ask what is needed and let it go.
  */
 public final class Btf {
@@ -80,6 +81,37 @@ public final class Btf {
         }
         ambiguous.forEach(found::remove);
         return found;
+    }
+
+    /** The layouts of the structs of these names. */
+    public Layouts layouts(Set<String> structs) {
+        Map<String, Integer> offsets = new HashMap<>();
+        Map<String, Integer> sizes = new HashMap<>();
+        for (int id = table.firstId(); id < table.endId(); id++) {
+            BtfType type = table.type(id);
+            String name = type.kind() == BtfTable.STRUCT ? table.string(type.nameOffset()) : "";
+            // Names can repeat; the core kernel's structs come before those of its drivers.
+            if (structs.contains(name) && sizes.putIfAbsent(name, type.sizeOrType()) == null) {
+                addMembers(type, name + ".", 0, offsets, 0);
+            }
+        }
+        return new Layouts(offsets, sizes);
+    }
+
+    private void addMembers(BtfType struct, String prefix, int base, Map<String, Integer> offsets, int depth) {
+        checkDepth(depth);
+        for (int index = 0; index < struct.vlen(); index++) {
+            String name = table.string(struct.data(3 * index));
+            // With the flag, the top byte is the width of a bit field.
+            int offset = base + (struct.data(3 * index + 2) & (struct.kindFlag() ? 0xff_ffff : -1)) / Byte.SIZE;
+            BtfType type = table.type(struct.data(3 * index + 1));
+            if (!name.isEmpty()) {
+                offsets.put(prefix + name, offset);
+            }
+            if ((type.kind() == BtfTable.STRUCT || type.kind() == BtfTable.UNION) && type.nameOffset() == 0) {
+                addMembers(type, name.isEmpty() ? prefix : prefix + name + ".", offset, offsets, depth + 1);
+            }
+        }
     }
 
     private Signature signature(BtfType prototype) {

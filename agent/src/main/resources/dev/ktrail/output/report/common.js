@@ -1,7 +1,7 @@
 // Names come from the kernel and from processes. They reach the page only as text nodes or canvas text, never as markup.
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
-const MECHANISMS = ["livepatch", "bpf", "kprobe", "ftrace"];
+const MECHANISMS = ["livepatch", "bpf", "kprobe", "ftrace", "tracepoint", "uprobe"];
 
 /** An element; children are nodes or strings, and empty ones are left out. */
 function el(tag, classes, ...children) {

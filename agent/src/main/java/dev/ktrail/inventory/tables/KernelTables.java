@@ -1,0 +1,124 @@
+package dev.ktrail.inventory.tables;
+
+import dev.ktrail.format.fact.HookTables;
+import dev.ktrail.symbols.btf.Btf;
+import dev.ktrail.symbols.btf.Layouts;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The tables of one kernel. What differs between kernels is told from their symbols and structs. */
+public final class KernelTables {
+    /** Each table that a kernel may lack, with a function that shows that it has the feature. */
+    private static final Map<String, String> TABLE_OF = Map.of(
+            "ftrace_set_filter", "ftrace_ops_list",
+            "call_direct_funcs", "direct_functions",
+            "aggr_pre_handler", "kprobe_table",
+            "tracepoint_probe_register", "__start___tracepoints_ptrs",
+            "uprobe_dispatcher", "uprobes_tree",
+            "bpf_link_prime", "link_idr");
+
+    /** The symbols of the kernel image that the walks use. */
+    public static final Set<String> SYMBOLS =
+            words(String.join(" ", TABLE_OF.keySet()) + " " + String.join(" ", TABLE_OF.values()) + " " + """
+            init_task super_blocks perf_fops
+            ftrace_list_end ftrace_pages_start ftrace_trace_arrays
+            fprobe_handler fprobe_kprobe_handler fprobe_table fprobe_graph_ops fprobe_ftrace_ops
+            fentry_dispatcher fexit_dispatcher
+            pre_handler_kretprobe kprobe_dispatcher kretprobe_dispatcher
+            __stop___tracepoints_ptrs tracepoint_module_list
+            __start_syscalls_metadata __stop_syscalls_metadata perf_syscall_enter perf_syscall_exit
+            """);
+
+    private static final Set<String> STRUCTS = words("""
+            ftrace_ops ftrace_ops_hash ftrace_hash ftrace_func_entry ftrace_page dyn_ftrace fgraph_ops
+            trace_array array_buffer fprobe fprobe_hlist fprobe_hlist_node trace_fprobe
+            kprobe kretprobe trace_kprobe trace_probe trace_probe_event trace_event_call trace_event_class
+            tracepoint tracepoint_func tp_module module syscall_metadata
+            rb_node uprobe uprobe_consumer trace_uprobe path dentry qstr mount vfsmount
+            idr xarray xa_node bpf_link bpf_prog bpf_prog_aux bpf_ksym bpf_prog_array bpf_prog_array_item
+            bpf_raw_tp_link bpf_raw_event_map bpf_tracing_link bpf_trampoline bpf_perf_link
+            bpf_tracing_multi_link bpf_tracing_multi_node bpf_kprobe_multi_link bpf_uprobe_multi_link bpf_uprobe
+            perf_event file task_struct files_struct fdtable super_block inode
+            """);
+
+    /** Reads kernel memory. */
+    @FunctionalInterface
+    public interface Source {
+        void read(long address, byte[] into) throws IOException;
+    }
+
+    /**
+     * What one walk found.
+     *
+     * @param references how many hold each link that hooks something, by its id; pinning one changes this
+     * @param settled false if a link was still being attached
+     */
+    public record Walk(HookTables tables, Map<Long, Long> references, boolean settled) {}
+
+    private final Layouts layouts;
+    private final Map<String, Long> symbols;
+
+    KernelTables(Layouts layouts, Map<String, Long> symbols) {
+        this.layouts = layouts;
+        this.symbols = Map.copyOf(symbols);
+    }
+
+    /** @param symbols the addresses of {@link #SYMBOLS} */
+    public static KernelTables of(Btf btf, Map<String, Long> symbols) {
+        return new KernelTables(btf.layouts(STRUCTS), symbols);
+    }
+
+    /** A table that this kernel must have, but that is not among its symbols. */
+    public static Optional<String> unlisted(Map<String, Long> symbols) {
+        return Stream.concat(
+                        Stream.of("init_task"),
+                        TABLE_OF.keySet().stream()
+                                .filter(symbols::containsKey)
+                                .map(TABLE_OF::get)
+                                .sorted())
+                .filter(table -> !symbols.containsKey(table))
+                .findFirst();
+    }
+
+    /**
+     * Empty if the memory changed under the walk in a way that shows. Other changes show only in a second walk.
+     *
+     * @throws MalformedException if a struct is not as this code knows it
+     */
+    public Optional<Walk> walk(Source source) {
+        return attempt(source, memory -> {
+            BpfLinkTable links = new BpfLinkTable(memory);
+            TraceEventTable events = new TraceEventTable(memory, links);
+            FtraceTable ftrace = new FtraceTable(memory, links, events);
+            HookTables tables = new HookTables(
+                    ftrace.ops(),
+                    ftrace.directCalls(),
+                    new KprobeTable(memory, events).armed(),
+                    new TracepointTable(memory, links, events).probes(),
+                    new UprobeTable(memory, links, events).programs(),
+                    links.tracingLinks());
+            return new Walk(tables, links.references(), links.settled());
+        });
+    }
+
+    /** Asks what descriptors and pinned files refer to. Empty and exceptions are as for {@link #walk}. */
+    public <T> Optional<T> files(Source source, Function<FileTable, T> question) {
+        return attempt(source, memory -> question.apply(new FileTable(memory)));
+    }
+
+    private <T> Optional<T> attempt(Source source, Function<KernelMemory, T> walk) {
+        try {
+            return Optional.of(walk.apply(new KernelMemory(source, layouts, symbols)));
+        } catch (KernelMemory.TornException changed) {
+            return Optional.empty();
+        }
+    }
+
+    private static Set<String> words(String text) {
+        return Set.of(text.strip().split("\\s+"));
+    }
+}

@@ -1,0 +1,24 @@
+package dev.ktrail.model.hooks.state;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The present state in numbers. Null means unknown.
+ *
+ * @param hooks has tracepoints and uprobes only where the kernel's tables are readable
+ * @param complete whether the kernel's list of hooked functions is readable, so that older hooks are counted too
+ * @param activeTrampolines ftrace trampolines that some call site points at
+ * @param unexpectedHooks null unless there are rules
+ * @param livepatches at most 64; one that was disabled stays
+ */
+public record HookCounts(
+        Map<Mechanism, Integer> hooks,
+        boolean complete,
+        int activeTrampolines,
+        int idleTrampolines,
+        @Nullable Integer unexpectedHooks,
+        @Nullable Long unexplainedBytes,
+        @Nullable FtraceState ftrace,
+        List<Livepatch> livepatches) {}
