@@ -30,14 +30,14 @@ public final class KernelTables {
             fentry_dispatcher fexit_dispatcher
             pre_handler_kretprobe kprobe_dispatcher kretprobe_dispatcher
             __stop___tracepoints_ptrs tracepoint_module_list
-            __start_syscalls_metadata __stop_syscalls_metadata perf_syscall_enter perf_syscall_exit
+            ftrace_events event_class_syscall_enter event_class_syscall_exit perf_syscall_enter perf_syscall_exit
             """);
 
     private static final Set<String> STRUCTS = words("""
             ftrace_ops ftrace_ops_hash ftrace_hash ftrace_func_entry ftrace_page dyn_ftrace fgraph_ops
             trace_array array_buffer fprobe fprobe_hlist fprobe_hlist_node trace_fprobe
             kprobe kretprobe trace_kprobe trace_probe trace_probe_event trace_event_call trace_event_class
-            tracepoint tracepoint_func tp_module module syscall_metadata
+            tracepoint tracepoint_func tp_module module
             rb_node uprobe uprobe_consumer trace_uprobe path dentry qstr mount vfsmount
             idr xarray xa_node bpf_link bpf_prog bpf_prog_aux bpf_ksym bpf_prog_array bpf_prog_array_item
             bpf_raw_tp_link bpf_raw_event_map bpf_tracing_link bpf_trampoline bpf_perf_link

@@ -78,14 +78,9 @@ final class TracepointTable {
 
     /** One probe on {@code sys_enter} serves the events of all system calls, and one on {@code sys_exit}. */
     private void addSystemCalls(long tracepoint, long callback) {
-        String event = memory.is(callback, "perf_syscall_enter")
-                ? "syscall_metadata.enter_event"
-                : "syscall_metadata.exit_event";
-        long start = memory.symbol("__start_syscalls_metadata");
-        long count = (memory.symbol("__stop_syscalls_metadata") - start) / Long.BYTES;
-        for (long entry : memory.addresses(start, Long.BYTES, count)) {
-            long call = memory.word(memory.word(entry), event);
-            if (!events.programs(call).isEmpty()) {
+        String kind = memory.is(callback, "perf_syscall_enter") ? "event_class_syscall_enter" : "event_class_syscall_exit";
+        for (long call : memory.list(memory.symbol("ftrace_events"), "trace_event_call.list")) {
+            if (memory.is(memory.word(call, "trace_event_call.class"), kind) && !events.programs(call).isEmpty()) {
                 addPrograms(tracepoint, memory.string(memory.word(call, "trace_event_call.name")), callback, call);
             }
         }

@@ -320,7 +320,7 @@ final class SiteHistory {
     /** Returns whether nothing but the reading tells of it. */
     private boolean arrive(Member member, Occasion occasion, boolean soleDifference, boolean recounted) {
         Origin origin = occasion.origin();
-        boolean news = !recounted && occasion.compares(site.kind(), member.what.mechanism());
+        boolean news = !(recounted && member.what.mechanism() == Mechanism.FTRACE) && occasion.compares(site.kind(), member.what.mechanism());
         if (occasion.isFirst() || !news) {
             member.origin = Origin.baseline(origin.at());
             join(member, origin).silent = !news;
@@ -353,8 +353,8 @@ final class SiteHistory {
     }
 
     private boolean depart(Member member, Occasion occasion, boolean soleDifference, boolean recounted) {
-        boolean news = !recounted
-                && occasion.compares(site.kind(), member.what.mechanism())
+        boolean news = !(recounted && member.what.mechanism() == Mechanism.FTRACE)
+ && occasion.compares(site.kind(), member.what.mechanism())
                 && occasion.sources().covers(site.kind(), member.what.mechanism());
         Step touch = news
                 ? claim(
