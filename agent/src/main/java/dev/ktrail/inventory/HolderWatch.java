@@ -95,9 +95,7 @@ final class HolderWatch {
         return holders;
     }
 
-    private static @Nullable List<Integer> linkIds() {
-        try {
-            return Bpf.linkIds();
+    private @Nullable List<Integer> linkIds() { try { return paths.isRunning() ? Bpf.linkIds() : null;
         } catch (ErrnoException denied) {
             return null;
         }

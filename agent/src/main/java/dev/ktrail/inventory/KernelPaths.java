@@ -24,7 +24,12 @@ import org.jspecify.annotations.Nullable;
 record KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
     static final KernelPaths RUNNING = new KernelPaths(Path.of("/"), Tracefs::locate);
 
-    Path of(String path) {
+    /** Whether system calls tell of the same kernel as these files. */
+ boolean isRunning() {
+ return equals(RUNNING);
+ }
+
+ Path of(String path) {
         return root.resolve(path);
     }
 

@@ -46,24 +46,28 @@ final class Signals {
         boolean module = false;
         int lastPid = 0;
         for (int offset = 0; record.moveTo(batch.bytes(), offset); offset += record.size()) {
-            int type = record.wellFormed() ? record.type() : RecordType.LOST;
-            if (type != RecordType.LOST && record.pid() != lastPid) {
-                lastPid = record.pid();
-                processes.watch(lastPid, record.timeNs());
-            }
-            switch (type) {
-                case RecordType.BPF_EVENT -> {
-                    programs.add(BpfEvent.of(record));
-                    changed = true;
-                }
+            boolean counts = switch (record.wellFormed() ? record.type() : RecordType.LOST) {
                 case RecordType.TEXT_POKE -> {
                     poked = true;
                     // Tracers patch a module before its tracepoint fires, and without tracefs none does.
                     module |= record.u64(8) >= end && record.u16(16) == record.u16(18);
+                    yield true;
                 }
-                case RecordType.KSYMBOL -> changed |= ksymbol();
-                case RecordType.SAMPLE -> module = true;
-                default -> {}
+                case RecordType.KSYMBOL -> ksymbol();
+                case RecordType.BPF_EVENT -> {
+                    programs.add(BpfEvent.of(record));
+                    yield true;
+                }
+                case RecordType.SAMPLE -> {
+                    module = true;
+                    yield true;
+                }
+                default -> false;
+            };
+            changed |= counts;
+            if (counts && record.pid() != lastPid) {
+                lastPid = record.pid();
+                processes.watch(lastPid, record.timeNs());
             }
         }
         if (module && moduleHold.get() == null) {
@@ -72,10 +76,10 @@ final class Signals {
         if (poked) {
             lastPokeNs = Math.max(lastPokeNs, batch.lastNs());
         }
-        if (poked || changed || module) {
+        if (changed) {
             changes.incrementAndGet();
         }
-        return poked || changed || module;
+        return changed;
     }
 
     /** A program's symbols are followed by its event. */

@@ -6,6 +6,7 @@ import dev.ktrail.decode.Decoder;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.perf.RecordBytes;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.hooks.MadeUpKernel;
 import dev.ktrail.model.timeline.Summary;
 import dev.ktrail.model.timeline.Timeline;
@@ -104,9 +105,9 @@ public final class RingReplay {
     }
 
     private static Object[] storm() throws Exception {
-        Context context = new Context();
-        Timeline timeline = new Timeline(context, _ -> {});
-        ReplayPipeline pipeline = new ReplayPipeline(new Decoder(context, timeline));
+        KernelModel model = new KernelModel(new Context());
+ Timeline timeline = new Timeline(model, _ -> {});
+        ReplayPipeline pipeline = new ReplayPipeline(new Decoder(model.context(), model));
         FakeRing ring =
                 pipeline.ring(RecordStream.CHANGES, 0, RingSizes.defaults(2).changes());
         MadeUpKernel kernel = new MadeUpKernel(STORM_POKES, false).lists("", "");

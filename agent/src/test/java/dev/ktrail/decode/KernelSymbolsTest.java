@@ -126,7 +126,7 @@ class KernelSymbolsTest {
                 0,
                 0,
                 module("near", AREA, 1, "Live"),
-                new KernelModule("far", AREA + 0x100000, 0x3000, "Live", "", 2, lines, null));
+                new KernelModule("far", AREA + 0x100000, 0x3000, "Live", "", 2, null, lines, null));
         look(1, AREA + 0x2048).poke(AREA + 0x1001, NOP, NOP);
         assertThat(play()).containsExactly("far_ops+0x8 [far]", "near_xmit+0xf81 [near]");
     }
@@ -178,7 +178,7 @@ class KernelSymbolsTest {
 
     private static KernelModule module(String name, long address, int loading, String state) {
         String lines = "%2$x t %1$s_xmit\t[%1$s]\n%3$x t %1$s_setup\t[%1$s]\n".formatted(name, address + 0x80, address);
-        return new KernelModule(name, address, 0x4000, state, "", loading, KernelStory.text(lines), null);
+        return new KernelModule(name, address, 0x4000, state, "", loading, null, KernelStory.text(lines), null);
     }
 
     private List<String> play() {

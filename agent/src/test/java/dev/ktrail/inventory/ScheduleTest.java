@@ -157,6 +157,24 @@ class ScheduleTest {
     }
 
     @Test
+    void aFailedReadUnloadsNoModuleAndDisablesNoPatch() throws IOException {
+        kernel.write("proc/modules", "fix 12288 0 - Live 0xffffffffc0000000 (K)\n");
+        kernel.write("sys/kernel/livepatch/fix/enabled", "1\n");
+        kernel.write("sys/kernel/livepatch/fix/transition", "0\n");
+        pass(10_001);
+        for (String file : List.of("proc/modules", "sys/kernel/livepatch/fix/enabled")) {
+            Files.delete(kernel.paths.of(file));
+            Files.createDirectory(kernel.paths.of(file));
+        }
+        pass(30_000);
+
+        assertThat(kernel.facts(ModuleTable.class)).singleElement().matches(table -> table.modules().size() == 1);
+        assertThat(kernel.facts(HookInventory.class))
+                .extracting(inventory -> inventory.livepatches() == null ? "unknown" : inventory.livepatches().size())
+                .containsExactly(1, "unknown");
+    }
+
+    @Test
     void readsANewBpfTrampolineOnceItIsWritten() throws IOException {
         observe(new KernelStory().ksymbol(AREA, 4096, Ksymbol.KIND_BPF, false, "bpf_trampoline_1"));
         pass(1);
@@ -217,7 +235,7 @@ class ScheduleTest {
 
     private List<String> inventories() {
         return kernel.facts(HookInventory.class).stream()
-                .map(inventory -> inventory.trigger() + " " + inventory.checkpointKey())
+                .map(inventory -> inventory.trigger() + " hooks:" + (inventory.repeat() ? "repeat" : inventory.revision()))
                 .toList();
     }
 

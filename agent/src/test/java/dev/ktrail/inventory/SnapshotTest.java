@@ -7,8 +7,11 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.ktrail.decode.KernelStory;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.Blob;
+import dev.ktrail.format.EarlierKnowledge;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
+import dev.ktrail.format.fact.EarlierModel;
+import dev.ktrail.format.fact.EarlierText;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.FactCodec;
 import dev.ktrail.format.fact.Feature;
@@ -24,6 +27,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -73,7 +77,8 @@ class SnapshotTest {
         assertThat(hooks)
                 .extracting(HookInventory::ftraceEnabled, HookInventory::ftraceFailed)
                 .containsExactly(true, false);
-        assertThat(missing()).isEmpty();
+        assertThat(missing()).containsOnlyKeys("hook_tables");
+ assertThat(missing().get("hook_tables")).contains("init_task", "CONFIG_KALLSYMS_ALL");
         for (Batch.Note note : kernel.notes) {
             Map<String, Blob> blobs = new HashMap<>();
             byte[] stored = FactCodec.encode(note.fact(), blob -> blobs.put(blob.name(), blob));
@@ -85,7 +90,7 @@ class SnapshotTest {
     void goesOnWithAMaskedKcore() throws IOException {
         kernel.write("proc/kcore", "");
         snapshot();
-        assertThat(missing()).containsOnlyKeys("kcore");
+        assertThat(missing()).containsOnlyKeys("kcore", "hook_tables");
         assertThat(missing().get("kcore")).contains("empty", "cannot be verified", "CAP_SYS_RAWIO");
         assertThat(kernel.facts(TextBaseline.class)).isEmpty();
         assertThat(only(HookInventory.class).enabledFunctions()).isNotNull();
@@ -97,7 +102,7 @@ class SnapshotTest {
                 "proc/kallsyms",
                 "0000000000000000 T _stext\n0000000000000000 t ftrace_trampoline\t[__builtin__ftrace]\n");
         snapshot();
-        assertThat(missing()).containsOnlyKeys("kallsyms", "kcore");
+        assertThat(missing()).containsOnlyKeys("kallsyms", "kcore", "hook_tables");
         assertThat(missing().get("kallsyms")).contains("CAP_SYSLOG");
         assertThat(kernel.facts(DynamicSymbols.class)).isEmpty();
     }
@@ -108,11 +113,26 @@ class SnapshotTest {
         Files.delete(kernel.paths.of("sys/kernel/tracing"));
         Files.delete(kernel.paths.of("sys/kernel/debug/kprobes/list"));
         snapshot();
-        assertThat(missing()).containsOnlyKeys("tracefs", "kprobe_list");
-        assertThat(missing().values()).allMatch(detail -> detail.contains("mount -t"));
+        assertThat(missing()).containsOnlyKeys("tracefs", "kprobe_list", "hook_tables");
+        assertThat(List.of(missing().get("tracefs"), missing().get("kprobe_list"))).allMatch(detail -> detail.contains("mount -t"));
         assertThat(only(HookInventory.class))
                 .extracting(HookInventory::enabledFunctions, HookInventory::kprobes)
                 .containsOnlyNulls();
+    }
+
+    @Test
+    void aListThatCannotBeReadIsUnknownAndNotEmpty() throws IOException {
+        Files.delete(kernel.paths.of("proc/modules"));
+        Files.createSymbolicLink(kernel.paths.of("proc/modules"), Path.of("/dev/null"));
+        kernel.write("sys/kernel/livepatch", "no folder");
+
+        snapshot();
+        Files.delete(kernel.paths.of("proc/modules"));
+
+        assertThat(kernel.facts(ModuleTable.class)).isEmpty();
+        assertThat(only(HookInventory.class).livepatches()).isNull();
+        assertThat(missing().get("module_list")).contains("/proc/modules", "mounted over");
+        assertThat(missing()).containsKey("livepatch_list");
     }
 
     /** Like the sysctl after ftrace_kill(), this file opens and then refuses to be read. */
@@ -131,9 +151,17 @@ class SnapshotTest {
     @Test
     void releasesEveryHoldHoweverItEnds() throws InterruptedException {
         Inventory.Settings settings = new Inventory.Settings(Duration.ZERO, Duration.ZERO);
-        new Inventory(kernel.paths, kernel, settings, Inventory.NO_EARLIER_RUN).close();
-        Inventory inventory = new Inventory(kernel.paths, kernel, settings, _ -> {
-            throw new IllegalStateException("broken");
+        new Inventory(kernel.paths, kernel, settings, EarlierKnowledge.NONE).close();
+        Inventory inventory = new Inventory(kernel.paths, kernel, settings, new EarlierKnowledge() {
+            @Override
+            public Optional<EarlierModel> hooks() {
+                throw new IllegalStateException("broken");
+            }
+
+            @Override
+            public Optional<EarlierText> text(TextBaseline baseline) {
+                return Optional.empty();
+            }
         });
         inventory.start();
         inventory.awaitBaseline();

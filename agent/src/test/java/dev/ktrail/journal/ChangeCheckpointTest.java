@@ -143,7 +143,7 @@ class ChangeCheckpointTest {
 
     @Test
     void keepsAModulesPokesAndFirstListingUntilItIsGone() {
-        KernelModule module = new KernelModule("m", DYNAMIC, 4096, "", "", 1, EMPTY, null);
+        KernelModule module = new KernelModule("m", DYNAMIC, 4096, "", "", 1, null, EMPTY, null);
         ModulesFound found = new ModulesFound(now(), List.of(module));
         feed.note(CHANGES, found);
         poke(1, DYNAMIC, NOP, CALL);

@@ -153,7 +153,8 @@ final class KernelCode implements Listener {
     private void notePassing() {
         if (!passed && !context.replaying() && context.wallNs(context.nowNs()) >= untilNs) {
             passed = true;
-            unexplainedAtEnd = text.unexplainedBytes();
+ text.advance(context.nowNs());
+ unexplainedAtEnd = text.unexplainedBytes();
         }
     }
 

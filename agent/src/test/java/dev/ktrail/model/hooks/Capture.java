@@ -3,6 +3,8 @@ package dev.ktrail.model.hooks;
 import static dev.ktrail.format.RecordStream.CHANGES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.Decoder;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.Recording;
@@ -105,10 +107,26 @@ public record Capture(List<Batch> batches, List<Step> steps) {
         return marked;
     }
 
+    /** Stores the batches as a recorder does, beside a model whose state it saves after every few records. */
     public static Recording store(List<Batch> batches, JournalSettings settings) {
+        KernelModel model = new KernelModel(new Context());
+        Decoder decoder = new Decoder(model.context(), model);
         try (JournalWriter writer = JournalWriter.open(settings)) {
-            marked(batches, 250_000_000).forEach(writer::accept);
+            new ModelSaver(model, state -> writer.accept(new Batch.Note(CHANGES, model.context().nowNs(), false, state)), 20);
+            for (Batch batch : marked(batches, 250_000_000)) {
+                writer.accept(batch);
+                decoder.accept(batch);
+            }
         }
         return Journal.open(settings.directory());
+    }
+
+    /** The same records and facts, as if today's recorder had written them. */
+    public Capture tracking() {
+        List<Batch> changed = new ArrayList<>(batches);
+        changed.replaceAll(batch -> batch instanceof Batch.RunStart(RunStarted run)
+                ? new Batch.RunStart(new RunStarted(run.host(), run.bootId(), run.kernelRelease(), run.kernelBuildId(), run.recorder(), run.pid(), run.cpus(), run.monoNs(), run.wallNs(), true))
+                : batch);
+        return new Capture(changed, steps);
     }
 }

@@ -14,6 +14,8 @@ import dev.ktrail.format.Recording;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.journal.JournalSettings;
+import dev.ktrail.model.hooks.evidence.PokeKind;
+import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
@@ -33,7 +35,6 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -83,8 +84,7 @@ class CapturedScenarioTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"6.1", "6.12"})
-    void readingFromACheckpointGivesTheSameHooksAndEvents(String kernel, @TempDir Path folder) {
-        Capture capture = Capture.of(kernel);
+    void readingFromACheckpointGivesTheSameHooksAndEvents(String kernel, @TempDir Path folder) { Capture capture = Capture.of(kernel).tracking();
         Recording recording = Capture.store(
                 capture.batches(), JournalSettings.of(folder.resolve("rec")).withSegmentBytes(16_384));
         int fromCheckpoints = 0;
@@ -92,12 +92,12 @@ class CapturedScenarioTest {
             Capture.Step step = capture.steps().get(index);
             TimeRange range = new TimeRange(nanos(step), Long.MAX_VALUE);
             List<Batch> tail = read(recording, range);
-            assertThat(lessLoaders(state(tail, nanos(step))))
+            assertThat(state(tail, nanos(step)))
                     .as(step.name())
-                    .isEqualTo(lessLoaders(state(capture.batches(), nanos(step))));
-            assertThat(lessLoaders(timeline(read(recording, Timeline.toRead(range, false)), range)))
+                    .isEqualTo(state(capture.batches(), nanos(step)));
+            assertThat(timeline(read(recording, Timeline.toRead(range, false)), range))
                     .as(step.name())
-                    .isEqualTo(lessLoaders(timeline(capture.batches(), range)));
+                    .isEqualTo(timeline(capture.batches(), range));
             fromCheckpoints +=
                     tail.stream().anyMatch(batch -> batch instanceof Batch.Records records && records.checkpoint())
                             ? 1
@@ -141,14 +141,7 @@ class CapturedScenarioTest {
         assertThat(states).containsExactly("enabling", "enabled", "disabling", "disabled");
     }
 
-    /** A checkpoint does not keep who loaded a module, which is all that ties a stacked patch to a process. */
-    private static String lessLoaders(String json) {
-        return json.lines()
-                .map(line -> line.contains("\"patch\":")
-                        ? line.replaceAll("\"by\":\\{[^}]*\"inferred\":true}", "\"by\":null")
-                        : line)
-                .collect(Collectors.joining("\n"));
-    }
+    
 
     private static Batch mutate(Batch batch, Random random) throws IOException {
         if (batch instanceof Batch.Records records && records.bytes().getInt(0) != RecordType.SAMPLE) {
@@ -168,7 +161,7 @@ class CapturedScenarioTest {
                     lists.ftraceEnabled(),
                     lists.ftraceFailed(),
                     random.nextBoolean() ? null : lists.livepatches(),
-                    lists.bpfLinks());
+                    lists.bpfLinks(), lists.tables(), lists.holders(), lists.otherPrograms());
             return new Batch.Note(note.stream(), note.timeNs(), false, mutated);
         }
         return batch;
@@ -214,9 +207,9 @@ class CapturedScenarioTest {
     }
 
     private static String state(List<Batch> batches, long wallNs) {
-        Context context = new Context();
-        HooksAt hooks = new HooksAt(context, wallNs);
-        Runs.decode(context, hooks, batches);
+        KernelModel model = new KernelModel(new Context());
+ HooksAt hooks = new HooksAt(model, wallNs);
+        Runs.decode(model.context(), model, batches);
         HookState state = hooks.answer().state();
         return new String(
                 Out.render(out -> {
@@ -228,8 +221,9 @@ class CapturedScenarioTest {
 
     private static List<TimelineEvent> events(List<Batch> batches, TimeRange range) {
         List<TimelineEvent> events = new ArrayList<>();
-        Context context = new Context();
-        Runs.decode(context, new Timeline(context, range, true, events::add), batches);
+        KernelModel model = new KernelModel(new Context());
+ new Timeline(model, range, true, events::add);
+ Runs.decode(model.context(), model, batches);
         return events;
     }
 

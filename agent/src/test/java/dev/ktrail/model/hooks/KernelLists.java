@@ -116,7 +116,10 @@ public record KernelLists(String enabledFunctions, String kprobes, String livepa
             if (alone) {
                 known.put("trampoline", own.group(1));
                 known.put("callback", own.group(2));
-                known.put("owner", own.group(3) == null ? "kernel" : own.group(3));
+                // No list has a kprobe's handler.
+                if (!key.endsWith(" kprobe")) {
+                    known.put("owner", own.group(3) == null ? "kernel" : own.group(3));
+                }
             }
         }
     }

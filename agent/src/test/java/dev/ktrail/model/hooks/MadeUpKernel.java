@@ -14,6 +14,7 @@ import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.RecordBytes;
+import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.Out;
@@ -161,8 +162,7 @@ public final class MadeUpKernel {
                 true,
                 true,
                 false,
-                List.of(),
-                List.of()));
+                List.of(), List.of(), null, null, null));
     }
 
     public MadeUpKernel lists(@Nullable String functions, @Nullable String kprobes) {
@@ -171,8 +171,9 @@ public final class MadeUpKernel {
 
     public List<TimelineEvent> events() {
         List<TimelineEvent> events = new ArrayList<>();
-        Context context = new Context();
-        Runs.decode(context, new Timeline(context, events::add), batches);
+        KernelModel model = new KernelModel(new Context());
+ new Timeline(model, events::add);
+ Runs.decode(model.context(), model, batches);
         return events;
     }
 
@@ -187,9 +188,9 @@ public final class MadeUpKernel {
     }
 
     public HooksAt.Answer at(long monoNs) {
-        Context context = new Context();
-        HooksAt hooks = new HooksAt(context, monoNs == HooksAt.END ? monoNs : Runs.BOOT_WALL_NS + monoNs);
-        Runs.decode(context, hooks, batches);
+        KernelModel model = new KernelModel(new Context());
+ HooksAt hooks = new HooksAt(model, monoNs == HooksAt.END ? monoNs : Runs.BOOT_WALL_NS + monoNs);
+        Runs.decode(model.context(), model, batches);
         return hooks.answer();
     }
 

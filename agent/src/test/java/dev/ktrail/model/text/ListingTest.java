@@ -46,7 +46,7 @@ class ListingTest {
         Blob lines = KernelStory.text("ffffffffc0100000 t dummy_xmit\t[dummy]\n");
         Blob hooked = Blob.of(KernelStory.hex("e800000000c3"));
         story.fact(new ModulesFound(
-                story.since(0), List.of(new KernelModule("dummy", AREA, 6, "Live", "", 0, lines, hooked))));
+                story.since(0), List.of(new KernelModule("dummy", AREA, 6, "Live", "", 0, null, lines, hooked))));
         story.poke(AREA, NOP, "e800000000");
         assertThat(print(AREA)).extracting(line -> line.charAt(0)).containsExactly('*', '-', '0');
         story.poke(AREA, "e800000000", NOP);

@@ -19,12 +19,15 @@ import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
+import dev.ktrail.model.hooks.EarlierRun;
 import dev.ktrail.model.text.TextMismatch.Cause;
 import dev.ktrail.output.text.MismatchOutput;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -220,9 +223,11 @@ class ScanTest {
         assertThat(unmarked.mismatches()).usingRecursiveComparison().isEqualTo(marked.mismatches());
     }
 
-    private EarlierRun earlierRun(String bootId) {
+    private Function<TextBaseline, Optional<EarlierText>> earlierRun(String bootId) {
         long startNs = 50_000 * MILLISECOND;
-        return new EarlierRun(story.recording(), ((Batch.RunStart) Runs.start(bootId, startNs, startNs)).run());
+        EarlierRun earlier = new EarlierRun(story.recording(), ((Batch.RunStart) Runs.start(bootId, startNs, startNs)).run());
+ earlier.hooks();
+ return earlier::text;
     }
 
     private List<Cause> causes() {

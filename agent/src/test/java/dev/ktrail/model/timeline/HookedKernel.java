@@ -81,8 +81,7 @@ public final class HookedKernel {
                         true,
                         true,
                         false,
-                        List.of(),
-                        List.of()));
+                        List.of(), List.of(), null, null, null));
     }
 
     public HookedKernel by(String comm, String exe) {

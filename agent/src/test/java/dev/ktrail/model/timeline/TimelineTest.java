@@ -12,11 +12,12 @@ import dev.ktrail.decode.Decoder;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Gap;
-import dev.ktrail.model.hooks.Change;
-import dev.ktrail.model.hooks.Hook;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.hooks.MadeUpKernel;
-import dev.ktrail.model.hooks.Mechanism;
-import dev.ktrail.model.hooks.PokeKind;
+import dev.ktrail.model.hooks.evidence.PokeKind;
+import dev.ktrail.model.hooks.state.Change;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 import dev.ktrail.output.hooks.RulesOutput;
@@ -78,9 +79,9 @@ class TimelineTest {
 
     @Test
     void stormsLeaveNothingBehind() {
-        Context context = new Context();
-        Timeline timeline = new Timeline(context, _ -> {});
-        Decoder decoder = new Decoder(context, timeline);
+        KernelModel model = new KernelModel(new Context());
+ Timeline timeline = new Timeline(model, _ -> {});
+ Decoder decoder = new Decoder(model.context(), model);
         kernel.trampoline(TRAMPOLINES, "function_trace_call", false)
                 .site(READ, 0, TRAMPOLINES)
                 .site(READ, TRAMPOLINES, 0);
@@ -88,7 +89,7 @@ class TimelineTest {
         long before = usedHeap();
 
         storm(20_000, 0, TRAMPOLINES);
-        kernel.after(1000);
+ kernel.after(20_000);
         assertThat(summary(decoder, timeline).state().hooks()).containsEntry(Mechanism.FTRACE, 20_000);
         long during = usedHeap();
         storm(20_000, TRAMPOLINES, 0);
@@ -140,7 +141,7 @@ class TimelineTest {
     }
 
     private List<String> types(String function, Set<Mechanism> mechanisms, String owner, Set<Integer> pids) {
-        Filter filter = new Filter(List.of(Glob.of(function)), mechanisms, List.of(Glob.of(owner)), pids);
+        Filter filter = new Filter(List.of(Glob.of(function)), mechanisms, List.of(Glob.of(owner)), List.of(), new Filter.Processes(pids, List.of(), List.of(), List.of()));
         return kernel.events().stream()
                 .filter(filter::accepts)
                 .map(event -> event.detail().type())
@@ -160,16 +161,17 @@ class TimelineTest {
 
     @Test
     void hooksThatNoRuleCoversAreMarkedAndCounted() {
-        Context context = new Context();
-        Timeline timeline = new Timeline(context, _ -> {});
-        Decoder decoder = new Decoder(context, timeline);
+        KernelModel model = new KernelModel(new Context());
+ Timeline timeline = new Timeline(model, _ -> {});
+ Decoder decoder = new Decoder(model.context(), model);
         kernel.fact(new ExpectedHooks(List.of(new ExpectedHooks.Rule("vfs_*", "kprobe", null, "/bin/agent"))));
         kernel.as(200, "agent").poke(READ + 5, "41", "cc").poke(numbered(0) + 5, "41", "cc");
         kernel.as(300, "ktrail").poke(numbered(1) + 5, "41", "cc");
         kernel.as(100, "sh")
                 .poke(WRITE + 5, "41", "cc")
                 .poke(WRITE + 5, "cc", "41")
-                .after(400);
+ .lists("", null)
+ .after(400);
 
         assertThat(kernel.lines())
                 .startsWith(

@@ -2,12 +2,12 @@ package dev.ktrail.output.metrics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ktrail.model.hooks.Change;
-import dev.ktrail.model.hooks.FtraceState;
-import dev.ktrail.model.hooks.HookCounts;
-import dev.ktrail.model.hooks.Livepatch;
-import dev.ktrail.model.hooks.Mechanism;
-import dev.ktrail.model.hooks.PokeKind;
+import dev.ktrail.model.hooks.evidence.PokeKind;
+import dev.ktrail.model.hooks.state.Change;
+import dev.ktrail.model.hooks.state.FtraceState;
+import dev.ktrail.model.hooks.state.HookCounts;
+import dev.ktrail.model.hooks.state.Livepatch;
+import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.model.timeline.Summary;
 import dev.ktrail.testing.Scrape;
 import java.util.List;

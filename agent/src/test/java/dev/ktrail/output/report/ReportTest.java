@@ -134,7 +134,7 @@ class ReportTest {
         Page page = Page.of(kernel().fact(0, rules)
                 .hook(0, SECOND)
                 .listed(5 * SECOND, "f0 (2)\n")
-                .listed(10 * SECOND, "f0 (1)\n")
+                .listed(10 * SECOND, "f0 (1) \ttramp: 0xffffffffc0000000 (tracer+0x0/0x40) ->tracer+0x0/0x40\n")
                 .until(20 * SECOND));
 
         assertThat(page.headline()).isEqualTo("1 hook is unexpected.");

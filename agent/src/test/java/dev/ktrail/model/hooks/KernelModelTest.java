@@ -11,10 +11,15 @@ import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunEnded;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.RecordBytes;
+import dev.ktrail.model.hooks.state.Actor;
+import dev.ktrail.model.hooks.state.Evidence;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.Trampoline;
 import org.junit.jupiter.api.Test;
 
 /** Races, gaps and missing sources, which the guests do not produce on demand. */
-class HookModelTest {
+class KernelModelTest {
     private static final long READ = address("vfs_read");
     private static final long WRITE = address("vfs_write");
     private static final long TRACER = TRAMPOLINES;
@@ -74,7 +79,7 @@ class HookModelTest {
     void aPokeThatRacedWithTheBaselineOverrulesIt() {
         kernel.lists("vfs_read" + TRACED, "", 50).after(10).site(READ, 0, TRACER);
         assertThat(kernel.hooks())
-                .extracting(Hook::attachments, Hook::evidence)
+                .extracting(hook -> hook.attachments().size(), Hook::evidence)
                 .containsExactly(tuple(1, Evidence.OBSERVED));
     }
 
@@ -117,7 +122,7 @@ class HookModelTest {
     @Test
     void aLateCorrectionIsAChangeOfItsOwn() {
         tracingRead().after(5000).as(200, "perf").site(READ, TRACER, REGS_CALLER);
-        kernel.after(9000).lists("vfs_read" + SHARED_BY_TWO, kprobe(READ, "vfs_read+0x0", "[FTRACE]"));
+        kernel.after(20_000).lists("vfs_read" + SHARED_BY_TWO, kprobe(READ, "vfs_read+0x0", "[FTRACE]"));
         assertThat(kernel.lines().stream().map(line -> line.substring(0, 8)))
                 .containsExactly("+ ftrace", "+ ftrace", "- ftrace", "+ kprobe");
         assertThat(kernel.hooks().getLast().by()).isNotNull().returns("perf", Actor::comm);
@@ -165,7 +170,7 @@ class HookModelTest {
                 .extracting(Hook::place, Hook::evidence, Hook::by)
                 .containsExactly(
                         tuple("vfs_read+0x5", Evidence.INFERRED, null), tuple("vfs_write", Evidence.INFERRED, null));
-        assertThat(kernel.lines()).anyMatch(line -> line.startsWith("- ftrace  vfs_read") && line.endsWith("inferred"));
+        assertThat(kernel.lines()).anyMatch(line -> line.startsWith("- ftrace  vfs_read") && line.endsWith("during a gap"));
         assertThat(kernel.at(from - 1).gaps()).isEmpty();
         assertThat(kernel.at(from + MILLISECOND).gaps()).hasSize(1);
         assertThat(kernel.at(unreconciled).gaps()).hasSize(1);
