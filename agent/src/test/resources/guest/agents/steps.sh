@@ -93,10 +93,12 @@ remove_event() {
   echo "-:kt/$1" >> "$TRACING/dynamic_events"
 }
 
-# oracles FOLDER: saves what bpftool and the kernel list, and then the time.
+# oracles FOLDER: saves what bpftool and the kernel list, and then the time. Prints bpftool's pid.
 oracles() {
   mkdir -p "$1"
-  printf '%s show\n' link perf prog | agent bpftool -j -f batch file - > "$1/bpftool.json"
+  printf '%s show\n' link perf prog | agent bpftool -j -f batch file - > "$1/bpftool.json" &
+  wait $!
+  echo $!
   echo "$(< "$TRACING/enabled_functions")" > "$1/enabled_functions"
   echo "$(< "$KPROBES")" > "$1/kprobes"
   now > "$1/time"

@@ -144,11 +144,12 @@ final class AttachmentJudge {
         compare(faults, "program", user.get("program"), expected.program());
         if (expected.program() != null) {
             compare(faults, "pinned", user.get("pinned"), expected.pins());
-            compare(
-                    faults,
-                    "held_by",
-                    field(user, "held_by", "pid"),
-                    maker.joiner().stays() ? maker.pid() : null);
+            Object holder = field(user, "held_by", "pid");
+            if (maker.joiner().stays()) {
+                compare(faults, "held_by", holder, maker.pid());
+            } else if (!Objects.equals(holder, stop.bpftool())) {
+                compare(faults, "held_by", holder, null);
+            }
         }
         checkAge(faults, stop, expected, user);
         checkMaker(faults, expected, user);

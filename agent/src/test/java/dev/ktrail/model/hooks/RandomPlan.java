@@ -31,7 +31,9 @@ final class RandomPlan {
             List<Joiner> going = new ArrayList<>();
             for (Joiner joiner : present) {
                 boolean inTheWay = waiting.stream().anyMatch(other -> contend(joiner, other));
-                if (random.nextInt(inTheWay ? 2 : 5) == 0 || (inTheWay && steps.size() >= JOINING_STEPS - 3)) {
+                boolean late = steps.size() >= JOINING_STEPS - 3;
+                boolean wouldDelay = waiting.stream().anyMatch(joiner::resembles);
+                if ((late && (inTheWay || wouldDelay)) ? inTheWay : random.nextInt(inTheWay ? 2 : 5) == 0) {
                     going.add(joiner);
                 }
             }

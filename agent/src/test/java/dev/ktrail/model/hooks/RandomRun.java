@@ -31,9 +31,11 @@ final class RandomRun {
      * The end of a step.
      *
      * @param folder holds the oracles
+     * @param bpftool the pid of the oracle, which has just held each link in turn
      * @param unheard what the live output failed to tell
      */
-    record Stop(Path folder, Instant time, List<Joined> present, List<Joined> left, List<String> unheard) {}
+    record Stop(
+            Path folder, Instant time, long bpftool, List<Joined> present, List<Joined> left, List<String> unheard) {}
 
     private final Guest guest;
     private final Path folder;
@@ -93,10 +95,10 @@ final class RandomRun {
         }
         List<String> unheard = number == 0 ? List.of() : hear(news, toldBefore);
         Path oracles = folder.resolve("step-" + number);
-        call("oracles " + Guest.quote(oracles));
+        long bpftool = Long.parseLong(call("oracles " + Guest.quote(oracles)));
         Instant time = Instant.parse(Files.readString(oracles.resolve("time")).strip());
         journal.add("  ended at " + time);
-        return new Stop(oracles, time, List.copyOf(present.values()), left, unheard);
+        return new Stop(oracles, time, bpftool, List.copyOf(present.values()), left, unheard);
     }
 
     private Joined join(Joiner joiner, boolean recorded) {
