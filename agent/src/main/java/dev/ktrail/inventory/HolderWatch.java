@@ -95,7 +95,9 @@ final class HolderWatch {
         return holders;
     }
 
-    private @Nullable List<Integer> linkIds() { try { return paths.isRunning() ? Bpf.linkIds() : null;
+    private @Nullable List<Integer> linkIds() {
+        try {
+            return paths.isRunning() ? Bpf.linkIds() : null;
         } catch (ErrnoException denied) {
             return null;
         }

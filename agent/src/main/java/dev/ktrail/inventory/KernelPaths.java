@@ -25,11 +25,11 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
     static final KernelPaths RUNNING = new KernelPaths(Path.of("/"), Tracefs::locate);
 
     /** Whether system calls tell of the same kernel as these files. */
- boolean isRunning() {
- return equals(RUNNING);
- }
+    boolean isRunning() {
+        return equals(RUNNING);
+    }
 
- Path of(String path) {
+    Path of(String path) {
         return root.resolve(path);
     }
 

@@ -106,7 +106,7 @@ public final class RingReplay {
 
     private static Object[] storm() throws Exception {
         KernelModel model = new KernelModel(new Context());
- Timeline timeline = new Timeline(model, _ -> {});
+        Timeline timeline = new Timeline(model, _ -> {});
         ReplayPipeline pipeline = new ReplayPipeline(new Decoder(model.context(), model));
         FakeRing ring =
                 pipeline.ring(RecordStream.CHANGES, 0, RingSizes.defaults(2).changes());

@@ -12,15 +12,18 @@ import dev.ktrail.decode.KernelStory;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.BlobCodec;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.HookHolders;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.HookInventory.Trigger;
 import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.fact.TextScan;
+import dev.ktrail.format.perf.BpfEvent;
 import dev.ktrail.format.perf.Ksymbol;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -168,10 +171,34 @@ class ScheduleTest {
         }
         pass(30_000);
 
-        assertThat(kernel.facts(ModuleTable.class)).singleElement().matches(table -> table.modules().size() == 1);
+        assertThat(kernel.facts(ModuleTable.class))
+                .singleElement()
+                .matches(table -> table.modules().size() == 1);
         assertThat(kernel.facts(HookInventory.class))
-                .extracting(inventory -> inventory.livepatches() == null ? "unknown" : inventory.livepatches().size())
+                .extracting(inventory -> inventory.livepatches() == null
+                        ? "unknown"
+                        : inventory.livepatches().size())
                 .containsExactly(1, "unknown");
+    }
+
+    @Test
+    void searchesDescriptorsOnlyOnceSomethingHasChanged() throws IOException {
+        long pid = ProcessHandle.current().pid();
+        kernel.write("proc/" + pid + "/fdinfo/3", "pos:\t0\nlink_type:\ttracing\nlink_id:\t1\nprog_id:\t9\n");
+        Path descriptor =
+                Files.createDirectory(kernel.paths.of("proc/" + pid + "/fd")).resolve("3");
+        Files.createSymbolicLink(descriptor, Path.of("anon_inode:bpf_link"));
+        pass(600_000);
+        assertThat(kernel.notes).isEmpty();
+
+        signals.programs().add(new BpfEvent(BpfEvent.UNLOAD, 8, ""));
+        pass(10_001);
+        Files.delete(descriptor);
+
+        assertThat(BlobCodec.decode(kernel.facts(HookInventory.class).getFirst().holders(), HookHolders.class)
+                        .links())
+                .extracting(link -> (long) link.holder().pid())
+                .containsExactly(pid);
     }
 
     @Test
@@ -235,7 +262,8 @@ class ScheduleTest {
 
     private List<String> inventories() {
         return kernel.facts(HookInventory.class).stream()
-                .map(inventory -> inventory.trigger() + " hooks:" + (inventory.repeat() ? "repeat" : inventory.revision()))
+                .map(inventory ->
+                        inventory.trigger() + " hooks:" + (inventory.repeat() ? "repeat" : inventory.revision()))
                 .toList();
     }
 

@@ -78,7 +78,7 @@ class SnapshotTest {
                 .extracting(HookInventory::ftraceEnabled, HookInventory::ftraceFailed)
                 .containsExactly(true, false);
         assertThat(missing()).containsOnlyKeys("hook_tables");
- assertThat(missing().get("hook_tables")).contains("init_task", "CONFIG_KALLSYMS_ALL");
+        assertThat(missing().get("hook_tables")).contains("init_task", "CONFIG_KALLSYMS_ALL");
         for (Batch.Note note : kernel.notes) {
             Map<String, Blob> blobs = new HashMap<>();
             byte[] stored = FactCodec.encode(note.fact(), blob -> blobs.put(blob.name(), blob));
@@ -114,7 +114,8 @@ class SnapshotTest {
         Files.delete(kernel.paths.of("sys/kernel/debug/kprobes/list"));
         snapshot();
         assertThat(missing()).containsOnlyKeys("tracefs", "kprobe_list", "hook_tables");
-        assertThat(List.of(missing().get("tracefs"), missing().get("kprobe_list"))).allMatch(detail -> detail.contains("mount -t"));
+        assertThat(List.of(missing().get("tracefs"), missing().get("kprobe_list")))
+                .allMatch(detail -> detail.contains("mount -t"));
         assertThat(only(HookInventory.class))
                 .extracting(HookInventory::enabledFunctions, HookInventory::kprobes)
                 .containsOnlyNulls();

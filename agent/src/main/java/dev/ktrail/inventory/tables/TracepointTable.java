@@ -78,9 +78,11 @@ final class TracepointTable {
 
     /** One probe on {@code sys_enter} serves the events of all system calls, and one on {@code sys_exit}. */
     private void addSystemCalls(long tracepoint, long callback) {
-        String kind = memory.is(callback, "perf_syscall_enter") ? "event_class_syscall_enter" : "event_class_syscall_exit";
+        String kind =
+                memory.is(callback, "perf_syscall_enter") ? "event_class_syscall_enter" : "event_class_syscall_exit";
         for (long call : memory.list(memory.symbol("ftrace_events"), "trace_event_call.list")) {
-            if (memory.is(memory.word(call, "trace_event_call.class"), kind) && !events.programs(call).isEmpty()) {
+            if (memory.is(memory.word(call, "trace_event_call.class"), kind)
+                    && !events.programs(call).isEmpty()) {
                 addPrograms(tracepoint, memory.string(memory.word(call, "trace_event_call.name")), callback, call);
             }
         }

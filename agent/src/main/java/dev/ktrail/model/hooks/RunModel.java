@@ -214,7 +214,12 @@ final class RunModel implements Trampolines.Watcher {
 
     private void ksymbol(Ksymbol symbol, Origin origin, int tid) {
         if (TrampolineCode.isName(symbol.name())) {
+            TrampolineCode older = trampolines.bpfNamed(symbol.name());
             trampolines.ksymbol(symbol, origin);
+            TrampolineCode newer = trampolines.at(symbol.address());
+            if (older != null && newer != null) {
+                reconciler.swapped(older, newer);
+            }
         } else if (Program.isSymbol(symbol.name())) {
             programs.announced(symbol, tid);
             if (symbol.unregister()) {
@@ -340,11 +345,15 @@ final class RunModel implements Trampolines.Watcher {
     public void freed(TrampolineCode trampoline, @Nullable Origin origin) {
         if (origin != null) {
             reconciler.freed(trampoline, origin);
-            announce(
-                    origin.ending(trampoline.origin().by()),
-                    (observer, seen) -> observer.trampoline(trampoline, false, seen));
         }
-        agenda.at(origin == null ? context.nowNs() : origin.monoNs(), () -> table.remove(trampoline));
+        // After the attachments that go with it.
+        agenda.at((origin == null ? context.nowNs() : origin.monoNs()) + 1, () -> {
+            if (origin != null) {
+                Origin ending = table.seen(origin.ending(trampoline.origin().by()), origin.monoNs());
+                agenda.tell(observer -> observer.trampoline(trampoline, false, ending));
+            }
+            table.remove(trampoline);
+        });
     }
 
     @Override

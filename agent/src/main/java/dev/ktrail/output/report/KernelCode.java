@@ -153,8 +153,8 @@ final class KernelCode implements Listener {
     private void notePassing() {
         if (!passed && !context.replaying() && context.wallNs(context.nowNs()) >= untilNs) {
             passed = true;
- text.advance(context.nowNs());
- unexplainedAtEnd = text.unexplainedBytes();
+            text.advance(context.nowNs());
+            unexplainedAtEnd = text.unexplainedBytes();
         }
     }
 

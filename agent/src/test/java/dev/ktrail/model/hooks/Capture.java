@@ -20,6 +20,9 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -28,28 +31,45 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * The changes of a real run of scenario.sh, less the kernel's text, unused symbols, repeated identities and most of the livepatch's static
- * calls, with the kernel's own lists at each step. Tab-separated, with {@code \n} and {@code \t} spelt out:
+ * The changes of a real run of a scenario, less the kernel's text, unused symbols and most switches, with the kernel's
+ * own lists at each step. Those of scenario.sh were recorded by the first release. Tab-separated, with {@code \n} and {@code \t} spelt out:
  *
  * <pre>
  * text NAME CONTENT | bytes NAME HEX | fact NS JSON | record NS HEX | step NAME TIME FUNCTIONS KPROBES LIVEPATCHES
+ * file NAME CONTENT
  * </pre>
  *
  * @param batches in time order, with no marks
  */
-public record Capture(List<Batch> batches, List<Step> steps) {
+public record Capture(List<Batch> batches, List<Step> steps, Map<String, String> files) {
 
     /** What the kernel listed at an RFC 3339 time. */
-    public record Step(String name, String time, KernelLists lists) {}
+    public record Step(String name, String time, KernelLists lists) {
+        public long wallNs() {
+            return ChronoUnit.NANOS.between(Instant.EPOCH, Instant.parse(time));
+        }
+    }
 
-    public static Capture of(String kernel) {
-        Capture capture = new Capture(new ArrayList<>(), new ArrayList<>());
+    public static Capture of(String name) {
+        return read(Programs.resource("hooks/" + name + ".tsv"));
+    }
+
+    /** By its name, less its number. */
+    Step step(String name) {
+        return steps.stream()
+                .filter(step -> step.name().substring(3).equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    static Capture read(Path file) {
+        Capture capture = new Capture(new ArrayList<>(), new ArrayList<>(), new HashMap<>());
         Map<String, Blob> blobs = new HashMap<>();
         try {
-            for (String line : Files.readAllLines(Programs.resource("hooks/scenario-" + kernel + ".tsv"))) {
+            for (String line : Files.readAllLines(file)) {
                 capture.add(
                         line.transform(text -> List.of(text.split("\t", -1))).stream()
-                                .map(field -> field.startsWith("{") ? field : field.translateEscapes())
+                                .map(field -> line.startsWith("fact") ? field : field.translateEscapes())
                                 .toList(),
                         blobs);
             }
@@ -65,6 +85,7 @@ public record Capture(List<Batch> batches, List<Step> steps) {
         switch (fields.getFirst()) {
             case "text" -> blobs.put(key, Blob.of(value.getBytes(UTF_8)));
             case "bytes" -> blobs.put(key, Blob.of(HexFormat.of().parseHex(value)));
+            case "file" -> files.put(key, value);
             case "record" ->
                 batches.add(batch(Long.parseLong(key), HexFormat.of().parseHex(value)));
             case "step" ->
@@ -98,6 +119,8 @@ public record Capture(List<Batch> batches, List<Step> steps) {
         List<Batch> marked = new ArrayList<>();
         long markNs = timeNs(batches.getFirst()) + intervalNs;
         for (Batch batch : batches) {
+            // Nothing marks the time between two runs.
+            markNs = batch instanceof Batch.RunStart ? timeNs(batch) + intervalNs : markNs;
             for (; markNs <= timeNs(batch); markNs += intervalNs) {
                 marked.add(new Batch.Mark(markNs));
             }
@@ -112,7 +135,11 @@ public record Capture(List<Batch> batches, List<Step> steps) {
         KernelModel model = new KernelModel(new Context());
         Decoder decoder = new Decoder(model.context(), model);
         try (JournalWriter writer = JournalWriter.open(settings)) {
-            new ModelSaver(model, state -> writer.accept(new Batch.Note(CHANGES, model.context().nowNs(), false, state)), 20);
+            new ModelSaver(
+                    model,
+                    state -> writer.accept(
+                            new Batch.Note(CHANGES, model.context().nowNs(), false, state)),
+                    20);
             for (Batch batch : marked(batches, 250_000_000)) {
                 writer.accept(batch);
                 decoder.accept(batch);
@@ -121,12 +148,22 @@ public record Capture(List<Batch> batches, List<Step> steps) {
         return Journal.open(settings.directory());
     }
 
-    /** The same records and facts, as if today's recorder had written them. */
-    public Capture tracking() {
+    /** The same records and facts, as if a recorder that tracks attachments had written them, or one that does not. */
+    Capture tracking(boolean tracks) {
         List<Batch> changed = new ArrayList<>(batches);
         changed.replaceAll(batch -> batch instanceof Batch.RunStart(RunStarted run)
-                ? new Batch.RunStart(new RunStarted(run.host(), run.bootId(), run.kernelRelease(), run.kernelBuildId(), run.recorder(), run.pid(), run.cpus(), run.monoNs(), run.wallNs(), true))
+                ? new Batch.RunStart(new RunStarted(
+                        run.host(),
+                        run.bootId(),
+                        run.kernelRelease(),
+                        run.kernelBuildId(),
+                        run.recorder(),
+                        run.pid(),
+                        run.cpus(),
+                        run.monoNs(),
+                        run.wallNs(),
+                        tracks))
                 : batch);
-        return new Capture(changed, steps);
+        return new Capture(changed, steps, files);
     }
 }

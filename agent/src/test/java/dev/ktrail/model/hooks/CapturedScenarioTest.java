@@ -1,40 +1,34 @@
 package dev.ktrail.model.hooks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.ktrail.model.hooks.Replays.events;
+import static dev.ktrail.model.hooks.Replays.read;
+import static dev.ktrail.model.hooks.Replays.state;
+import static dev.ktrail.model.hooks.Replays.timeline;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ktrail.decode.Context;
-import dev.ktrail.decode.Runs;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
-import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.Blob;
-import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.journal.JournalSettings;
 import dev.ktrail.model.hooks.evidence.PokeKind;
-import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
-import dev.ktrail.output.Out;
-import dev.ktrail.output.OutputFormat;
-import dev.ktrail.output.hooks.HookTable;
-import dev.ktrail.output.hooks.TimelinePrinter;
-import dev.ktrail.output.hooks.TrampolineTable;
+import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Json;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -44,12 +38,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The model on what real kernels wrote. */
 class CapturedScenarioTest {
     @ParameterizedTest
-    @ValueSource(strings = {"6.1", "6.12"})
-    void eachStepHasTheHooksThatTheKernelListed(String kernel) {
-        Capture capture = Capture.of(kernel);
+    @ValueSource(strings = {"scenario-6.1", "scenario-6.12"})
+    void eachStepHasTheHooksThatTheKernelListed(String name) {
+        Capture capture = Capture.of(name);
         assertThat(capture.steps()).hasSizeGreaterThan(20);
         for (Capture.Step step : capture.steps()) {
-            String state = state(capture.batches(), nanos(step));
+            String state = state(capture.batches(), step.wallNs());
             step.lists().assertEqualTo(Scenario.ofType(Json.lines(state), "hook"), step.name());
         }
     }
@@ -57,8 +51,8 @@ class CapturedScenarioTest {
     @Test
     void everyPokeHasAKind() {
         EnumSet<PokeKind> kinds = EnumSet.noneOf(PokeKind.class);
-        for (String kernel : List.of("6.1", "6.12")) {
-            for (TimelineEvent event : events(Capture.of(kernel).batches(), TimeRange.ALL)) {
+        for (String name : List.of("scenario-6.1", "scenario-6.12")) {
+            for (TimelineEvent event : events(Capture.of(name).batches(), TimeRange.ALL)) {
                 if (event.detail() instanceof Detail.RawPoke raw) {
                     kinds.add(raw.poke().kind());
                 }
@@ -68,9 +62,9 @@ class CapturedScenarioTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"6.1", "6.12"})
-    void theTimelineDoesNotDependOnMarks(String kernel) {
-        List<Batch> batches = Capture.of(kernel).batches();
+    @ValueSource(strings = {"scenario-6.1", "scenario-6.12", "agents-tables", "agents-lists"})
+    void theTimelineDoesNotDependOnMarks(String name) {
+        List<Batch> batches = Capture.of(name).batches();
         String unmarked = timeline(batches, TimeRange.ALL);
         for (long millis : new long[] {1, 70, 1000}) {
             assertThat(timeline(Capture.marked(batches, millis * 1_000_000), TimeRange.ALL))
@@ -83,21 +77,21 @@ class CapturedScenarioTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"6.1", "6.12"})
-    void readingFromACheckpointGivesTheSameHooksAndEvents(String kernel, @TempDir Path folder) { Capture capture = Capture.of(kernel).tracking();
+    @ValueSource(strings = {"scenario-6.1", "scenario-6.12", "agents-tables", "agents-lists"})
+    void readingFromACheckpointGivesTheSameHooksAndEvents(String name, @TempDir Path folder) {
+        Capture capture = Capture.of(name).tracking(true);
         Recording recording = Capture.store(
                 capture.batches(), JournalSettings.of(folder.resolve("rec")).withSegmentBytes(16_384));
+        List<Batch> whole = read(recording, TimeRange.ALL);
         int fromCheckpoints = 0;
         for (int index = 0; index < capture.steps().size(); index += 3) {
             Capture.Step step = capture.steps().get(index);
-            TimeRange range = new TimeRange(nanos(step), Long.MAX_VALUE);
+            TimeRange range = new TimeRange(step.wallNs(), Long.MAX_VALUE);
             List<Batch> tail = read(recording, range);
-            assertThat(state(tail, nanos(step)))
-                    .as(step.name())
-                    .isEqualTo(state(capture.batches(), nanos(step)));
+            assertThat(state(tail, step.wallNs())).as(step.name()).isEqualTo(state(capture.batches(), step.wallNs()));
             assertThat(timeline(read(recording, Timeline.toRead(range, false)), range))
                     .as(step.name())
-                    .isEqualTo(timeline(capture.batches(), range));
+                    .isEqualTo(timeline(whole, range));
             fromCheckpoints +=
                     tail.stream().anyMatch(batch -> batch instanceof Batch.Records records && records.checkpoint())
                             ? 1
@@ -106,10 +100,44 @@ class CapturedScenarioTest {
         assertThat(fromCheckpoints).isGreaterThan(capture.steps().size() / 6);
     }
 
+    /** The second run of the agents' scenario must do without the first. */
     @ParameterizedTest
-    @ValueSource(strings = {"6.1", "6.12"})
-    void mutatedRecordsAndListsStillGiveWellFormedAnswers(String kernel) throws IOException {
-        List<Batch> batches = Capture.of(kernel).batches();
+    @ValueSource(strings = {"scenario-6.1", "agents-tables", "agents-lists"})
+    void whatPruningLeavesGivesTheSameHooksAndEvents(String name, @TempDir Path folder) throws IOException {
+        Capture capture = Capture.of(name).tracking(true);
+        Path directory = folder.resolve("rec");
+        Recording recording =
+                Capture.store(capture.batches(), JournalSettings.of(directory).withSegmentBytes(16_384));
+        List<Batch> whole = read(recording, TimeRange.ALL);
+        List<Path> segments;
+        try (Stream<Path> listed = Files.list(directory.resolve("changes"))) {
+            segments = listed.sorted().toList();
+        }
+        assertThat(segments).hasSizeGreaterThan(2);
+
+        for (Path segment : segments.subList(0, segments.size() - 1)) {
+            Files.createFile(Path.of(segment + ".pruned"));
+            Command.of("rm", "-r", segment).run().ok();
+            List<Batch> rest = read(recording, TimeRange.ALL);
+            long fromNs = events(rest, TimeRange.ALL).stream()
+                    .map(event -> event.detail() instanceof Detail.Missing missing ? missing.gap() : null)
+                    .filter(dated -> dated != null && dated.gap().reason() == Gap.Reason.PRUNED)
+                    // A gap is dated by the clock of its start, which has drifted since.
+                    .mapToLong(dated -> dated.to().wallNs() + 1_000_000)
+                    .max()
+                    .orElseThrow();
+            TimeRange range = new TimeRange(fromNs, Long.MAX_VALUE);
+
+            assertThat(state(rest, HooksAt.END)).as("%s", segment).isEqualTo(state(capture.batches(), HooksAt.END));
+            assertThat(state(rest, fromNs)).as("%s", segment).isEqualTo(state(capture.batches(), fromNs));
+            assertThat(timeline(rest, range)).as("%s", segment).isEqualTo(timeline(whole, range));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"scenario-6.1", "scenario-6.12", "agents-tables", "agents-lists"})
+    void mutatedRecordsAndListsStillGiveWellFormedAnswers(String name) throws IOException {
+        List<Batch> batches = Capture.of(name).batches();
         for (int seed = 0; seed < 15; seed++) {
             Random random = new Random(seed);
             List<Batch> mutated = new ArrayList<>();
@@ -132,7 +160,7 @@ class CapturedScenarioTest {
     @Test
     void aLivepatchInTransitionIsHeadedTheRightWay() {
         List<String> states = new ArrayList<>();
-        for (TimelineEvent event : events(Capture.of("6.12").batches(), TimeRange.ALL)) {
+        for (TimelineEvent event : events(Capture.of("scenario-6.12").batches(), TimeRange.ALL)) {
             if (event.detail() instanceof Detail.LivepatchChanged changed
                     && changed.patch().name().equals("kt_patch")) {
                 states.add(changed.patch().state().label());
@@ -140,8 +168,6 @@ class CapturedScenarioTest {
         }
         assertThat(states).containsExactly("enabling", "enabled", "disabling", "disabled");
     }
-
-    
 
     private static Batch mutate(Batch batch, Random random) throws IOException {
         if (batch instanceof Batch.Records records && records.bytes().getInt(0) != RecordType.SAMPLE) {
@@ -161,7 +187,10 @@ class CapturedScenarioTest {
                     lists.ftraceEnabled(),
                     lists.ftraceFailed(),
                     random.nextBoolean() ? null : lists.livepatches(),
-                    lists.bpfLinks(), lists.tables(), lists.holders(), lists.otherPrograms());
+                    lists.bpfLinks(),
+                    lists.tables(),
+                    lists.holders(),
+                    lists.otherPrograms());
             return new Batch.Note(note.stream(), note.timeNs(), false, mutated);
         }
         return batch;
@@ -179,57 +208,5 @@ class CapturedScenarioTest {
             }
             return Blob.of(bytes);
         }
-    }
-
-    private static long nanos(Capture.Step step) {
-        return ChronoUnit.NANOS.between(Instant.EPOCH, Instant.parse(step.time()));
-    }
-
-    /** A source lends its bytes, so they are copied. */
-    private static List<Batch> read(Recording recording, TimeRange range) {
-        List<Batch> batches = new ArrayList<>();
-        Recording.Query query =
-                new Recording.Query(EnumSet.of(RecordStream.CHANGES), range.sinceNs(), range.untilNs(), false);
-        try (BatchSource source = recording.read(query)) {
-            for (Batch batch = source.next(); batch != null; batch = source.next()) {
-                batches.add(batch instanceof Batch.Records lent ? copy(lent) : batch);
-            }
-        }
-        return batches;
-    }
-
-    private static Batch copy(Batch.Records lent) {
-        ByteBuffer bytes =
-                ByteBuffer.allocate(lent.bytes().limit()).order(lent.bytes().order());
-        bytes.put(0, lent.bytes(), 0, bytes.limit());
-        return new Batch.Records(
-                lent.stream(), lent.cpu(), lent.firstNs(), lent.lastNs(), lent.count(), lent.checkpoint(), bytes);
-    }
-
-    private static String state(List<Batch> batches, long wallNs) {
-        KernelModel model = new KernelModel(new Context());
- HooksAt hooks = new HooksAt(model, wallNs);
-        Runs.decode(model.context(), model, batches);
-        HookState state = hooks.answer().state();
-        return new String(
-                Out.render(out -> {
-                    HookTable.json(out, state.hooks(), state);
-                    TrampolineTable.print(out, OutputFormat.JSON, state.trampolines());
-                }),
-                UTF_8);
-    }
-
-    private static List<TimelineEvent> events(List<Batch> batches, TimeRange range) {
-        List<TimelineEvent> events = new ArrayList<>();
-        KernelModel model = new KernelModel(new Context());
- new Timeline(model, range, true, events::add);
- Runs.decode(model.context(), model, batches);
-        return events;
-    }
-
-    private static String timeline(List<Batch> batches, TimeRange range) {
-        List<TimelineEvent> events = events(batches, range);
-        return new String(
-                Out.render(out -> events.forEach(new TimelinePrinter(out, OutputFormat.JSON, false, true))), UTF_8);
     }
 }

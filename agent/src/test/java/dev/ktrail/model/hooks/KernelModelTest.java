@@ -170,11 +170,63 @@ class KernelModelTest {
                 .extracting(Hook::place, Hook::evidence, Hook::by)
                 .containsExactly(
                         tuple("vfs_read+0x5", Evidence.INFERRED, null), tuple("vfs_write", Evidence.INFERRED, null));
-        assertThat(kernel.lines()).anyMatch(line -> line.startsWith("- ftrace  vfs_read") && line.endsWith("during a gap"));
+        assertThat(kernel.lines())
+                .anyMatch(line -> line.startsWith("- ftrace  vfs_read") && line.endsWith("during a gap"));
         assertThat(kernel.at(from - 1).gaps()).isEmpty();
         assertThat(kernel.at(from + MILLISECOND).gaps()).hasSize(1);
         assertThat(kernel.at(unreconciled).gaps()).hasSize(1);
         assertThat(kernel.at(HooksAt.END).gaps()).isEmpty();
+    }
+
+    @Test
+    void aGapThatIsNotedLateStandsInTimeOrder() {
+        long from = tracingRead().after(500).nowNs();
+        kernel.after(1000).site(WRITE, 0, TRACER).after(100).lists("vfs_read" + TRACED + "vfs_write" + TRACED, "");
+        kernel.after(3000).fact(new Gap(Gap.Reason.RING_FULL, RecordStream.CHANGES, 0, null, 9L, from, from + 1));
+        // One that a reader finds is noted at its start.
+        kernel.fact(new Gap(
+                Gap.Reason.DAMAGED,
+                RecordStream.CHANGES,
+                null,
+                null,
+                null,
+                kernel.nowNs(),
+                kernel.nowNs() + 5000 * MILLISECOND));
+        kernel.after(1000).site(WRITE, TRACER, 0).after(9000).fact(new RunEnded("test"));
+
+        assertThat(kernel.events()).extracting(event -> event.at().monoNs()).isSorted();
+        assertThat(kernel.lines())
+                .map(line -> line.substring(0, 8).strip())
+                .containsExactly("+ ftrace", "+ ftrace", "! gap  r", "- ftrace", "! gap  d");
+    }
+
+    @Test
+    void ofTwoKprobesThatCameWithOnePokeNeitherKeepsItWhenOneGoes() {
+        String entry = kprobe(READ + 5, "vfs_read+0x5", "");
+        long both = kernel.lists("", "")
+                .poke(READ + 5, "41", "cc")
+                .after(100)
+                .lists("", entry + entry)
+                .after(5000)
+                .nowNs();
+        kernel.lists("", entry);
+
+        assertThat(kernel.at(both).state().hooks().getFirst().attachments())
+                .map(one -> one.by() != null)
+                .containsExactly(true, false);
+        assertThat(kernel.hooks()).singleElement().returns(null, Hook::by).returns(null, Hook::since);
+    }
+
+    @Test
+    void aKprobeAndAKretprobeAreToldApartByTheList() {
+        String entry = kprobe(READ + 5, "vfs_read+0x5", "");
+        String onReturn = entry.replace("  k  ", "  r  ");
+        kernel.lists("", "").poke(READ + 5, "41", "cc").after(100).lists("", entry);
+        kernel.after(2000).lists("", entry + onReturn).after(3000).lists("", onReturn);
+
+        assertThat(kernel.lines())
+                .last()
+                .isEqualTo("- kprobe  vfs_read+0x5  after 5.10s  now 1 attachment  made by sh[100]  inferred");
     }
 
     @Test

@@ -3,8 +3,8 @@ package dev.ktrail.model.hooks;
 import static dev.ktrail.format.RecordStream.CHANGES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Runs;
+import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.fact.Fact;
@@ -15,11 +15,7 @@ import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.model.hooks.state.Hook;
-import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
-import dev.ktrail.output.Out;
-import dev.ktrail.output.OutputFormat;
-import dev.ktrail.output.hooks.TimelinePrinter;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -162,7 +158,11 @@ public final class MadeUpKernel {
                 true,
                 true,
                 false,
-                List.of(), List.of(), null, null, null));
+                List.of(),
+                List.of(),
+                null,
+                null,
+                null));
     }
 
     public MadeUpKernel lists(@Nullable String functions, @Nullable String kprobes) {
@@ -170,28 +170,16 @@ public final class MadeUpKernel {
     }
 
     public List<TimelineEvent> events() {
-        List<TimelineEvent> events = new ArrayList<>();
-        KernelModel model = new KernelModel(new Context());
- new Timeline(model, events::add);
- Runs.decode(model.context(), model, batches);
-        return events;
+        return Replays.events(batches, TimeRange.ALL, false);
     }
 
     /** The text timeline, less dates and times. */
     public List<String> lines() {
-        byte[] text = Out.render(out -> events().forEach(new TimelinePrinter(out, OutputFormat.TEXT, false, false)));
-        return new String(text, UTF_8)
-                .lines()
-                .filter(line -> !line.startsWith("#"))
-                .map(line -> line.substring(14))
-                .toList();
+        return Replays.lines(events());
     }
 
     public HooksAt.Answer at(long monoNs) {
-        KernelModel model = new KernelModel(new Context());
- HooksAt hooks = new HooksAt(model, monoNs == HooksAt.END ? monoNs : Runs.BOOT_WALL_NS + monoNs);
-        Runs.decode(model.context(), model, batches);
-        return hooks.answer();
+        return Replays.at(batches, monoNs == HooksAt.END ? monoNs : Runs.BOOT_WALL_NS + monoNs);
     }
 
     public List<Hook> hooks() {

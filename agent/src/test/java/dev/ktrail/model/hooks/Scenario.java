@@ -63,8 +63,11 @@ record Scenario(Path folder) {
     }
 
     long pid(String actor) throws IOException {
-        return file("actors")
-                .lines()
+        return pid(file("actors"), actor);
+    }
+
+    static long pid(String actors, String actor) {
+        return actors.lines()
                 .filter(line -> line.startsWith(actor + " "))
                 .mapToLong(line -> Long.parseLong(line.substring(actor.length() + 1)))
                 .findFirst()

@@ -225,9 +225,10 @@ class ScanTest {
 
     private Function<TextBaseline, Optional<EarlierText>> earlierRun(String bootId) {
         long startNs = 50_000 * MILLISECOND;
-        EarlierRun earlier = new EarlierRun(story.recording(), ((Batch.RunStart) Runs.start(bootId, startNs, startNs)).run());
- earlier.hooks();
- return earlier::text;
+        EarlierRun earlier =
+                new EarlierRun(story.recording(), ((Batch.RunStart) Runs.start(bootId, startNs, startNs)).run());
+        earlier.hooks();
+        return earlier::text;
     }
 
     private List<Cause> causes() {

@@ -81,7 +81,11 @@ public final class HookedKernel {
                         true,
                         true,
                         false,
-                        List.of(), List.of(), null, null, null));
+                        List.of(),
+                        List.of(),
+                        null,
+                        null,
+                        null));
     }
 
     public HookedKernel by(String comm, String exe) {

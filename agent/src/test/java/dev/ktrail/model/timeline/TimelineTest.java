@@ -14,6 +14,7 @@ import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.hooks.MadeUpKernel;
+import dev.ktrail.model.hooks.Replays;
 import dev.ktrail.model.hooks.evidence.PokeKind;
 import dev.ktrail.model.hooks.state.Change;
 import dev.ktrail.model.hooks.state.Hook;
@@ -70,6 +71,27 @@ class TimelineTest {
     }
 
     @Test
+    void anActionOnAFewFunctionsIsOneLineOfThoseThatAreAskedFor() {
+        kernel.trampoline(TRAMPOLINES, "function_trace_call", false);
+        storm(100, 0, TRAMPOLINES);
+        Filter filter = new Filter(
+                List.of(Glob.of("f[34]7")),
+                Set.of(),
+                List.of(),
+                List.of(),
+                new Filter.Processes(Set.of(), List.of(Glob.of("s?")), List.of(), List.of()));
+
+        assertThat(kernel.lines())
+                .containsExactly("+ ftrace  f0, f1, f2 and 97 more  by sh[100]  -> function_trace_call");
+        assertThat(kernel.events()).filteredOn(event -> !event.supporting()).hasSize(100);
+        assertThat(Replays.lines(kernel.events().stream()
+                        .filter(filter::accepts)
+                        .map(event -> event.showing(filter::accepts))
+                        .toList()))
+                .containsExactly("+ ftrace  f37, f47  by sh[100]  -> function_trace_call");
+    }
+
+    @Test
     void aHookThatFlapsIsNoStorm() {
         for (int round = 0; round < 300; round++) {
             kernel.poke(READ + 5, "41", "cc").poke(READ + 5, "cc", "41");
@@ -80,8 +102,8 @@ class TimelineTest {
     @Test
     void stormsLeaveNothingBehind() {
         KernelModel model = new KernelModel(new Context());
- Timeline timeline = new Timeline(model, _ -> {});
- Decoder decoder = new Decoder(model.context(), model);
+        Timeline timeline = new Timeline(model, _ -> {});
+        Decoder decoder = new Decoder(model.context(), model);
         kernel.trampoline(TRAMPOLINES, "function_trace_call", false)
                 .site(READ, 0, TRAMPOLINES)
                 .site(READ, TRAMPOLINES, 0);
@@ -89,7 +111,7 @@ class TimelineTest {
         long before = usedHeap();
 
         storm(20_000, 0, TRAMPOLINES);
- kernel.after(20_000);
+        kernel.after(20_000);
         assertThat(summary(decoder, timeline).state().hooks()).containsEntry(Mechanism.FTRACE, 20_000);
         long during = usedHeap();
         storm(20_000, TRAMPOLINES, 0);
@@ -141,7 +163,12 @@ class TimelineTest {
     }
 
     private List<String> types(String function, Set<Mechanism> mechanisms, String owner, Set<Integer> pids) {
-        Filter filter = new Filter(List.of(Glob.of(function)), mechanisms, List.of(Glob.of(owner)), List.of(), new Filter.Processes(pids, List.of(), List.of(), List.of()));
+        Filter filter = new Filter(
+                List.of(Glob.of(function)),
+                mechanisms,
+                List.of(Glob.of(owner)),
+                List.of(),
+                new Filter.Processes(pids, List.of(), List.of(), List.of()));
         return kernel.events().stream()
                 .filter(filter::accepts)
                 .map(event -> event.detail().type())
@@ -162,16 +189,16 @@ class TimelineTest {
     @Test
     void hooksThatNoRuleCoversAreMarkedAndCounted() {
         KernelModel model = new KernelModel(new Context());
- Timeline timeline = new Timeline(model, _ -> {});
- Decoder decoder = new Decoder(model.context(), model);
+        Timeline timeline = new Timeline(model, _ -> {});
+        Decoder decoder = new Decoder(model.context(), model);
         kernel.fact(new ExpectedHooks(List.of(new ExpectedHooks.Rule("vfs_*", "kprobe", null, "/bin/agent"))));
         kernel.as(200, "agent").poke(READ + 5, "41", "cc").poke(numbered(0) + 5, "41", "cc");
         kernel.as(300, "ktrail").poke(numbered(1) + 5, "41", "cc");
         kernel.as(100, "sh")
                 .poke(WRITE + 5, "41", "cc")
                 .poke(WRITE + 5, "cc", "41")
- .lists("", null)
- .after(400);
+                .lists("", null)
+                .after(400);
 
         assertThat(kernel.lines())
                 .startsWith(

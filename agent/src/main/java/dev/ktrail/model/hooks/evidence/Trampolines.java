@@ -199,10 +199,10 @@ public final class Trampolines {
             known = TrampolineCode.created(address, TrampolineCode.FTRACE_NAME, null, origin, true)
                     .calling(0, callback);
             // Where kallsyms shows addresses, this one was made during the reading, and its record follows.
- if (!kernel.hasAddresses()) {
- create(known);
- }
- } else if (known.callback().name() == null && callback.name() != null) {
+            if (!kernel.hasAddresses()) {
+                create(known);
+            }
+        } else if (known.callback().name() == null && callback.name() != null) {
             known = known.calling(known.target(), callback);
             put(known);
         }

@@ -41,6 +41,9 @@ public sealed interface Clue {
     /** The trampoline of an ftrace_ops got another callback. */
     record Redirected(Origin origin, long trampoline, Callback callback) implements Clue {}
 
+    /** A program came or went, and so a new BPF trampoline took the place of the site's. */
+    record Swapped(Origin origin, long trampoline) implements Clue {}
+
     /** Something has gone that these attachments cannot outlive: their code, their trampoline or their module. */
     record Released(Origin origin, Predicate<Description> which) implements Clue {}
 

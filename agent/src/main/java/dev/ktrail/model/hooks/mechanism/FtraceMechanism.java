@@ -250,14 +250,20 @@ final class FtraceMechanism {
         return Objects.equals(user.identity().get(Identity.Kind.REGISTERS), 1L);
     }
 
-    /** While {@code bpf_jit_kallsyms} is off, a BPF trampoline is a direct target with no name. */
+    /**
+     * While {@code bpf_jit_kallsyms} is off, a BPF trampoline is a direct target with no name. One that was made during the
+     * reading has none yet, and seems to lie in the program before it.
+     */
     private void addDirect(
             Listing.Entry entry,
             long address,
             @Nullable Location target,
             Description ops,
             Map<Mechanism, Listing.Riders> riders) {
-        if (target == null || (target.symbol() != null && target.symbol().startsWith(TrampolineCode.BPF_PREFIX))) {
+        String symbol = target == null ? null : target.symbol();
+        if (target == null
+                || Program.isSymbol(symbol)
+                || (symbol != null && symbol.startsWith(TrampolineCode.BPF_PREFIX))) {
             addRiders(entry, BpfMechanism.behind(address), address, riders);
         } else {
             entry.attachments.add(ops.with(Callback.at(target)));

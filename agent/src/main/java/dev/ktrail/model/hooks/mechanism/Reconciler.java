@@ -154,6 +154,10 @@ public final class Reconciler {
         addWhereUsed(trampoline.address(), new Clue.Redirected(origin, trampoline.address(), trampoline.callback()));
     }
 
+    public void swapped(TrampolineCode older, TrampolineCode newer) {
+        addWhereUsed(older.address(), new Clue.Swapped(newer.origin(), newer.address()));
+    }
+
     /** An ops leaves a site that keeps two other users with no poke there, but its trampoline goes with it. */
     public void freed(TrampolineCode trampoline, Origin origin) {
         long address = trampoline.address();
@@ -220,10 +224,12 @@ public final class Reconciler {
     }
 
     private static long trampolineOf(Clue clue) {
-        if (clue instanceof Clue.Rerouted poke) {
-            return poke.joiner() != null ? poke.joiner().target() : poke.to().target();
-        }
-        return 0;
+        return switch (clue) {
+            case Clue.Rerouted poke ->
+                poke.joiner() != null ? poke.joiner().target() : poke.to().target();
+            case Clue.Swapped swap -> swap.trampoline();
+            default -> 0;
+        };
     }
 
     private void count(long trampoline, int step) {

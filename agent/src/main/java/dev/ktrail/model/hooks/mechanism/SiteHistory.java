@@ -90,6 +90,7 @@ final class SiteHistory {
         switch (clue) {
             case Clue.Rerouted poke -> reroute(poke, listable, swept);
             case Clue.Touched touch -> touches.add(step(touch.origin(), null, null));
+            case Clue.Swapped swap -> swap(swap);
             case Clue.Released released ->
                 matching(released.which()).forEach(member -> release(member, released.origin()));
             case Clue.Redirected redirected ->
@@ -129,6 +130,15 @@ final class SiteHistory {
             leaveAlone(to, from, origin);
         }
         step(origin, null, null);
+    }
+
+    /** A site that calls the trampoline itself is poked next, but one that is shared is not. */
+    private void swap(Clue.Swapped swap) {
+        List<Member> programs = route.isShared() ? matching(what -> what.mechanism() == Mechanism.BPF) : List.of();
+        programs.forEach(member -> member.what = member.what.through(swap.trampoline()));
+        if (!programs.isEmpty()) {
+            touches.add(step(swap.origin(), null, null));
+        }
     }
 
     /** Brings what is believed in line with a poke's old bytes, which are certain. */
@@ -320,7 +330,8 @@ final class SiteHistory {
     /** Returns whether nothing but the reading tells of it. */
     private boolean arrive(Member member, Occasion occasion, boolean soleDifference, boolean recounted) {
         Origin origin = occasion.origin();
-        boolean news = !(recounted && member.what.mechanism() == Mechanism.FTRACE) && occasion.compares(site.kind(), member.what.mechanism());
+        boolean news = !(recounted && member.what.mechanism() == Mechanism.FTRACE)
+                && occasion.compares(site.kind(), member.what.mechanism());
         if (occasion.isFirst() || !news) {
             member.origin = Origin.baseline(origin.at());
             join(member, origin).silent = !news;
@@ -354,7 +365,7 @@ final class SiteHistory {
 
     private boolean depart(Member member, Occasion occasion, boolean soleDifference, boolean recounted) {
         boolean news = !(recounted && member.what.mechanism() == Mechanism.FTRACE)
- && occasion.compares(site.kind(), member.what.mechanism())
+                && occasion.compares(site.kind(), member.what.mechanism())
                 && occasion.sources().covers(site.kind(), member.what.mechanism());
         Step touch = news
                 ? claim(

@@ -106,11 +106,18 @@ public final class AttachmentTable {
         if (before != null && !before.isSame(trampoline)) {
             served.remove(trampoline.address());
         }
+        // After a restart, hooks are known before their trampolines are.
+        if (reaches.containsKey(trampoline.address())) {
+            served.add(trampoline.address());
+        }
     }
 
     public void remove(TrampolineCode trampoline) {
-        trampolines.remove(trampoline.address());
-        served.remove(trampoline.address());
+        TrampolineCode present = trampolines.get(trampoline.address());
+        if (present != null && present.isSame(trampoline)) {
+            trampolines.remove(trampoline.address());
+            served.remove(trampoline.address());
+        }
     }
 
     /** The trampolines that some hook has used. */
