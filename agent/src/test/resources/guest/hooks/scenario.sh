@@ -45,9 +45,9 @@ await printed stderr 'at the start'
 snapshot baseline
 
 as tracer trace_functions "$TRACING" vfs_mkdir vfs_link
-seen tracer '+ ftrace  vfs_link  by tracer'
+seen tracer '+ ftrace  vfs_mkdir, vfs_link  by tracer'
 as instance trace_functions "$INSTANCE" vfs_link vfs_unlink
-seen instance '+ ftrace  vfs_link  by instance'
+seen instance '+ ftrace  vfs_unlink, vfs_link  by instance'
 as third add_kprobe p third vfs_link
 seen kprobe-on-shared '+ kprobe  vfs_link'
 as entry add_kprobe p entry vfs_truncate
@@ -101,7 +101,7 @@ seen silent-ops '-> kt_ops_callback [kt_ops]  now 3 attachments'
 unload_module kt_ops
 seen silent-ops-gone '- ftrace  vfs_link'
 as un-instance trace_nothing "$INSTANCE"
-seen instance-gone '- ftrace  vfs_link  by un-instance'
+seen instance-gone '- ftrace  vfs_unlink, vfs_link  by un-instance'
 as ftrace-off set_value /proc/sys/kernel/ftrace_enabled 0
 seen ftrace-off 'ftrace is off'
 as ftrace-on set_value /proc/sys/kernel/ftrace_enabled 1

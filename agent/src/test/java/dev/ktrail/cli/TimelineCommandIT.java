@@ -60,9 +60,9 @@ class TimelineCommandIT {
     @Test
     void wrongUsageNamesTheRemedy() {
         assertThat(Ktrail.run("hooks", "--at", "-5m").expect(2).stderr()).contains("--at needs a recording");
-        assertThat(Ktrail.run("timeline", rec, "--mechanism", "uprobe")
+        assertThat(Ktrail.run("timeline", rec, "--mechanism", "fentry")
                         .expect(2)
                         .stderr())
-                .contains("write ftrace, kprobe, bpf or livepatch");
+                .contains("write ftrace, kprobe, bpf, livepatch, tracepoint or uprobe");
     }
 }
