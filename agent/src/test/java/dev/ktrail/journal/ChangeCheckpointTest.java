@@ -13,6 +13,7 @@ import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.ModelState;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.fact.ProcessIdentity;
@@ -165,6 +166,21 @@ class ChangeCheckpointTest {
 
         assertThat(replay()).hasSize(2);
         assertThat(facts).containsExactly(new Feature("b", true, null), new Feature("a", true, null));
+    }
+
+    @Test
+    void repeatsAStateOnlyWithAllThatFollowedIt() {
+        ModelState state = new ModelState(now().fromNs(), EMPTY);
+        feed.note(CHANGES, state).pass(SECOND);
+        onAndOff(1, TEXT);
+        assertThat(settled()).hasSize(2);
+        assertThat(facts).contains(state);
+
+        for (int count = 0; count < 100_000; count++) {
+            onAndOff(1, TEXT);
+        }
+        assertThat(settled()).isEmpty();
+        assertThat(facts).doesNotContain(state);
     }
 
     @Test

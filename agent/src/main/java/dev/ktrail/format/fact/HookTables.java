@@ -27,7 +27,7 @@ public record HookTables(
      * @param object the address of its {@code ftrace_ops}, {@code fprobe}, {@code kprobe} or uprobe consumer; for a
      *     tracepoint, its data
      * @param name of its trace event or tracefs instance
-     * @param event the {@code trace_event_call} that it serves or, for an ftrace_ops, its private data
+     * @param event the {@code trace_event_call} that it serves or, for an ftrace_ops that is no tracer's, its private data
      * @param stamp is likely to change when tracefs switches it off and on again; 0 for other users
      */
     public record Probe(

@@ -72,7 +72,7 @@ final class FtraceTable {
         }
         long name = memory.word(data, "trace_array.name");
         long started = memory.word(memory.member(data, "trace_array.array_buffer"), "array_buffer.time_start");
-        return new Probe(ops, callback, name == 0 ? null : memory.string(name), data, started, null);
+        return new Probe(ops, callback, name == 0 ? null : memory.string(name), 0, started, null);
     }
 
     private List<Subscriber> subscribers(long ops, List<Long> sites) {

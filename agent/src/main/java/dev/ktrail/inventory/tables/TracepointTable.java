@@ -4,20 +4,28 @@ import dev.ktrail.format.fact.HookTables;
 import dev.ktrail.format.fact.HookTables.Probe;
 import dev.ktrail.format.fact.HookTables.Tracepoint;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
 
 /** The probes on the tracepoints of the kernel image and of its modules. */
 final class TracepointTable {
+    private record Registration(long tracepoint, long data) {}
+
     private final KernelMemory memory;
     private final TraceEventTable events;
-    private final List<BpfLinkTable.Link> rawLinks;
+    private final Map<Registration, BpfLinkTable.Link> rawLinks = new HashMap<>();
     private final List<Tracepoint> found = new ArrayList<>();
 
     TracepointTable(KernelMemory memory, BpfLinkTable links, TraceEventTable events) {
         this.memory = memory;
         this.events = events;
-        this.rawLinks = links.ofType(BpfLinkTable.RAW_TRACEPOINT);
+        for (BpfLinkTable.Link link : links.ofType(BpfLinkTable.RAW_TRACEPOINT)) {
+            long tracepoint = memory.word(memory.word(link.address(), "bpf_raw_tp_link.btp"), "bpf_raw_event_map.tp");
+            // The data of a raw tracepoint's probe is the link or, on older kernels, its program.
+            rawLinks.put(new Registration(tracepoint, link.address()), link);
+            rawLinks.put(new Registration(tracepoint, memory.word(link.address(), "bpf_link.prog")), link);
+        }
     }
 
     List<Tracepoint> probes() {
@@ -48,21 +56,10 @@ final class TracepointTable {
         } else if (isPerfProbe(tracepoint, callback, data)) {
             addPrograms(tracepoint, name, callback, data);
         } else {
+            BpfLinkTable.Link link = rawLinks.get(new Registration(tracepoint, data));
             found.add(new Tracepoint(
-                    new Probe(data, callback, null, 0, 0, rawProgram(tracepoint, data)), name, tracepoint));
+                    new Probe(data, callback, null, 0, 0, link == null ? null : link.program()), name, tracepoint));
         }
-    }
-
-    /** The data of a raw tracepoint's probe is the link or, on older kernels, its program. */
-    private HookTables.@Nullable Program rawProgram(long tracepoint, long data) {
-        for (BpfLinkTable.Link link : rawLinks) {
-            if ((data == link.address() || data == memory.word(link.address(), "bpf_link.prog"))
-                    && memory.word(memory.word(link.address(), "bpf_raw_tp_link.btp"), "bpf_raw_event_map.tp")
-                            == tracepoint) {
-                return link.program();
-            }
-        }
-        return null;
     }
 
     /** The data of perf's probe is the tracepoint's trace event. That of another can be any number. */

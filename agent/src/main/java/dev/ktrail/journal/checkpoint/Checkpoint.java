@@ -4,6 +4,7 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.ClockPair;
+import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.ModelState;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.PerfRecord;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Checkpoint implements BatchSink {
     private static final int MAX_WAITING = 200_000;
+    private static final int MAX_WAITING_READINGS = 1000;
     private static final int MAX_KEYS = 1 << 16;
     /** Older clock pairs date the older records of the checkpoint. */
     private static final int CLOCKS_KEPT = 32;
@@ -40,6 +42,7 @@ public final class Checkpoint implements BatchSink {
     private final PriorityQueue<Kept> waiting = new PriorityQueue<>();
     private long arrivals;
     private long clocks;
+    private int waitingReadings;
     private long resumeNs = Long.MAX_VALUE;
 
     public Checkpoint(RecordStream stream) {
@@ -67,6 +70,7 @@ public final class Checkpoint implements BatchSink {
             latest.putLast(state.checkpointKey(), Kept.fact(resumeNs, FIRST_OF_ITS_TIME, state));
         } else if (batch instanceof Batch.Note note) {
             waiting.add(Kept.fact(note.timeNs(), arrivals++, note.fact()));
+            waitingReadings += note.fact() instanceof HookInventory ? 1 : 0;
         } else if (batch instanceof Batch.Mark mark) {
             long beforeNs = Math.min(mark.timeNs(), resumeNs);
             while (!waiting.isEmpty() && waiting.element().timeNs < beforeNs) {
@@ -76,7 +80,12 @@ public final class Checkpoint implements BatchSink {
                 compactor.advance(beforeNs);
             }
         }
-        while (waiting.size() > MAX_WAITING) {
+        while (waiting.size() > MAX_WAITING || waitingReadings > MAX_WAITING_READINGS) {
+            if (waiting.element().timeNs >= resumeNs) {
+                // A state is no use without all that followed it.
+                latest.values().removeIf(kept -> kept.fact instanceof ModelState);
+                resumeNs = Long.MAX_VALUE;
+            }
             fold(waiting.remove());
         }
     }
@@ -114,6 +123,7 @@ public final class Checkpoint implements BatchSink {
     }
 
     private void fold(Kept item) {
+        waitingReadings -= item.fact instanceof HookInventory ? 1 : 0;
         String key = item.fact == null ? null : item.fact.checkpointKey();
         if (key != null) {
             latest.putLast(item.fact instanceof ClockPair ? key + clocks++ % CLOCKS_KEPT : key, item);

@@ -251,10 +251,14 @@ final class RunModel implements Trampolines.Watcher {
 
     private void modules(ModuleTable listing) {
         Origin origin = comparesModules ? Origin.inferred(context.now(), true) : inferredNow();
-        (comparesModules
-                        ? modules.differences(listing)
-                        : context.kernelSymbols().moduleChanges())
-                .forEach(change -> module(change, origin));
+        for (KernelSymbols.ModuleChange change : comparesModules
+                ? modules.differences(listing)
+                : context.kernelSymbols().moduleChanges()) {
+            // A saved state can know of a change whose record the decoder never saw.
+            if (change.loaded() != modules.has(change.name())) {
+                module(change, origin);
+            }
+        }
         modules.listed(listing, !modulesListed);
         modulesListed = true;
         comparesModules = false;

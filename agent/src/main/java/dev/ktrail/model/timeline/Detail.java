@@ -50,6 +50,7 @@ public sealed interface Detail {
      *
      * @param direction what happened to the attachments
      * @param first the first hook, with one attachment that has what all of them have in common
+     * @param kinds an attachment of each program and owner
      * @param functions every function concerned that has a name, in the order of patching
      * @param unexpected how many of the attachments no rule covers; null unless there are rules
      */
@@ -58,6 +59,7 @@ public sealed interface Detail {
             Change direction,
             int count,
             long durationNs,
+            List<Attachment> kinds,
             List<String> functions,
             @Nullable Integer unexpected)
             implements Detail {

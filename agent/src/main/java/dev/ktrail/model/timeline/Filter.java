@@ -69,7 +69,7 @@ public record Filter(
             case Detail.HookChanged changed -> accepts(changed.change());
             case Detail.Storm storm ->
                 anyFunction(storm.functions())
-                        && isOfKind(storm.attachment())
+                        && storm.kinds().stream().anyMatch(this::isOfKind)
                         && (byProcess || processes.include(storm.attachment().actors()));
             case Detail.Switch flip ->
                 plain

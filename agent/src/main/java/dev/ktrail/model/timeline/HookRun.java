@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -30,6 +31,8 @@ final class HookRun implements OpenEvent {
 
     /** @param pid negative where no process is known */
     record Key(int pid, Mechanism mechanism, Change direction) {}
+
+    private record Kind(@Nullable String owner, @Nullable String label) {}
 
     private record Member(HookChange change, EventQueue.Slot slot, boolean replayed) {}
 
@@ -60,6 +63,7 @@ final class HookRun implements OpenEvent {
     private final List<Member> members = new ArrayList<>();
     private Set<Site.Key> sites = new HashSet<>();
     private List<String> functions = new ArrayList<>();
+    private final Map<Kind, Attachment> kinds = new LinkedHashMap<>();
     private @Nullable Description common;
     private final long firstNs;
     private long quietNs = QUIET_NS;
@@ -90,6 +94,8 @@ final class HookRun implements OpenEvent {
         live |= !replayed;
         Description what = change.attachment().what();
         common = common == null || common.equals(what) ? what : common.common(what);
+        kinds.putIfAbsent(
+                new Kind(change.attachment().owner(), change.attachment().label()), change.attachment());
         unexpected += change.isUnexpected() ? 1 : 0;
         String function = change.hook().function();
         if (sites.add(change.hook().site().key()) && function != null) {
@@ -127,6 +133,7 @@ final class HookRun implements OpenEvent {
             members.getFirst().slot.decide(storm(members.getFirst().change));
         }
         members.clear();
+        kinds.clear();
         sites = Set.of();
         functions = List.of();
     }
@@ -145,6 +152,7 @@ final class HookRun implements OpenEvent {
                         first.direction(),
                         sites.size(),
                         lastRecordNs - first.origin().monoNs(),
+                        List.copyOf(kinds.values()),
                         Collections.unmodifiableList(functions),
                         first.unexpected() == null && unexpected == 0 ? null : unexpected));
     }

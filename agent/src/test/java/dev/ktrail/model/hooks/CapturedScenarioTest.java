@@ -27,6 +27,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -92,12 +93,13 @@ class CapturedScenarioTest {
             assertThat(timeline(read(recording, Timeline.toRead(range, false)), range))
                     .as(step.name())
                     .isEqualTo(timeline(whole, range));
-            fromCheckpoints +=
-                    tail.stream().anyMatch(batch -> batch instanceof Batch.Records records && records.checkpoint())
-                            ? 1
-                            : 0;
+            fromCheckpoints += tail.stream().anyMatch(CapturedScenarioTest::isCheckpoint) ? 1 : 0;
         }
         assertThat(fromCheckpoints).isGreaterThan(capture.steps().size() / 6);
+    }
+
+    private static boolean isCheckpoint(Batch batch) {
+        return batch instanceof Batch.Records records && records.checkpoint();
     }
 
     /** The second run of the agents' scenario must do without the first. */
@@ -121,7 +123,10 @@ class CapturedScenarioTest {
             List<Batch> rest = read(recording, TimeRange.ALL);
             long fromNs = events(rest, TimeRange.ALL).stream()
                     .map(event -> event.detail() instanceof Detail.Missing missing ? missing.gap() : null)
-                    .filter(dated -> dated != null && dated.gap().reason() == Gap.Reason.PRUNED)
+                    .filter(Objects::nonNull)
+                    // With a whole run gone, nothing is known until the next one starts.
+                    .filter(dated -> dated.gap().reason() == Gap.Reason.PRUNED
+                            || rest.stream().noneMatch(CapturedScenarioTest::isCheckpoint))
                     // A gap is dated by the clock of its start, which has drifted since.
                     .mapToLong(dated -> dated.to().wallNs() + 1_000_000)
                     .max()

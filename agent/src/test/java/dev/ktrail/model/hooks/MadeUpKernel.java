@@ -7,8 +7,11 @@ import dev.ktrail.decode.Runs;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.Blob;
+import dev.ktrail.format.fact.BlobCodec;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.HookHolders;
 import dev.ktrail.format.fact.HookInventory;
+import dev.ktrail.format.fact.HookTables;
 import dev.ktrail.format.fact.KernelSymbolTable;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.fact.ReadTime;
@@ -21,6 +24,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the records of a small kernel, for what a real one does too rarely or too fast to be caught at. */
@@ -167,6 +171,36 @@ public final class MadeUpKernel {
 
     public MadeUpKernel lists(@Nullable String functions, @Nullable String kprobes) {
         return lists(functions, kprobes, 0).after(1);
+    }
+
+    /** A reading by a recorder that can walk the tables. The first must precede all other readings. */
+    public MadeUpKernel tables(HookTables tables, HookHolders.PerfDescriptor... descriptors) {
+        if (readings == 0) {
+            batches.set(
+                    0,
+                    new Capture(batches.subList(0, 1), List.of(), Map.of())
+                            .tracking(true)
+                            .batches()
+                            .getFirst());
+        }
+        HookInventory.Trigger trigger = readings == 0 ? HookInventory.Trigger.START : HookInventory.Trigger.RECORDS;
+        HookHolders holders = new HookHolders(List.of(), List.of(), List.of(descriptors));
+        return fact(new HookInventory(
+                        new ReadTime(nowNs, nowNs),
+                        trigger,
+                        readings++,
+                        false,
+                        blob(""),
+                        blob(""),
+                        true,
+                        true,
+                        false,
+                        List.of(),
+                        List.of(),
+                        BlobCodec.encode(tables),
+                        BlobCodec.encode(holders),
+                        List.of()))
+                .after(2);
     }
 
     public List<TimelineEvent> events() {

@@ -41,6 +41,10 @@ public final class ModuleLoads {
         loads.remove(name);
     }
 
+    public boolean has(String name) {
+        return loads.containsKey(name);
+    }
+
     public void put(Load load) {
         if (loads.size() < MAX_MODULES || loads.containsKey(load.name())) {
             loads.put(load.name(), load);

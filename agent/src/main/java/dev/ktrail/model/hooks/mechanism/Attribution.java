@@ -22,12 +22,23 @@ final class Attribution {
     /** How long before attaching a program that nobody holds it may have been loaded. */
     private static final long LOADING_NS = 10_000_000_000L;
 
+    /** Readings that find nothing new are not recorded, so the one before may be hours back. Older deeds prove nothing. */
+    private static final long RECENT_NS = 10_000_000_000L;
+
     private final ProgramLoads programs;
     private final ModuleLoads modules;
     private final Trampolines trampolines;
     private final Exits exits;
+    private final LongPredicate established;
 
-    Attribution(ProgramLoads programs, ModuleLoads modules, Trampolines trampolines, Exits exits) {
+    /** @param established whether an earlier reading has shown an attachment through the trampoline at an address */
+    Attribution(
+            ProgramLoads programs,
+            ModuleLoads modules,
+            Trampolines trampolines,
+            Exits exits,
+            LongPredicate established) {
+        this.established = established;
         this.programs = programs;
         this.modules = modules;
         this.trampolines = trampolines;
@@ -41,7 +52,7 @@ final class Attribution {
         if (certain != null || occasion.origin().duringGap()) {
             return certain;
         }
-        long sinceNs = occasion.previousNs();
+        long sinceNs = sinceNs(occasion);
         if (what.program() != null) {
             ProgramLoads.Load load = programs.get(what.program().id());
             Actor loader = load == null ? null : load.origin().by();
@@ -72,21 +83,30 @@ final class Attribution {
                 .filter(known -> known.mechanism() == Mechanism.FTRACE
                         && !known.isPlaceholder()
                         && !present.test(known.address()))
-                .filter(known -> registrar(known, occasion.previousNs()) != null)
+                .filter(known -> registrar(known, sinceNs(occasion)) != null)
                 .limit(2)
                 .toList();
         return found.size() == 1 && !occasion.origin().duringGap() ? found.getFirst() : null;
     }
 
-    private static @Nullable Actor registrar(@Nullable TrampolineCode trampoline, long sinceNs) {
-        return trampoline != null && trampoline.registered().monoNs() >= sinceNs - REGISTERING_NS
+    private static long sinceNs(Occasion occasion) {
+        return Math.max(occasion.previousNs(), occasion.origin().monoNs() - RECENT_NS);
+    }
+
+    /** Anyone may add sites to an ops that is at work. */
+    private @Nullable Actor registrar(@Nullable TrampolineCode trampoline, long sinceNs) {
+        return trampoline != null
+                        && trampoline.registered().monoNs() >= sinceNs - REGISTERING_NS
+                        && !established.test(trampoline.address())
                 ? trampoline.registered().thread()
                 : null;
     }
 
     /** The processes that have to do with an attachment. */
     List<Actor> related(Description what, Occasion occasion) {
-        return Stream.concat(what.custody().holders().stream(), Stream.of(loader(what), maker(what, occasion)))
+        return Stream.concat(
+                        what.custody().holders().stream(),
+                        Stream.of(loader(what), moduleLoader(what), maker(what, occasion)))
                 .filter(Objects::nonNull)
                 .toList();
     }
@@ -101,6 +121,20 @@ final class Attribution {
                 && process.pid() != 0
                 && holdingLoader(what) != null
                 && !isRelated(what, process, occasion);
+    }
+
+    /** Whether it may be another's, who joined the site before the process that poked it left. */
+    boolean isDoubtful(Description what, @Nullable Actor process, Occasion occasion) {
+        boolean held = what.stamp() == 0 && !what.custody().holders().isEmpty();
+        return process != null
+                && process.pid() != 0
+                && (held || modules.initialiser(what.callback().owner(), sinceNs(occasion)) != null)
+                && !isRelated(what, process, occasion);
+    }
+
+    private @Nullable Actor moduleLoader(Description what) {
+        String owner = what.callback().owner();
+        return owner == null ? null : modules.loader(owner);
     }
 
     /** The process that loaded its program and holds it, or the recorder if that holds it. */

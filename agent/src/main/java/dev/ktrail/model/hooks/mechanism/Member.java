@@ -5,6 +5,7 @@ import dev.ktrail.model.hooks.state.Actor;
 import dev.ktrail.model.hooks.state.Attachment;
 import dev.ktrail.model.hooks.state.Description;
 import dev.ktrail.model.hooks.state.Evidence;
+import dev.ktrail.model.hooks.state.Identity;
 import dev.ktrail.model.hooks.state.Origin;
 import java.util.List;
 import java.util.Objects;
@@ -38,8 +39,17 @@ final class Member {
         twins = attachment.twins();
     }
 
+    /** A perf event gets its program a moment after it is opened. Where the tables show it without, the program has left. */
     boolean fits(Description other) {
-        return what.identity().fits(other.identity());
+        return what.identity().fits(other.identity())
+                && (what.identity().get(Identity.Kind.PROGRAM) == null
+                        || other.program() != null
+                        || other.identity().get(Identity.Kind.OBJECT) == null);
+    }
+
+    @Nullable
+    Long object() {
+        return what.identity().get(Identity.Kind.OBJECT);
     }
 
     /** Leaves each with what is true of all, since they can no longer be told apart. */

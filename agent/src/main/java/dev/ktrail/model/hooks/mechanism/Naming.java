@@ -94,6 +94,8 @@ final class Naming {
                 .with(Identity.Kind.CONTENT, content);
         if (probe.stamp() == 0) {
             identity = identity.with(Identity.Kind.PERF_EVENT, links.soleEventId(probe.event(), probe.program()));
+        } else if (probe.event() != 0) {
+            identity = identity.with(Identity.Kind.ENABLING, probe.stamp());
         }
         Description bare = Description.of(mechanism, identity, callback).named(probe.name(), probe.stamp());
         HookTables.Program program = probe.program();

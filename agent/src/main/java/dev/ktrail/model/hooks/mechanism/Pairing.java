@@ -44,7 +44,7 @@ final class Pairing {
         }
         pairWhere((member, what) -> member.what.identity().proves(what.identity())
                 && (member.what.program() == null) == (what.program() == null));
-        pairWhere((member, what) -> member.what.identity().proves(what.identity()));
+        pairWhere((member, what) -> member.fits(what) && member.what.identity().proves(what.identity()));
         for (Member member : known) {
             if (member.certain != null && listed.stream().noneMatch(member::fits)) {
                 member.what = listed.stream()

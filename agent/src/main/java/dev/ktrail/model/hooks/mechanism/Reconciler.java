@@ -26,14 +26,12 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,8 +71,8 @@ public final class Reconciler {
     private final LinkedHashMap<Site.Key, Waiting> waiting = new LinkedHashMap<>();
     private final Deque<Queued> readings = new ArrayDeque<>();
 
-    /** For each trampoline, how many attachments and waiting pokes go through it. */
-    private final Map<Long, Integer> atWork = new HashMap<>();
+    private final TrampolineUses settledUses = new TrampolineUses();
+    private final TrampolineUses waitingUses = new TrampolineUses();
 
     private Sources sources = Sources.NONE;
     private int clues;
@@ -95,8 +93,8 @@ public final class Reconciler {
         ftrace = new FtraceMechanism(naming, trampolines, bpf);
         kprobes = new KprobeMechanism(
                 naming, run, key -> sites.containsKey(key) ? sites.get(key).attachments() : List.of());
-        tracepoints = new TracepointMechanism(naming);
-        attribution = new Attribution(programs, modules, trampolines, exits);
+        tracepoints = new TracepointMechanism(naming, sites.values());
+        attribution = new Attribution(programs, modules, trampolines, exits, settledUses::has);
     }
 
     /** The hooked sites, as far as their clues have been settled. */
@@ -141,7 +139,9 @@ public final class Reconciler {
             kprobes.poked(site, poke.origin());
             add(
                     site,
-                    kind == Site.Kind.BREAKPOINT ? KprobeMechanism.clue(poke) : ftrace.clue(poke, atWork::containsKey));
+                    kind == Site.Kind.BREAKPOINT
+                            ? KprobeMechanism.clue(poke)
+                            : ftrace.clue(poke, address -> settledUses.has(address) || waitingUses.has(address)));
         }
     }
 
@@ -189,17 +189,13 @@ public final class Reconciler {
     }
 
     private void addWhereUsed(long trampoline, Clue clue) {
-        if (atWork.containsKey(trampoline)) {
-            Stream.concat(
-                            sitesWith(what -> what.trampoline() == trampoline).stream(),
-                            waiting.values().stream()
-                                    .filter(site ->
-                                            site.clues.stream().anyMatch(one -> trampolineOf(one) == trampoline))
-                                    .map(Waiting::site))
-                    .collect(Collectors.toMap(Site::key, site -> site, (one, _) -> one, LinkedHashMap::new))
-                    .values()
-                    .forEach(site -> add(site, clue));
-        }
+        Stream.concat(settledUses.sites(trampoline), waitingUses.sites(trampoline))
+                .distinct()
+                .map(key -> sites.containsKey(key)
+                        ? sites.get(key).site()
+                        : Objects.requireNonNull(waiting.get(key)).site())
+                .toList()
+                .forEach(site -> add(site, clue));
     }
 
     private List<Site> sitesWith(Predicate<Description> test) {
@@ -219,7 +215,7 @@ public final class Reconciler {
         waiting.computeIfAbsent(site.key(), _ -> new Waiting(site, new ArrayList<>(2)))
                 .clues
                 .add(clue);
-        count(trampolineOf(clue), 1);
+        waitingUses.add(trampolineOf(clue), site.key());
         clues++;
     }
 
@@ -230,12 +226,6 @@ public final class Reconciler {
             case Clue.Swapped swap -> swap.trampoline();
             default -> 0;
         };
-    }
-
-    private void count(long trampoline, int step) {
-        if (trampoline != 0 && atWork.merge(trampoline, step, Integer::sum) == 0) {
-            atWork.remove(trampoline);
-        }
     }
 
     /** Lists what a reading says with the symbols of now, and takes that in once the pokes that raced with it are heard. */
@@ -387,7 +377,7 @@ public final class Reconciler {
         Waiting done = waiting.remove(key);
         if (done != null) {
             clues -= done.clues.size();
-            done.clues.forEach(clue -> count(trampolineOf(clue), -1));
+            done.clues.forEach(clue -> waitingUses.remove(trampolineOf(clue), key));
         }
         publish(steps);
     }
@@ -404,8 +394,12 @@ public final class Reconciler {
                 ? sites.remove(state.site().key())
                 : sites.put(state.site().key(), state);
         if (before != null) {
-            before.attachments().forEach(attachment -> count(attachment.what().trampoline(), -1));
+            before.attachments()
+                    .forEach(attachment -> settledUses.remove(
+                            attachment.what().trampoline(), state.site().key()));
         }
-        state.attachments().forEach(attachment -> count(attachment.what().trampoline(), 1));
+        state.attachments()
+                .forEach(attachment -> settledUses.add(
+                        attachment.what().trampoline(), state.site().key()));
     }
 }

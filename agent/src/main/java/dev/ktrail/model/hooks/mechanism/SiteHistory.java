@@ -15,8 +15,10 @@ import dev.ktrail.model.hooks.state.SiteChange;
 import dev.ktrail.model.hooks.state.SiteState;
 import dev.ktrail.model.hooks.state.TrampolineCode;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -58,6 +60,7 @@ final class SiteHistory {
     private final List<Member> members = new ArrayList<>();
     private final List<Step> steps = new ArrayList<>();
     private final List<Step> touches = new ArrayList<>(0);
+    private final Map<Member, Attachment> attachments = new HashMap<>();
     private Site site;
     private Route route;
     private long target;
@@ -283,10 +286,24 @@ final class SiteHistory {
                 && touches.size() == 1
                 && site.kind() != Site.Kind.TRACEPOINT;
         int unexplained = 0;
+        // One struct is not registered twice at a time, so its old life ends first.
+        Set<Long> arriving = pairing.newcomers.stream()
+                .map(Member::object)
+                .filter(Objects::nonNull)
+                .collect(Collectors.toSet());
+        Map<Boolean, List<Member>> replaced =
+                gone.stream().collect(Collectors.partitioningBy(member -> arriving.contains(member.object())));
+        Route listedRoute = route;
+        long listedTarget = target;
+        for (Member member : Objects.requireNonNull(replaced.get(true))) {
+            unexplained += depart(member, occasion, false, recounted) ? 1 : 0;
+        }
+        route = listedRoute;
+        target = listedTarget;
         for (Member member : pairing.newcomers) {
             unexplained += arrive(member, occasion, soleDifference, recounted) ? 1 : 0;
         }
-        for (Member member : gone) {
+        for (Member member : Objects.requireNonNull(replaced.get(false))) {
             unexplained += depart(member, occasion, soleDifference, recounted) ? 1 : 0;
         }
         boolean needsPoke =
@@ -312,6 +329,10 @@ final class SiteHistory {
         }
         Description now = listed.plus(was);
         boolean settled = initial.contains(member);
+        if (!settled && attribution.isDoubtful(listed, member.origin.by(), occasion)) {
+            member.origin = member.origin.orEarlier();
+            member.contested = true;
+        }
         if (settled && now.mechanism() != was.mechanism()) {
             // It has been shown as some ftrace_ops, so the correction has to show too.
             leave(member, occasion.origin());
@@ -486,14 +507,13 @@ final class SiteHistory {
         return present.isEmpty()
                 ? SiteState.empty(site)
                 : new SiteState(
-                        site,
-                        known,
-                        to,
-                        present.stream().map(SiteHistory::attachment).toList());
+                        site, known, to, present.stream().map(this::attachment).toList());
     }
 
-    private static Attachment attachment(Member member) {
-        return new Attachment(member.id, member.what, member.origin, member.twins);
+    /** The states of a site with a probe for each CPU share theirs. */
+    private Attachment attachment(Member member) {
+        return attachments.computeIfAbsent(
+                member, _ -> new Attachment(member.id, member.what, member.origin, member.twins));
     }
 
     /**

@@ -10,7 +10,11 @@ import dev.ktrail.model.hooks.state.Identity;
 import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.model.hooks.state.Route;
 import dev.ktrail.model.hooks.state.Site;
+import dev.ktrail.model.hooks.state.SiteState;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +25,19 @@ import org.jspecify.annotations.Nullable;
 final class TracepointMechanism {
     private static final List<String> GENERATED = List.of("trace_event_raw_event_", "perf_trace_", "__bpf_trace_");
 
+    private record Placed(Identity identity, @Nullable Long offset) {
+        Placed(Description what, Site site) {
+            this(what.identity(), site.offset());
+        }
+    }
+
     private final Naming naming;
 
-    TracepointMechanism(Naming naming) {
+    private final Collection<SiteState> known;
+
+    /** @param known a view of the sites in use */
+    TracepointMechanism(Naming naming, Collection<SiteState> known) {
+        this.known = known;
         this.naming = naming;
     }
 
@@ -43,11 +57,25 @@ final class TracepointMechanism {
                         .add(probe);
             }
         }
+        Map<Placed, Site> placed = tables.uprobes().isEmpty() ? Map.of() : placed();
         for (HookTables.Uprobe uprobe : tables.uprobes()) {
-            listing.at(Site.uprobe(uprobe.file(), uprobe.offset()), Route.UPROBE)
+            Description program = naming.describe(Mechanism.UPROBE, uprobe.probe(), reading.links());
+            Site site = Site.uprobe(uprobe.file(), uprobe.offset());
+            listing.at(placed.getOrDefault(new Placed(program, site), site), Route.UPROBE)
                     .attachments
-                    .add(naming.describe(Mechanism.UPROBE, uprobe.probe(), reading.links()));
+                    .add(program);
         }
+    }
+
+    /** A file can be renamed under its uprobes, which keep the path that they were found with. */
+    private Map<Placed, Site> placed() {
+        Map<Placed, Site> placed = new HashMap<>();
+        for (SiteState state : known) {
+            if (state.site().kind() == Site.Kind.UPROBE) {
+                state.attachments().forEach(one -> placed.put(new Placed(one.what(), state.site()), state.site()));
+            }
+        }
+        return placed;
     }
 
     /** A module that defines a tracepoint also holds the probes that are generated for it. */
@@ -75,7 +103,7 @@ final class TracepointMechanism {
         Listing.Entry entry = listing.at(site, mechanism == Mechanism.UPROBE ? Route.UPROBE : Route.TRACEPOINT);
         // Links come first. The perf descriptor beneath one shows the same program again.
         if (link.id() != null
-                || entry.attachments.stream().noneMatch(known -> link.program().equals(known.program()))) {
+                || entry.attachments.stream().noneMatch(other -> link.program().equals(other.program()))) {
             entry.attachments.add(
                     Naming.running(Description.of(mechanism, Identity.of(mechanism), Callback.UNKNOWN), link, links));
         }

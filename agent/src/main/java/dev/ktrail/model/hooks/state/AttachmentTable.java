@@ -8,6 +8,7 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What is attached at the model's present time. It takes each change, and describes the result. */
 public final class AttachmentTable {
+    private static final int FEW = 8;
     private static final Comparator<SiteState> ORDER = Comparator.<SiteState, Site>comparing(
             SiteState::site,
             Comparator.comparing(Site::address, Comparator.nullsLast(Comparator.naturalOrder()))
@@ -41,6 +43,8 @@ public final class AttachmentTable {
     private @Nullable HookRules rules;
     private Health health = Health.UNKNOWN;
     private Sources sources = Sources.NONE;
+    private IdentityHashMap<Attachment, Attachment> seenCopies = new IdentityHashMap<>();
+    private long seenNs;
 
     /** @param bestKnown adds what has since been learnt of a trampoline */
     public AttachmentTable(Exits exits, UnaryOperator<TrampolineCode> bestKnown) {
@@ -140,6 +144,15 @@ public final class AttachmentTable {
         return attachment.withActors(actor -> exits.at(actor, nowNs));
     }
 
+    /** A probe for each CPU makes hundreds of changes at one time, each of which lists the others. */
+    private Attachment seenAmongMany(Attachment attachment, long nowNs) {
+        if (nowNs != seenNs) {
+            seenNs = nowNs;
+            seenCopies = new IdentityHashMap<>();
+        }
+        return seenCopies.computeIfAbsent(attachment, _ -> seen(attachment, nowNs));
+    }
+
     public HookState state(long nowNs) {
         List<Hook> rows = new ArrayList<>();
         for (SiteState state : listable().sorted(ORDER).toList()) {
@@ -228,7 +241,8 @@ public final class AttachmentTable {
         boolean judged = false;
         for (Attachment attachment : state.attachments()) {
             if (attachment.mechanism() == mechanism) {
-                attachments.add(seen(attachment, nowNs));
+                attachments.add(
+                        state.attachments().size() > FEW ? seenAmongMany(attachment, nowNs) : seen(attachment, nowNs));
                 Boolean unexpected = unexpected(state.site(), attachment);
                 judged = unexpected != null;
                 if (Boolean.TRUE.equals(unexpected)) {

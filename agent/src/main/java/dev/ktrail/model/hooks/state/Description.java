@@ -1,5 +1,6 @@
 package dev.ktrail.model.hooks.state;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -111,11 +112,17 @@ public record Description(
         return mechanism == Mechanism.LIVEPATCH ? name : null;
     }
 
-    /** Whether both are surely served by one ftrace_ops. All kprobes of a site share one, as do its patches and programs. */
+    /** Whether both are surely served by one ftrace_ops. */
     public boolean sharesOps(Description other) {
-        return mechanism == other.mechanism
-                && (mechanism != Mechanism.FTRACE
-                        || identity.shares(other.identity, Identity.Kind.OPS)
-                        || identity.shares(other.identity, Identity.Kind.TRAMPOLINE));
+        return !Collections.disjoint(opsMarks(), other.opsMarks());
+    }
+
+    /** What shows which ftrace_ops serves it. All kprobes of a site share one, as do its patches and programs. */
+    List<?> opsMarks() {
+        return mechanism != Mechanism.FTRACE
+                ? List.of(mechanism)
+                : identity.traits().stream()
+                        .filter(trait -> trait.kind() == Identity.Kind.OPS || trait.kind() == Identity.Kind.TRAMPOLINE)
+                        .toList();
     }
 }

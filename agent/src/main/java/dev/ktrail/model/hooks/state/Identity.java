@@ -31,6 +31,8 @@ public record Identity(List<Trait> traits) {
         HANDLER,
         /** The id of the perf event that made it. */
         PERF_EVENT,
+        /** What the kernel allocated when tracefs switched its event on. */
+        ENABLING,
         LINK,
         PROGRAM,
         /** Where the program's code starts. */

@@ -1,7 +1,10 @@
 package dev.ktrail.model.hooks.state;
 
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * A site between two changes.
@@ -29,10 +32,16 @@ public record SiteState(Site site, Route route, long target, List<Attachment> at
 
     /** The first attachment of each ftrace_ops; {@code enabled_functions} counts these. */
     List<Attachment> oneForEachOps() {
-        List<Attachment> firsts = new ArrayList<>(2);
+        if (attachments.size() < 2) {
+            return attachments;
+        }
+        List<Attachment> firsts = new ArrayList<>();
+        Set<Object> taken = new HashSet<>();
         for (Attachment attachment : attachments) {
-            if (firsts.stream().noneMatch(first -> first.what().sharesOps(attachment.what()))) {
+            List<?> marks = attachment.what().opsMarks();
+            if (Collections.disjoint(taken, marks)) {
                 firsts.add(attachment);
+                taken.addAll(marks);
             }
         }
         return firsts;
