@@ -54,7 +54,9 @@ public record EventLine(char sign, String kind, String subject, List<String> not
         };
         if (event.by() != null) {
             line.notes.addFirst("by " + Words.actor(event.by()));
-        } else if (event.thread() != null) {
+        } else if (event.thread() != null
+                && !(event.detail() instanceof Detail.HookChanged changed
+                        && changed.change().direction() == Change.ADDED)) {
             line.notes.addFirst("finished by " + Words.actor(event.thread()));
         }
         if (event.origin().duringGap() && !(event.detail() instanceof Detail.Mismatch)) {

@@ -209,7 +209,7 @@ class KernelModelTest {
                 .lists("", entry + entry)
                 .after(5000)
                 .nowNs();
-        kernel.lists("", entry);
+        kernel.after(1).lists("", entry);
 
         assertThat(kernel.at(both).state().hooks().getFirst().attachments())
                 .map(one -> one.by() != null)
