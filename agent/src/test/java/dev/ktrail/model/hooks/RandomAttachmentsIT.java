@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 
 /**
  * Agents, BPF programs, users of tracefs and modules join and leave a few sites at random, across restarts of the
@@ -25,7 +26,13 @@ import java.util.Random;
 class RandomAttachmentsIT {
     private static final long SEED = Long.getLong("ktrail.seed", 1);
 
-    @GuestTest({V6_1, V6_12, V7_3})
+    @Tag("extended")
+@GuestTest({V6_1, V6_12})
+void soItIsOnOlderKernels(Kernel kernel) throws IOException {
+everyAttachmentHasItsOwnMakerAndAge(kernel);
+}
+
+@GuestTest(V7_3)
     void everyAttachmentHasItsOwnMakerAndAge(Kernel kernel) throws IOException {
         Path folder = Ktrail.root().resolve("agent/target/random-attachments/" + kernel + "-" + SEED);
         String title = "Linux " + kernel + ", -Dktrail.seed=" + SEED;
