@@ -31,6 +31,7 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,6 +104,7 @@ class CapturedScenarioTest {
     }
 
     /** The second run of the agents' scenario must do without the first. */
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"scenario-6.1", "agents-tables", "agents-lists"})
     void whatPruningLeavesGivesTheSameHooksAndEvents(String name, @TempDir Path folder) throws IOException {

@@ -27,12 +27,12 @@ class RandomAttachmentsIT {
     private static final long SEED = Long.getLong("ktrail.seed", 1);
 
     @Tag("extended")
-@GuestTest({V6_1, V6_12})
-void soItIsOnOlderKernels(Kernel kernel) throws IOException {
-everyAttachmentHasItsOwnMakerAndAge(kernel);
-}
+    @GuestTest({V6_1, V6_12})
+    void soItIsOnOlderKernels(Kernel kernel) throws IOException {
+        everyAttachmentHasItsOwnMakerAndAge(kernel);
+    }
 
-@GuestTest(V7_3)
+    @GuestTest(V7_3)
     void everyAttachmentHasItsOwnMakerAndAge(Kernel kernel) throws IOException {
         Path folder = Ktrail.root().resolve("agent/target/random-attachments/" + kernel + "-" + SEED);
         String title = "Linux " + kernel + ", -Dktrail.seed=" + SEED;
