@@ -240,13 +240,23 @@ final class RunModel implements Trampolines.Watcher {
                     (observer, seen) -> observer.bpfProgram(program, true, programs.isNotable(program.id()), seen));
         } else if (event.kind() == BpfEvent.UNLOAD) {
             Actor loader = before == null ? null : before.origin().by();
-            // The recorder holds a program for a moment when it looks at one.
-            Origin ending =
-                    origin.by() != null && origin.by().own() ? origin.probablyBy(loader) : origin.ending(loader);
+            Origin ending = unloading(origin, loader);
             announce(
                     ending,
                     (observer, seen) -> observer.bpfProgram(program, false, before != null && before.notable(), seen));
         }
+    }
+
+    /**
+     * The recorder holds a program for a moment when it looks at one, and the last reference may be dropped in a softirq,
+     * on the time of any thread.
+     */
+    private Origin unloading(Origin origin, @Nullable Actor loader) {
+        Actor thread = origin.thread();
+        if (thread == null || thread.own() || thread.kernelThread()) {
+            return origin.probablyBy(loader);
+        }
+        return thread.isProcess(loader) || !context.run().isTracking() ? origin : origin.probablyBy(null);
     }
 
     private void modules(ModuleTable listing) {

@@ -175,6 +175,11 @@ public final class MadeUpKernel {
 
     /** A reading by a recorder that can walk the tables. The first must precede all other readings. */
     public MadeUpKernel tables(HookTables tables, HookHolders.PerfDescriptor... descriptors) {
+        return tables(0, tables, descriptors);
+    }
+
+    /** The same, taking that long. */
+    public MadeUpKernel tables(long millis, HookTables tables, HookHolders.PerfDescriptor... descriptors) {
         if (readings == 0) {
             batches.set(
                     0,
@@ -186,7 +191,7 @@ public final class MadeUpKernel {
         HookInventory.Trigger trigger = readings == 0 ? HookInventory.Trigger.START : HookInventory.Trigger.RECORDS;
         HookHolders holders = new HookHolders(List.of(), List.of(), List.of(descriptors));
         return fact(new HookInventory(
-                        new ReadTime(nowNs, nowNs),
+                        new ReadTime(nowNs, nowNs + millis * MILLISECOND),
                         trigger,
                         readings++,
                         false,

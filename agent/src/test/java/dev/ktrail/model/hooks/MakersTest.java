@@ -52,6 +52,37 @@ class MakersTest {
         assertThat(kernel.hooks()).singleElement().returns(null, Hook::by);
     }
 
+    @Test
+    void aSiteThatChangedUnderAReadingStillGetsItsMaker() {
+        HookTables.Kprobe pinned = kprobe(2, 0, PROGRAM);
+        armed().tables(kprobes(kprobe(1, 0, null))).after(1000).as(400, "loader");
+        program(kernel, BpfEvent.LOAD)
+                .after(100)
+                .fact(new ProcessesExited(List.of(400)))
+                .after(100);
+        kernel.tables(5, kprobes(kprobe(1, 0, null), pinned))
+                .poke(READ + 9, "cc41574156", "e900000040")
+                .after(500);
+        kernel.tables(kprobes(kprobe(1, 0, null), pinned));
+
+        assertThat(kernel.hooks())
+                .flatMap(Hook::attachments)
+                .map(user -> user.by() == null ? null : user.by().comm())
+                .containsExactly("alice", "loader");
+    }
+
+    @Test
+    void aBystanderDidNotUnloadAProgram() {
+        program(kernel.tables(kprobes()).after(1000).as(200, "loader"), BpfEvent.LOAD)
+                .after(100)
+                .tables(kprobes());
+        program(kernel.after(1000).as(300, "bystander"), BpfEvent.UNLOAD);
+
+        assertThat(kernel.events())
+                .map(event -> event.by() == null ? null : event.by().comm())
+                .containsExactly("loader", null);
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {2000, HOUR})
     void whoeverStartedATracerDidNotWidenItsFilter(long laterMillis) {

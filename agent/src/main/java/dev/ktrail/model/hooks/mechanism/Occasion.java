@@ -24,6 +24,11 @@ public record Occasion(Origin origin, Kind kind, Sources sources, Sources previo
         ROUTINE
     }
 
+    /** For a site that the readings since then had to pass over. */
+    Occasion after(long earlierNs) {
+        return new Occasion(origin, kind, sources, previous, earlierNs, sweeping);
+    }
+
     boolean isFirst() {
         return kind != Kind.ROUTINE;
     }

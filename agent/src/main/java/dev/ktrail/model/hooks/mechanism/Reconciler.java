@@ -26,6 +26,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -70,6 +71,9 @@ public final class Reconciler {
     private final Map<Site.Key, SiteState> sites = new LinkedHashMap<>();
     private final LinkedHashMap<Site.Key, Waiting> waiting = new LinkedHashMap<>();
     private final Deque<Queued> readings = new ArrayDeque<>();
+
+    /** For each site that changed under a reading, when the last one began that settled it. */
+    private final Map<Site.Key, Long> lastReadNs = new HashMap<>();
 
     private final TrampolineUses settledUses = new TrampolineUses();
     private final TrampolineUses waitingUses = new TrampolineUses();
@@ -292,13 +296,17 @@ public final class Reconciler {
                     ? !isAsListed(site.key(), reading)
                     : reading.occasion.isFirst() || since.getLast().origin().monoNs() < reading.fromNs) {
                 SiteHistory history = history(site, since, reading);
-                history.compare(reading.listing.get(site.key()), reading.occasion);
+                history.compare(
+                        reading.listing.get(site.key()),
+                        reading.occasion.after(lastReadNs.getOrDefault(site.key(), reading.occasion.previousNs())));
                 if (history.awaitsPoke() && !reading.postponed) {
                     readings.addFirst(new Queued(
                             reading.listing, reading.occasion, reading.fromNs, reading.dueNs + POKE_DELAY_NS, true));
                     return;
                 }
                 settled.put(site.key(), history.changes());
+            } else if (!since.isEmpty()) {
+                lastReadNs.putIfAbsent(site.key(), reading.occasion.previousNs());
             }
         }
         settled.forEach(this::commit);
@@ -374,6 +382,7 @@ public final class Reconciler {
     }
 
     private void commit(Site.Key key, List<SiteChange> steps) {
+        lastReadNs.remove(key);
         Waiting done = waiting.remove(key);
         if (done != null) {
             clues -= done.clues.size();
