@@ -14,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What perf events can do on this kernel for this process, found by trying. It leaves nothing open. */
 public final class PerfSupport {
-    public static final String TEXT_POKE = "text_poke";
-
     private final List<Feature> features = new ArrayList<>();
     private final Set<PerfAttr.Flag> changeFlags = EnumSet.noneOf(PerfAttr.Flag.class);
     private final int cpu;
@@ -36,7 +34,7 @@ public final class PerfSupport {
                 countsLoss ? null : "loss that no record follows cannot be counted; Linux 6.0 and later count it"));
         tryChanges("ksymbol", PerfAttr.Flag.KSYMBOL, "trampolines and BPF code are not recorded");
         tryChanges("bpf_event", PerfAttr.Flag.BPF_EVENT, "BPF loads are not recorded");
-        tryChanges(TEXT_POKE, PerfAttr.Flag.TEXT_POKE, "changes to kernel text are not recorded");
+        tryChanges(Feature.TEXT_POKE, PerfAttr.Flag.TEXT_POKE, "changes to kernel text are not recorded");
         if (changeFlags.contains(PerfAttr.Flag.TEXT_POKE)) {
             features.set(features.size() - 1, PokeTrial.run(cpus));
         }

@@ -32,9 +32,9 @@ final class PokeTrial {
                 mappings.add(Mapping.ringOf(events.getLast(), Mapping.PAGE_BYTES));
             }
             boolean arrived = provoke(cpus.nextSetBit(0), mappings);
-            return new Feature(PerfSupport.TEXT_POKE, arrived ? Boolean.TRUE : null, arrived ? null : SILENT);
+            return new Feature(Feature.TEXT_POKE, arrived ? Boolean.TRUE : null, arrived ? null : SILENT);
         } catch (ErrnoException e) {
-            return new Feature(PerfSupport.TEXT_POKE, null, "it could not be tried: " + Obstacles.explain(e));
+            return new Feature(Feature.TEXT_POKE, null, "it could not be tried: " + Obstacles.explain(e));
         } finally {
             mappings.forEach(Mapping::close);
             events.forEach(PerfEvent::close);

@@ -20,7 +20,8 @@ import picocli.CommandLine.Parameters;
 final class StateOptions {
     /** The features without which hooks or their changes go unseen or unnamed. */
     private static final Set<String> NEEDED = Set.of(
-            "text_poke",
+            Feature.TEXT_POKE,
+            Feature.KPROBE_POKES,
             "ksymbol",
             "kallsyms",
             "kcore",

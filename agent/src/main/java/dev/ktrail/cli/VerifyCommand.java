@@ -15,6 +15,7 @@ import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.inventory.RunningKernel;
 import dev.ktrail.journal.Journal;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.text.KernelText;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.output.GapOutput;
@@ -63,10 +64,11 @@ final class VerifyCommand implements Callable<Integer> {
             TextScan scan = RunningKernel.scan(baseline);
             boolean stopped = !awaitRecorder(TimeSpec.now() + LEAD.toNanos());
             Context context = new Context();
-            KernelText text = new KernelText(context, _ -> {});
+            KernelModel model = new KernelModel(context);
+            KernelText text = model.text();
             Recording recording = Journal.open(rec);
             int status =
-                    new Replay(recording).changesOnly().range(end(recording)).run(context, text);
+                    new Replay(recording).changesOnly().range(end(recording)).run(context, model);
             if (baseline.equals(text.baseline())) {
                 VerifyOutput output = new VerifyOutput(
                         context,
@@ -143,5 +145,6 @@ final class VerifyCommand implements Callable<Integer> {
             case JSON -> output.json(out);
         }
         out.flush();
+        text.doubt().ifPresent(doubt -> Terminal.say(doubt + ", so no difference can be called unexplained"));
     }
 }

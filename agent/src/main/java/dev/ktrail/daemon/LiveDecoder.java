@@ -39,7 +39,7 @@ final class LiveDecoder implements BatchSink {
     private final Thread thread;
     private volatile boolean wantsSamples;
 
-    /** @param states takes the model's state, to be recorded */
+    /** @param states takes the model's state and findings, to be recorded */
     LiveDecoder(Audience audience, Consumer<Fact> states, Consumer<String> log) throws ErrnoException {
         this.audience = audience;
         thread = Thread.ofPlatform().name("ktrail-live").daemon().start(() -> decode(states, log));
@@ -75,6 +75,7 @@ final class LiveDecoder implements BatchSink {
             KernelModel model = new KernelModel(context);
             audience.observers().forEach(observer -> observer.accept(model));
             new ModelSaver(model, states);
+            model.text().onFinding(states::accept);
             Stream<Listener> calls = audience.callListeners().stream().map(factory -> factory.apply(context));
             Decoder decoder = new Decoder(
                     context, Listener.all(Stream.concat(Stream.of(model), calls).toArray(Listener[]::new)));

@@ -199,8 +199,8 @@ final class Session implements Capture.Observer {
         if (sampling) {
             tasks.recoverFromLoss();
         }
-        if (capture.counters().records(RecordType.TEXT_POKE) > 0 && tally.undetermined(PerfSupport.TEXT_POKE)) {
-            outbox.publish(RecordStream.CHANGES, new Feature(PerfSupport.TEXT_POKE, true, null));
+        if (capture.counters().records(RecordType.TEXT_POKE) > 0 && tally.undetermined(Feature.TEXT_POKE)) {
+            outbox.publish(RecordStream.CHANGES, new Feature(Feature.TEXT_POKE, true, null));
         }
     }
 

@@ -12,17 +12,22 @@ import dev.ktrail.format.perf.RecordType;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Follows modules, which emit no KSYMBOL. Tracepoints say exactly when one comes and goes; listings say where it is,
  * and are older than the moment at which they take effect, so a tracepoint since a listing's read overrules it.
+ *
+ * <p>A new module is dated back to before its first pokes, and with it all that were found by the same read. But each may
+ * lie where the one before had its init code, so they take effect one at a time.
  */
 final class KernelModules {
     private static final int MAX_REMEMBERED = 4096;
@@ -31,6 +36,9 @@ final class KernelModules {
     private final Sample sample = new Sample();
     /** Oldest first. */
     private final List<LoadedModule> modules = new ArrayList<>();
+
+    /** Those whose tracepoint is still to come, in the order of loading. */
+    private final List<LoadedModule> expected = new ArrayList<>();
 
     private final TreeMap<Long, LoadedModule> byAddress = new TreeMap<>();
     /** The modules whose loading has been told, with the time. */
@@ -65,7 +73,7 @@ final class KernelModules {
                 return module;
             }
         }
-        return spanning;
+        return spanning != null && spanning.symbols().size() == 0 ? spanning : null;
     }
 
     boolean startsBetween(long after, long upTo) {
@@ -75,6 +83,7 @@ final class KernelModules {
 
     void clear() {
         modules.clear();
+        expected.clear();
         byAddress.clear();
         loadedNs.clear();
         freedNs.clear();
@@ -84,6 +93,7 @@ final class KernelModules {
 
     void record(PerfRecord record) {
         changes = List.of();
+        expectNoLonger(module -> module.liveNs() <= context.nowNs());
         if (record.type() != RecordType.SAMPLE || context.stream() != RecordStream.CHANGES) {
             return;
         }
@@ -95,17 +105,23 @@ final class KernelModules {
         changes = List.of(change);
         if (change.loaded()) {
             loadedNs.put(change.name(), context.nowNs());
+            expected.stream()
+                    .filter(module -> module.name().equals(change.name()))
+                    .findFirst()
+                    .ifPresent(loaded -> expectNoLonger(module -> module == loaded));
             return;
         }
         loadedNs.remove(change.name());
         freedNs.put(change.name(), context.nowNs());
         // One that was found after this moment is the next loading, dated back.
-        modules.removeIf(module -> module.name().equals(change.name()) && module.foundNs() <= context.nowNs());
+        modules.removeIf(module -> module.name().equals(change.name())
+                && (module.foundNs() <= context.nowNs() || !expected.contains(module)));
         index();
     }
 
     void fact(Fact fact) {
         changes = List.of();
+        expectNoLonger(module -> module.liveNs() <= context.nowNs());
         if (fact instanceof ModulesFound found) {
             add(found.modules(), found.read());
             index();
@@ -116,6 +132,12 @@ final class KernelModules {
             List<KernelSymbols.ModuleChange> inferred = infer(table);
             changes = listed ? inferred : List.of();
             listed = true;
+        }
+    }
+
+    private void expectNoLonger(Predicate<LoadedModule> arrived) {
+        if (!expected.isEmpty() && expected.removeIf(arrived)) {
+            index();
         }
     }
 
@@ -132,13 +154,20 @@ final class KernelModules {
         Map<Blob, LoadedModule.Lines> lines = new HashMap<>();
         for (KernelModule module : listedModules) {
             LoadedModule known = find(module);
+            LoadedModule.Lines shared = lines.computeIfAbsent(module.kallsyms(), LoadedModule.Lines::new);
             if (known != null) {
-                known.update(module);
+                known.update(module, shared, read.fromNs());
             } else if (!freedSince(module, read)) {
-                LoadedModule.Lines shared = lines.computeIfAbsent(module.kallsyms(), LoadedModule.Lines::new);
-                modules.add(new LoadedModule(module, shared, read.fromNs()));
+                LoadedModule found = new LoadedModule(module, shared, read.fromNs());
+                boolean announced = loadedNs.containsKey(module.name())
+                        && modules.stream().noneMatch(other -> other.name().equals(module.name()));
+                modules.add(found);
+                if (found.liveNs() > context.nowNs() && !announced) {
+                    expected.add(found);
+                }
             }
         }
+        expected.sort(Comparator.comparingLong(LoadedModule::foundNs).thenComparingLong(LoadedModule::order));
     }
 
     private @Nullable LoadedModule find(KernelModule module) {
@@ -183,8 +212,11 @@ final class KernelModules {
     /** Of two at one address, the older is still there and the newer is dated back. */
     private void index() {
         byAddress.clear();
+        expected.retainAll(modules);
         for (LoadedModule module : modules) {
-            byAddress.putIfAbsent(module.address(), module);
+            if (expected.indexOf(module) <= 0) {
+                byAddress.putIfAbsent(module.address(), module);
+            }
         }
     }
 }

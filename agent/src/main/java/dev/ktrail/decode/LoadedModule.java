@@ -7,15 +7,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One loading of a module. Compared by identity: a reloaded module is another. */
 public final class LoadedModule {
     private static final int PAGE_BITS = 12;
 
-    private final Lines lines;
     private final long foundNs;
+    private Lines lines;
     private KernelModule listed;
+    private long liveNs = Long.MAX_VALUE;
 
     /** Kallsyms lines that several modules may share, parsed at the first question. */
     static final class Lines {
@@ -42,6 +44,7 @@ public final class LoadedModule {
         this.listed = listed;
         this.lines = lines;
         this.foundNs = foundNs;
+        update(listed, lines, foundNs);
     }
 
     public String name() {
@@ -75,9 +78,21 @@ public final class LoadedModule {
         return other.loading() == listed.loading() && other.name().equals(name());
     }
 
-    /** Its size shrinks once its init code is freed. */
-    void update(KernelModule latest) {
+    /** Once its init code is freed, its size shrinks and its symbols are fewer. */
+    void update(KernelModule latest, Lines latestLines, long readNs) {
+        lines = latest.kallsyms().equals(listed.kallsyms()) ? lines : latestLines;
         listed = latest;
+        liveNs = latest.live() ? Math.min(liveNs, readNs) : liveNs;
+    }
+
+    /** When the first read began that showed it live. */
+    long liveNs() {
+        return liveNs;
+    }
+
+    /** Among those that one read found, it grows from each loading to the next. One with no sysfs folder yet is the latest. */
+    long order() {
+        return Objects.requireNonNullElse(listed.inode(), Long.MAX_VALUE);
     }
 
     Kallsyms symbols() {
@@ -89,7 +104,10 @@ public final class LoadedModule {
         return address() != 0 && Long.compareUnsigned(address - address(), size()) < 0;
     }
 
-    /** Whether its symbols leave no doubt that an address that it {@link #spans} is its own. */
+    /**
+     * Whether its symbols leave no doubt that an address that it {@link #spans} is its own. Where execmem packs code, the
+     * page after its last function's may be any module's init code.
+     */
     boolean surelyHolds(long address) {
         Kallsyms table = symbols();
         int below = table.floor(address);

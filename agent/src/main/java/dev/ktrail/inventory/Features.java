@@ -28,7 +28,7 @@ final class Features {
         untold.clear();
     }
 
-    private void set(Feature feature) {
+    void set(Feature feature) {
         if (!feature.equals(told.put(feature.name(), feature))) {
             untold.add(feature);
         }

@@ -88,8 +88,7 @@ final class HookLists {
         if (tracefs == null) {
             return true;
         }
-        try (InputStream in =
-                new FileInputStream(tracefs.resolve("enabled_functions").toFile())) {
+        try (InputStream in = paths.open(tracefs.resolve("enabled_functions"))) {
             return in.readNBytes(buffer, 0, buffer.length) < buffer.length;
         } catch (IOException unreadable) {
             return true;
@@ -151,7 +150,8 @@ final class HookLists {
     private @Nullable Blob readEnabledFunctions() {
         Path tracefs = paths.tracefs().get().orElse(null);
         if (tracefs == null) {
-            features.missing("tracefs", "tracefs is not mounted or not readable", NOT_LISTED, Tracefs.REMEDY);
+            Tracefs.Obstacle obstacle = Tracefs.obstacle();
+            features.missing("tracefs", obstacle.cause(), NOT_LISTED, obstacle.remedy());
             return null;
         }
         Path file = tracefs.resolve("enabled_functions");
@@ -181,12 +181,16 @@ final class HookLists {
         } catch (IOException e) {
             enabled = null;
         }
-        return new Others(
-                readKprobes(),
-                KernelPaths.flag(paths.of("sys/kernel/debug/kprobes/enabled")),
-                enabled,
-                failed,
-                livepatches.read());
+        return new Others(readKprobes(), readKprobesEnabled(), enabled, failed, livepatches.read());
+    }
+
+    /** Being writable, it is forbidden under any lockdown. */
+    private @Nullable Boolean readKprobesEnabled() {
+        try (InputStream in = paths.open(paths.of("sys/kernel/debug/kprobes/enabled"))) {
+            return in.read(buffer) > 0 && buffer[0] != '0';
+        } catch (IOException unreadable) {
+            return null;
+        }
     }
 
     private @Nullable Blob readKprobes() {
@@ -209,7 +213,7 @@ final class HookLists {
     }
 
     private Blob blob(Path file) throws IOException {
-        try (InputStream in = new FileInputStream(file.toFile())) {
+        try (InputStream in = paths.open(file)) {
             BlobBuilder blob = new BlobBuilder();
             for (int length = in.read(buffer); length > 0; length = in.read(buffer)) {
                 blob.append(buffer, 0, length);

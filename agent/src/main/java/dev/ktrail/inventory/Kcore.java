@@ -28,7 +28,7 @@ final class Kcore implements AutoCloseable {
     }
 
     static Kcore open(KernelPaths paths) throws IOException {
-        Kcore kcore = new Kcore(new RandomAccessFile(paths.of("proc/kcore").toFile(), "r"));
+        Kcore kcore = new Kcore(paths.refusals().open(paths.of("proc/kcore"), file -> new RandomAccessFile(file, "r")));
         try {
             kcore.readSegments();
             return kcore;

@@ -1,9 +1,11 @@
 package dev.ktrail.inventory;
 
+import dev.ktrail.linux.Lockdown;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Tracefs;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -21,8 +23,12 @@ import org.jspecify.annotations.Nullable;
  * @param root {@code /}, or a copy of the parts that are read
  * @param tracefs asked anew each time, since it may be mounted later
  */
-record KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
+record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusals) {
     static final KernelPaths RUNNING = new KernelPaths(Path.of("/"), Tracefs::locate);
+
+    KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
+        this(root, tracefs, new Refusals(() -> Lockdown.under(root)));
+    }
 
     /** Whether system calls tell of the same kernel as these files. */
     boolean isRunning() {
@@ -31,6 +37,11 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
 
     Path of(String path) {
         return root.resolve(path);
+    }
+
+    /** Opens a file that lockdown may forbid. */
+    InputStream open(Path file) throws IOException {
+        return refusals.open(file, FileInputStream::new);
     }
 
     /** A small file less its final newline; null if it is unreadable. */

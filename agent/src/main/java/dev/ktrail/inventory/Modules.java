@@ -52,15 +52,28 @@ final class Modules {
         Set<String> unknown() {
             Set<String> names = new HashSet<>();
             for (Line line : lines) {
-                if (sameLoading(line) == null) {
+                KernelModule old = sameLoading(line);
+                if (old == null || shedInitCode(old, line)) {
                     names.add(line.name());
                 }
             }
             return names;
         }
 
+        /** Whether one that was loading has shed its init code since. */
+        boolean finishedLoading() {
+            List<Line> loading = lines.stream()
+                    .filter(line -> line.state().equals("Loading"))
+                    .toList();
+            Listing now = loading.isEmpty() ? null : list();
+            return now != null
+                    && now.lines.stream()
+                            .anyMatch(line -> loading.stream()
+                                    .anyMatch(old -> old.name().equals(line.name()) && line.size() < old.size()));
+        }
+
         /**
-         * Makes this the present state, and returns the new modules.
+         * Makes this the present state, and returns the modules with new symbols.
          *
          * @param symbols holds the lines of the {@link #unknown} ones
          * @param atStart whether the modules are older than the run
@@ -80,7 +93,13 @@ final class Modules {
                     next.put(line.name(), found.getLast());
                 } else {
                     Long inode = line.inode() == null ? old.inode() : line.inode();
-                    next.put(line.name(), module(line, old.loading(), inode, old.kallsyms(), old.text()));
+                    boolean shed = shedInitCode(old, line);
+                    Blob kallsyms = shed ? symbols.moduleLines() : old.kallsyms();
+                    KernelModule module = module(line, old.loading(), inode, kallsyms, old.text());
+                    next.put(line.name(), module);
+                    if (shed) {
+                        found.add(module);
+                    }
                 }
             }
             known = next;
@@ -147,6 +166,11 @@ final class Modules {
                                 || line.inode().equals(old.inode()))
                 ? old
                 : null;
+    }
+
+    /** Symbols that were read while it loaded name memory that is now free for others. */
+    private static boolean shedInitCode(KernelModule old, Line line) {
+        return line.state().equals("Live") && line.size() < old.size();
     }
 
     private int keptBytes() {

@@ -199,7 +199,12 @@ final class Schedule {
         if (!text.begun()) {
             scannedNs = nowNs;
         }
+        boolean finishing = text.begun();
         surveyor.scan(text);
+        // The lists may account for what it found, on a kernel that does not report kprobes.
+        if (finishing && surveyor.hooks().othersChanged()) {
+            noteBurst(clock.getAsLong());
+        }
         scanDueNs = text.begun() ? clock.getAsLong() + TextScan.SETTLE_NS : NEVER;
     }
 

@@ -7,6 +7,7 @@ import dev.ktrail.format.FactSink;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.DynamicSymbols.Region;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.HookInventory.Trigger;
 import dev.ktrail.format.fact.KernelModule;
@@ -64,6 +65,9 @@ final class Surveyor {
         if (image != null) {
             hold.publish(CHANGES, new KernelSymbolTable(image));
         }
+        if (symbols.hasSilentKprobes()) {
+            features.set(Feature.NO_KPROBE_POKES);
+        }
         if (listing != null) {
             listing.accept(symbols, true);
             publishedModules = modules.present();
@@ -96,8 +100,12 @@ final class Surveyor {
             return false;
         }
         Set<String> unknown = listing.unknown();
-        List<KernelModule> found =
-                listing.accept(unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown), false);
+        SymbolListing symbols = unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown);
+        // A module that finishes loading swaps its symbol table, and a read in progress then skips some.
+        if (listing.finishedLoading()) {
+            symbols = readSymbols(unknown);
+        }
+        List<KernelModule> found = listing.accept(symbols, false);
         if (!found.isEmpty()) {
             notDatedBack.add(new ModulesFound(since(fromNs), found));
         }

@@ -22,6 +22,11 @@ final class SymbolListing {
     private static final byte[] TEXT_START = "_stext".getBytes(StandardCharsets.US_ASCII);
     private static final byte[] TEXT_END = "_etext".getBytes(StandardCharsets.US_ASCII);
 
+    /** A kernel with kprobes has the first. The second came with the records of their pages and patches. */
+    private static final byte[] ARMS_KPROBES = "arch_arm_kprobe".getBytes(StandardCharsets.US_ASCII);
+
+    private static final byte[] NAMES_KPROBE_PAGES = "kprobe_cache_get_kallsym".getBytes(StandardCharsets.US_ASCII);
+
     /** A page between two guard pages. */
     private static final int OTHER_ALLOCATION_BYTES = 3 * 4096;
 
@@ -33,6 +38,8 @@ final class SymbolListing {
     private @Nullable Blob moduleLines;
     private @Nullable Map<String, Kallsyms> moduleTables;
     private boolean showsAddresses;
+    private boolean armsKprobes;
+    private boolean namesKprobePages;
     private long textStart;
     private long textEnd;
 
@@ -67,6 +74,11 @@ final class SymbolListing {
             moduleLines = modules.build();
         }
         return moduleLines;
+    }
+
+    /** False unless the image was asked for. */
+    boolean hasSilentKprobes() {
+        return armsKprobes && !namesKprobePages;
     }
 
     boolean showsAddresses() {
@@ -126,6 +138,8 @@ final class SymbolListing {
                 image.append(line.buffer(), line.lineStart(), line.lineLength());
                 textStart = line.isNamed(TEXT_START) ? line.address() : textStart;
                 textEnd = line.isNamed(TEXT_END) ? line.address() : textEnd;
+                armsKprobes |= line.isNamed(ARMS_KPROBES);
+                namesKprobePages |= line.isNamed(NAMES_KPROBE_PAGES);
                 String name = line.name();
                 if (line.address() != 0 && KernelTables.SYMBOLS.contains(name)) {
                     tableSymbols.putIfAbsent(name, line.address());

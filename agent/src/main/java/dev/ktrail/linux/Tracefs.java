@@ -10,9 +10,8 @@ import java.util.Optional;
 
 /** Finds tracefs. ktrail never mounts it. */
 public final class Tracefs {
-    /** What to tell someone for whom {@link #locate} found nothing. */
-    public static final String REMEDY =
-            "mount it with `mount -t tracefs nodev /sys/kernel/tracing`, and run as a user who may read it";
+    /** Why {@link #locate} finds nothing. */
+    public record Obstacle(String cause, String remedy) {}
 
     private static final List<Path> USUAL =
             List.of(Path.of("/sys/kernel/tracing"), Path.of("/sys/kernel/debug/tracing"));
@@ -24,13 +23,29 @@ public final class Tracefs {
         return firstUsable(USUAL).or(() -> firstUsable(mounts()));
     }
 
-    private static Optional<Path> firstUsable(List<Path> candidates) {
-        for (Path root : candidates) {
-            if (Files.isDirectory(root.resolve("events"))) {
-                return Optional.of(root);
-            }
+    /** A kernel that boots in confidentiality lockdown lets tracefs be mounted, but puts nothing in it. */
+    public static Obstacle obstacle() {
+        List<Path> mounts = mounts().stream().filter(root -> !isUsable(root)).toList();
+        boolean empty = mounts.stream().anyMatch(root -> Files.isReadable(root) && Files.isExecutable(root));
+        if (empty || Lockdown.current() == Lockdown.CONFIDENTIALITY) {
+            return new Obstacle(
+                    "the kernel's confidentiality lockdown keeps tracefs empty",
+                    "boot with lockdown=integrity instead");
         }
-        return Optional.empty();
+        return mounts.isEmpty()
+                ? new Obstacle(
+                        "tracefs is not mounted",
+                        "mount it with `mount -t tracefs nodev /sys/kernel/tracing`, and run as a user who may read it")
+                : new Obstacle(
+                        "tracefs is not readable at " + mounts.getFirst(), "run as root, or with CAP_DAC_READ_SEARCH");
+    }
+
+    private static Optional<Path> firstUsable(List<Path> candidates) {
+        return candidates.stream().filter(Tracefs::isUsable).findFirst();
+    }
+
+    private static boolean isUsable(Path root) {
+        return Files.isDirectory(root.resolve("events"));
     }
 
     private static List<Path> mounts() {

@@ -36,8 +36,10 @@ final class KernelFiles {
     }
 
     Path tracefs() {
-        return tracefs.get()
-                .orElseThrow(() -> new KtrailException("tracefs is not mounted or not readable; " + Tracefs.REMEDY));
+        return tracefs.get().orElseThrow(() -> {
+            Tracefs.Obstacle obstacle = Tracefs.obstacle();
+            return new KtrailException(obstacle.cause() + "; " + obstacle.remedy());
+        });
     }
 
     /** The {@code perf_event_attr.type} of "kprobe" or "uprobe". */

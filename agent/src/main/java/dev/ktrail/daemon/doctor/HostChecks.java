@@ -3,6 +3,7 @@ package dev.ktrail.daemon.doctor;
 import dev.ktrail.capture.Obstacles;
 import dev.ktrail.linux.Errno;
 import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.linux.Lockdown;
 import dev.ktrail.linux.Privileges;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Self;
@@ -11,8 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that can stand in the way. A trial tells that something fails; these tell which of its causes holds. */
@@ -89,21 +88,20 @@ final class HostChecks {
     }
 
     private static Finding lockdown() {
-        String modes = Proc.read("/sys/kernel/security/lockdown");
-        Matcher chosen = Pattern.compile("\\[(\\w+)]").matcher(modes == null ? "" : modes);
-        if (!chosen.find()) {
+        Lockdown mode = Lockdown.current();
+        if (mode == Lockdown.UNKNOWN) {
             return Proc.read("/sys/kernel/security/lsm") != null
                     ? Finding.ok("lockdown", "not in this kernel")
                     : Finding.unknown(
                             "lockdown",
                             "securityfs is not mounted; `mount -t securityfs none /sys/kernel/security` would show it");
         }
-        return chosen.group(1).equals("confidentiality")
+        return mode == Lockdown.CONFIDENTIALITY
                 ? Finding.limited(
                         "lockdown",
                         "confidentiality mode forbids kprobes, probe arguments, tracefs and /proc/kcore, even to root;"
                                 + " pokes are still recorded. Reboot with lockdown=integrity, which blocks none of them")
-                : Finding.ok("lockdown", chosen.group(1));
+                : Finding.ok("lockdown", mode.label());
     }
 
     private static Finding kptrRestrict() {

@@ -11,6 +11,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record Feature(
         String name, @Nullable Boolean available, @Nullable String detail) implements RunFact {
+    public static final String TEXT_POKE = "text_poke";
+    public static final String KPROBE_POKES = "kprobe_pokes";
+
+    /** Of a kernel such as RHEL 8's, which has only a part of the reporting that came with Linux 5.9. */
+    public static final Feature NO_KPROBE_POKES = new Feature(
+            KPROBE_POKES,
+            false,
+            "this kernel does not report the patches of kprobes, so they are found late or not at all, and no change to"
+                    + " its code can be called unexplained; Linux 5.9 and later report them");
 
     @Override
     public String checkpointKey() {

@@ -59,8 +59,12 @@ final class FtraceTable {
                 .toList();
     }
 
-    /** {@code func} may be a wrapper that filters by pid. */
+    /** {@code func} may be a wrapper that filters by pid, or a stub where function graph has a caller of its own. */
     private long callback(long ops) {
+        long trampoline = memory.word(ops, "ftrace_ops.trampoline");
+        if (memory.is(trampoline, "ftrace_graph_caller")) {
+            return trampoline;
+        }
         long saved = memory.word(ops, "ftrace_ops.saved_func");
         return saved != 0 ? saved : memory.word(ops, "ftrace_ops.func");
     }
@@ -82,6 +86,10 @@ final class FtraceTable {
         }
         if (memory.is(ops, "fprobe_ftrace_ops")) {
             return fprobes(sites, false);
+        }
+        // Before there were subops, function graph had one user at a time.
+        if (memory.is(ops, "graph_ops") && memory.symbol("__ftrace_graph_entry") != 0) {
+            return List.of(new Subscriber(probe(ops, memory.word(memory.symbol("__ftrace_graph_entry")), 0), sites));
         }
         List<Subscriber> found = new ArrayList<>();
         long head = memory.has("ftrace_ops.subop_list") ? memory.member(ops, "ftrace_ops.subop_list") : 0;

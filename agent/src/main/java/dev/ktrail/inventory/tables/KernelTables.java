@@ -26,6 +26,7 @@ public final class KernelTables {
             words(String.join(" ", TABLE_OF.keySet()) + " " + String.join(" ", TABLE_OF.values()) + " " + """
             init_task super_blocks perf_fops
             ftrace_list_end ftrace_pages_start ftrace_trace_arrays
+            graph_ops __ftrace_graph_entry ftrace_graph_caller
             fprobe_handler fprobe_kprobe_handler fprobe_table fprobe_graph_ops fprobe_ftrace_ops
             fentry_dispatcher fexit_dispatcher
             pre_handler_kretprobe kprobe_dispatcher kretprobe_dispatcher

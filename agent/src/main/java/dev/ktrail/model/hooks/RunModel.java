@@ -46,6 +46,7 @@ import dev.ktrail.model.hooks.state.Sources;
 import dev.ktrail.model.hooks.state.TrampolineCode;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
@@ -207,7 +208,9 @@ final class RunModel implements Trampolines.Watcher {
     }
 
     private void poke(Poke poke) {
-        announce(poke.origin(), (observer, origin) -> observer.poke(poke.from(origin)));
+        announce(
+                poke.origin(),
+                (observer, origin) -> observer.poke(classifier.reconsider(poke).from(origin)));
         trampolines.poke(poke);
         reconciler.poke(poke);
     }
@@ -291,6 +294,10 @@ final class RunModel implements Trampolines.Watcher {
         long nowNs = context.nowNs();
         long dueNs = Math.clamp(inventory.read().toNs(), nowNs, nowNs + MAX_READING_NS);
         Reading reading = Reading.of(inventory, context.now(), names, programs, exits);
+        Set<Long> kprobeSites = reading.kprobeSites();
+        if (kprobeSites != null) {
+            names.text().kprobesListed(kprobeSites);
+        }
         boolean first = next != Occasion.Kind.ROUTINE;
         // A baseline holds from the run's start, and what a later reading finds had happened by its end.
         Origin origin = Origin.inferred(context.moment(first ? nowNs : dueNs), first || gapNs != null);

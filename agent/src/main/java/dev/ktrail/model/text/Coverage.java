@@ -1,15 +1,13 @@
 package dev.ktrail.model.text;
 
-import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import java.util.HashMap;
 import java.util.Map;
 
-/** When in this run pokes may have gone unrecorded. */
+/** When in this run the recorder may have missed pokes. */
 final class Coverage {
     private final Map<String, Gap> open = new HashMap<>();
     private long lastLossNs = Long.MIN_VALUE;
-    private boolean pokesUnavailable;
 
     void add(Gap gap, long nowNs) {
         Long toNs = gap.toNs();
@@ -21,15 +19,9 @@ final class Coverage {
         lastLossNs = Math.max(lastLossNs, toNs == null ? nowNs : toNs);
     }
 
-    void feature(Feature feature) {
-        if (feature.name().equals("text_poke")) {
-            pokesUnavailable = Boolean.FALSE.equals(feature.available());
-        }
-    }
-
     /** Whether pokes may be going unrecorded now. */
     boolean incomplete() {
-        return pokesUnavailable || !open.isEmpty();
+        return !open.isEmpty();
     }
 
     /**
@@ -42,6 +34,6 @@ final class Coverage {
                 return true;
             }
         }
-        return pokesUnavailable || lastLossNs > timeNs;
+        return lastLossNs > timeNs;
     }
 }

@@ -21,10 +21,12 @@ import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TextPoke;
+import dev.ktrail.model.text.TextMismatch.Cause;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +43,8 @@ public final class KernelText implements Listener {
     private final List<Runnable> afterReplay = new ArrayList<>();
 
     private Coverage coverage = new Coverage();
+    private Consumer<Feature> findings = _ -> {};
+    private Reporting reporting = new Reporting(this::found);
     private OtherText other;
     private @Nullable ImageText image;
     /** When the latest scan, or else the baseline's read, began. */
@@ -54,6 +58,22 @@ public final class KernelText implements Listener {
         this.mismatches = mismatches;
         this.verdicts = new Verdicts(context, this::settled);
         this.other = new OtherText(context);
+    }
+
+    /** Has a consumer told of what the records show the kernel to have or lack, so that it can be recorded. */
+    public void onFinding(Consumer<Feature> consumer) {
+        findings = consumer;
+    }
+
+    /** Takes the sites of the armed kprobes from a reading. */
+    public void kprobesListed(Set<Long> sites) {
+        reporting.listed(sites);
+    }
+
+    /** Why no difference can be called unexplained on this kernel; empty if one can. */
+    public Optional<String> doubt() {
+        endReplay();
+        return Optional.ofNullable(reporting.doubt());
     }
 
     /** The code from an address on, as far as it belongs to the same image, module or dynamic symbol. */
@@ -84,13 +104,12 @@ public final class KernelText implements Listener {
         return image == null ? null : image.baseline();
     }
 
-    /** How many bytes of the kernel image are wrong for no known reason; absent where nothing looks for them. */
+    /** How many bytes of the kernel image are wrong for no known reason; absent where nothing looks for them, or can tell. */
     public OptionalLong unexplainedBytes() {
         endReplay();
-        int count = image == null
-                ? 0
-                : image.standing().expected(TextMismatch.Cause.UNEXPLAINED).count();
-        return count > 0 || scanning ? OptionalLong.of(count) : OptionalLong.empty();
+        int count =
+                image == null ? 0 : image.standing().expected(Cause.UNEXPLAINED).count();
+        return count > 0 || (scanning && reporting.doubt() == null) ? OptionalLong.of(count) : OptionalLong.empty();
     }
 
     /**
@@ -107,7 +126,7 @@ public final class KernelText implements Listener {
         // The recorder's own last scan may be the newer of the two.
         boolean afterGap =
                 stopped || coverage.lostSince(Math.min(lastScanNs, scan.read().fromNs()));
-        text.scan(scan, afterGap).forEach(text.standing()::add);
+        weighed(text.scan(scan, afterGap)).forEach(text.standing()::add);
         return text.standing().list(context);
     }
 
@@ -137,6 +156,7 @@ public final class KernelText implements Listener {
     @Override
     public void runStarted(RunStarted run) {
         coverage = new Coverage();
+        reporting = new Reporting(this::found);
         other = new OtherText(context);
         image = null;
         scanning = false;
@@ -181,7 +201,7 @@ public final class KernelText implements Listener {
         } else if (fact instanceof ModuleTable || fact instanceof ModulesFound) {
             other.modulesChanged();
         } else if (fact instanceof Feature feature) {
-            coverage.feature(feature);
+            reconsider(() -> reporting.feature(feature));
             if (feature.name().equals("kcore") && image != null) {
                 scanning = image.baseline().scanned() && Boolean.TRUE.equals(feature.available());
             }
@@ -207,6 +227,7 @@ public final class KernelText implements Listener {
     }
 
     private void poke(TextPoke poke) {
+        reconsider(() -> reporting.poked(poke.newBytes().length));
         List<TextMismatch> found = image != null && image.covers(poke.address())
                 ? image.poke(poke, coverage.incomplete() || coverage.lostSince(lastScanNs))
                 : other.poke(poke, coverage.incomplete());
@@ -225,7 +246,7 @@ public final class KernelText implements Listener {
 
     private void judge(ImageText text, Supplier<List<TextMismatch>> comparison) {
         if (context.replaying()) {
-            afterReplay.add(() -> comparison.get().forEach(text.standing()::add));
+            afterReplay.add(() -> weighed(comparison.get()).forEach(text.standing()::add));
         } else {
             verdicts.found(comparison.get(), lastScanNs);
         }
@@ -254,7 +275,42 @@ public final class KernelText implements Listener {
         }
     }
 
-    private void settled(List<TextMismatch> found) {
+    /** Once the kernel proves that it reports its patches, what was put down to its silence is an alarm after all. */
+    private void reconsider(Runnable news) {
+        boolean doubted = reporting.doubt() != null;
+        news.run();
+        ImageText text = image;
+        if (doubted && reporting.doubt() == null && text != null) {
+            judge(
+                    text,
+                    () -> text.standing().list(context).stream()
+                            .filter(mismatch -> mismatch.cause() == Cause.UNREPORTED)
+                            .map(mismatch -> mismatch.recast(Cause.UNREPORTED, Cause.UNEXPLAINED))
+                            .toList());
+        }
+    }
+
+    /** Calls nothing unexplained that the kernel may have done without a word. */
+    private List<TextMismatch> weighed(List<TextMismatch> found) {
+        ImageText text = image;
+        for (TextMismatch mismatch : found) {
+            if (text != null && mismatch.cause() == Cause.UNEXPLAINED) {
+                reporting.learn(mismatch, text);
+            }
+        }
+        return reporting.doubt() == null
+                ? found
+                : found.stream()
+                        .map(mismatch -> mismatch.recast(Cause.UNEXPLAINED, Cause.UNREPORTED))
+                        .toList();
+    }
+
+    private void found(Feature feature) {
+        findings.accept(feature);
+    }
+
+    private void settled(List<TextMismatch> due) {
+        List<TextMismatch> found = weighed(due);
         for (TextMismatch mismatch : found) {
             if (image != null && image.covers(mismatch.address())) {
                 image.standing().add(mismatch);

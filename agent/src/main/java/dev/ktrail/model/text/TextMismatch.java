@@ -22,6 +22,8 @@ public record TextMismatch(
         KNOWN_SILENT,
         /** The recording may have missed the poke. */
         DURING_GAP,
+        /** The kernel is not known to report all of its patches. */
+        UNREPORTED,
         /** The only alarm. */
         UNEXPLAINED;
 
@@ -38,6 +40,10 @@ public record TextMismatch(
             count += oldBytes[i] == newBytes[i] ? 0 : 1;
         }
         return count;
+    }
+
+    TextMismatch recast(Cause from, Cause to) {
+        return cause == from ? settled(at, to) : this;
     }
 
     TextMismatch settled(Moment when, Cause why) {

@@ -130,7 +130,11 @@ public record EventLine(char sign, String kind, String subject, List<String> not
     private static EventLine mismatch(Detail.Mismatch found) {
         boolean alarm = found.mismatch().cause() == TextMismatch.Cause.UNEXPLAINED;
         return line(alarm ? '!' : '~', "mismatch", MismatchOutput.describe(found.mismatch()))
-                .note(found.others() == 0 ? null : "and " + found.others() + " more");
+                .note(found.others() == 0 ? null : "and " + found.others() + " more")
+                .note(
+                        found.mismatch().cause() == TextMismatch.Cause.UNREPORTED
+                                ? "this kernel may patch without a record"
+                                : null);
     }
 
     private static EventLine poke(Poke poke) {

@@ -24,6 +24,7 @@ final class ChangeRows {
     private long total;
     private long unexplained;
     private long duringGaps;
+    private long unreported;
     private long unclassified;
 
     /** @param code whether machine code may be shown, which holds addresses as operands */
@@ -51,6 +52,7 @@ final class ChangeRows {
         } else if (detail instanceof Detail.Mismatch found) {
             TextMismatch.Cause cause = found.mismatch().cause();
             duringGaps += cause == TextMismatch.Cause.DURING_GAP ? 1 + found.others() : 0;
+            unreported += cause == TextMismatch.Cause.UNREPORTED ? 1 + found.others() : 0;
             if (cause == TextMismatch.Cause.UNEXPLAINED && ++unexplained <= MAX_NAMED) {
                 firstUnexplained.add(row);
             }
@@ -86,6 +88,10 @@ final class ChangeRows {
 
     long duringGaps() {
         return duringGaps;
+    }
+
+    long unreported() {
+        return unreported;
     }
 
     /** Pokes that the kernel reported, but of no kind that is known. */

@@ -180,6 +180,9 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
         if (changes.duringGaps() > 0) {
             lines.add(Phrases.count(changes.duringGaps(), "change") + " that a gap could explain");
         }
+        if (changes.unreported() > 0) {
+            lines.add(Phrases.count(changes.unreported(), "change") + " that the kernel may not have reported");
+        }
         if (changes.unclassified() > 0) {
             lines.add(Phrases.count(changes.unclassified(), "reported poke") + " of no known kind");
         }
@@ -192,7 +195,7 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
                     "Unexplained",
                     Tone.PLAIN,
                     "Not checked",
-                    "the kernel's code was not compared with the record",
+                    "the kernel's code was not compared with a full record of its patches",
                     lines);
         }
         return new Card(

@@ -67,7 +67,10 @@ public final class VerifyOutput {
                 mismatches.isEmpty()
                         ? "every byte is as recorded"
                         : count(Cause.UNEXPLAINED) + " unexplained, " + count(Cause.DURING_GAP)
-                                + " changed during a gap, " + count(Cause.KNOWN_SILENT) + " in known silent patches");
+                                + " changed during a gap, " + count(Cause.KNOWN_SILENT) + " in known silent patches"
+                                + (bytes(Cause.UNREPORTED) == 0
+                                        ? ""
+                                        : ", " + count(Cause.UNREPORTED) + " that the kernel may not have reported"));
     }
 
     private String count(Cause cause) {

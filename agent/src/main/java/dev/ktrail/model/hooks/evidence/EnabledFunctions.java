@@ -2,6 +2,7 @@ package dev.ktrail.model.hooks.evidence;
 
 import dev.ktrail.decode.Location;
 import dev.ktrail.format.Blob;
+import dev.ktrail.model.hooks.state.TrampolineCode;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * name [module] (count) R I D O M	tramp: 0xADDRESS (ops->func) ->called
  * name (count) R	tramp: … (ftrace_graph_func) ->…	subops: {ent:entry ret:return} …
+ * name (count)	tramp: ftrace_graph_caller+0x0/0xa0 (ftrace_stub) ->prepare_ftrace_return
  * name (count) R ->list function
  * 	direct-->target
  * </pre>
@@ -24,6 +26,7 @@ public final class EnabledFunctions {
      * One hooked function.
      *
      * @param trampoline 0 unless the site's only ops has one of its own
+     * @param graphCaller whether the site calls {@link TrampolineCode#GRAPH_CALLER} instead
      * @param callback the only ops' callback, even behind a wrapper
      * @param subops the entry handlers that function graph calls there, if it is the only ops
      * @param direct whether a direct call is among the users
@@ -35,6 +38,7 @@ public final class EnabledFunctions {
             boolean savesRegisters,
             boolean changesIp,
             long trampoline,
+            boolean graphCaller,
             @Nullable Location callback,
             List<Location> subops,
             boolean direct,
@@ -93,6 +97,7 @@ public final class EnabledFunctions {
                 flags.contains("R"),
                 flags.contains("I"),
                 tramp >= 0 && line.startsWith("0x", tramp + 7) ? ListText.hex(line, tramp + 9) : 0,
+                tramp >= 0 && line.startsWith(TrampolineCode.GRAPH_CALLER + "+", tramp + 7),
                 callbackEnd < 0 ? null : ListText.symbol(line.substring(callback + 2, callbackEnd)),
                 subops(line, flagsEnd),
                 flags.contains("D"),

@@ -21,8 +21,8 @@ public final class Instructions {
         JUMP,
         /** A static call that the compiler made a conditional tail call. */
         CONDITIONAL_JUMP,
-        /** A static call with no function: a return, or zeroing of the result. */
-        EMPTY_CALL,
+        /** A static call's whole function in its place: a return, a zero result, WARN's trap or a spin unlock. */
+        INLINED_CALL,
         INT3,
         OTHER
     }
@@ -51,12 +51,18 @@ public final class Instructions {
         start(address, bytes);
         Shape shape = next() ? shape() : Shape.OTHER;
         // These two are followed by padding or by the rest of the instruction that they replace.
-        boolean mayBeShort = shape == Shape.INT3 || shape == Shape.EMPTY_CALL;
+        boolean mayBeShort = shape == Shape.INT3 || shape == Shape.INLINED_CALL;
         if (!mayBeShort && position != bytes.length) {
             return new Patch(Shape.OTHER, 0);
         }
         boolean branches = shape == Shape.CALL || shape == Shape.JUMP || shape == Shape.CONDITIONAL_JUMP;
         return new Patch(shape, branches ? instruction.getNearBranch64() : 0);
+    }
+
+    /** Whether the bytes are exactly an endbr64, or the nop that seals one. */
+    boolean isLandingPad(byte[] bytes) {
+        start(0, bytes);
+        return next() && position == bytes.length && (instruction.getCode() == Code.ENDBR64 || shape() == Shape.NOP);
     }
 
     /** Null if the bytes, which may run past the trampoline's end, do not start with one. */
@@ -114,7 +120,8 @@ public final class Instructions {
             case Code.NOPW, Code.NOPD, Code.NOP_RM16, Code.NOP_RM32 -> Shape.NOP;
             case Code.CALL_REL32_64 -> Shape.CALL;
             case Code.JMP_REL8_64, Code.JMP_REL32_64 -> Shape.JUMP;
-            case Code.RETNQ, Code.XOR_RM32_R32, Code.XOR_RM64_R64 -> Shape.EMPTY_CALL;
+            case Code.RETNQ, Code.XOR_RM32_R32, Code.XOR_RM64_R64, Code.UD1_R64_RM64, Code.MOV_RM8_IMM8 ->
+                Shape.INLINED_CALL;
             case Code.INT3 -> Shape.INT3;
             default -> instruction.isJccNear() ? Shape.CONDITIONAL_JUMP : Shape.OTHER;
         };

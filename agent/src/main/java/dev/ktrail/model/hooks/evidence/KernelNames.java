@@ -33,6 +33,10 @@ public final class KernelNames {
         return instructions;
     }
 
+    public KernelText text() {
+        return text;
+    }
+
     public @Nullable Location resolve(long address) {
         return symbols.resolve(address);
     }
@@ -77,8 +81,7 @@ public final class KernelNames {
         if (code == null) {
             return -1;
         }
-        // An endbr64, or the four-byte nop that seals one.
-        return code[0] == (byte) 0xf3 || code[0] == 0x66 || (code[0] == 0x0f && code[2] == 0x40) ? Site.ENTRY_BYTES : 0;
+        return instructions().isLandingPad(code) ? Site.ENTRY_BYTES : 0;
     }
 
     /** Whether the function is known to start with a call or jump where ftrace puts its own. */

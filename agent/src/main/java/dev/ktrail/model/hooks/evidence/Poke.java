@@ -52,6 +52,10 @@ public record Poke(
         return symbol != null && symbol.startsWith(TRACEPOINT_CALL) ? symbol.substring(TRACEPOINT_CALL.length()) : null;
     }
 
+    Poke as(PokeKind other) {
+        return new Poke(origin, other, address, location, oldBytes, newBytes, before, after, site);
+    }
+
     public Poke from(Origin other) {
         return new Poke(other, kind, address, location, oldBytes, newBytes, before, after, site);
     }

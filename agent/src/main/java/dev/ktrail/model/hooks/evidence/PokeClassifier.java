@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Tells what a poke is from its instructions, where it lands and where it branches. */
 public final class PokeClassifier {
     private static final int BRANCH_BYTES = 5;
+    private static final String STRUCT_OPS_PREFIX = "bpf__";
     private static final Side NO_CODE = new Side(Shape.OTHER, 0, null, null, Route.NONE);
 
     private record Verdict(PokeKind kind, Site.@Nullable Kind site) {}
@@ -50,6 +51,11 @@ public final class PokeClassifier {
                 verdict.site);
     }
 
+    /** The same poke, once a reading has named the callback behind its trampoline's guard. */
+    public Poke reconsider(Poke poke) {
+        return poke.site() == Site.Kind.CALL ? poke.as(siteKind(poke.before(), poke.after())) : poke;
+    }
+
     /** Only ftrace and kprobes report code that appears or goes. */
     private PokeKind bodyKind(TextPoke poke, @Nullable Location location) {
         if (trampolines.around(poke.address()) != null) {
@@ -70,6 +76,10 @@ public final class PokeClassifier {
             return new Verdict(PokeKind.TRAMPOLINE_RETARGET, null);
         }
         boolean branch = poke.newBytes().length == BRANCH_BYTES && isNopOrBranch(before) && isNopOrBranch(after);
+        if (branch && (startsWith(location, TrampolineCode.BPF_PREFIX) || startsWith(location, STRUCT_OPS_PREFIX))) {
+            // Tasks may still be in a trampoline that is retired, so it is made to jump over its programs.
+            return new Verdict(PokeKind.BPF_TRAMPOLINE, null);
+        }
         if (branch && isAtEntry(location) && isProgram(location)) {
             // A program that replaces this function is jumped to, as in a tail call.
             boolean replaces = isProgram(before.location()) || isProgram(after.location());
@@ -91,6 +101,7 @@ public final class PokeClassifier {
         Route route = switch (target == null ? null : target.symbol()) {
             case "ftrace_caller" -> Route.SHARED;
             case "ftrace_regs_caller" -> Route.SHARED_REGS;
+            case TrampolineCode.GRAPH_CALLER -> Route.TRAMPOLINE;
             case null, default -> trampoline == null || trampoline.isBpf() ? Route.DIRECT : Route.TRAMPOLINE;
         };
         return new Side(patch.shape(), patch.target(), target, trampoline, route);
@@ -120,7 +131,9 @@ public final class PokeClassifier {
     }
 
     private static boolean leadsToFtrace(Side side) {
-        return side.trampoline() != null || side.route().isShared();
+        return side.trampoline() != null
+                || side.route() == Route.TRAMPOLINE
+                || side.route().isShared();
     }
 
     private static boolean isAtEntry(@Nullable Location location) {
@@ -138,9 +151,11 @@ public final class PokeClassifier {
         return side.shape() == Shape.NOP || side.shape() == Shape.CALL || side.shape() == Shape.JUMP;
     }
 
-    private static PokeKind siteKind(Side before, Side after) {
+    private PokeKind siteKind(Side before, Side after) {
         TrampolineCode trampoline = (after.shape() == Shape.NOP ? before : after).trampoline();
-        return switch (trampoline == null || before.route().isShared() ? Mechanism.FTRACE : trampoline.mechanism()) {
+        return switch (trampoline == null || before.route().isShared()
+                ? Mechanism.FTRACE
+                : trampolines.bestKnown(trampoline).mechanism()) {
             case KPROBE -> PokeKind.KPROBE_FTRACE;
             case BPF -> PokeKind.BPF_TRAMPOLINE;
             case LIVEPATCH -> PokeKind.LIVEPATCH;
@@ -157,11 +172,16 @@ public final class PokeClassifier {
         }
         boolean toggles = (before.shape() == Shape.NOP && (after.shape() == Shape.JUMP || after.shape() == Shape.NOP))
                 || (before.shape() == Shape.JUMP && after.shape() == Shape.NOP);
-        if (toggles && !startsWith(location, "__SCT__")) {
+        if (toggles && !isStaticCallStub(location)) {
             return PokeKind.JUMP_LABEL;
         }
         // With no name for the place, a call may as well be an ftrace site.
         return location == null && !kernel.hasAddresses() ? PokeKind.UNCLASSIFIED : PokeKind.STATIC_CALL;
+    }
+
+    /** Before XDP's dispatcher was a static call, BPF patched a jump over its function's ftrace site, to the same end. */
+    private static boolean isStaticCallStub(@Nullable Location location) {
+        return startsWith(location, "__SCT__") || startsWith(location, "bpf_dispatcher_");
     }
 
     /** The labels at which ftrace patches its own stubs. */

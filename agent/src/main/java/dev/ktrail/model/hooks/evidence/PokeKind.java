@@ -16,6 +16,7 @@ public enum PokeKind {
     KPROBE_OPTIMISED,
     /** A displaced instruction or a detour was written or released. */
     KPROBE_SLOT,
+    /** A site, to or from a BPF trampoline; or a jump within a retired one. */
     BPF_TRAMPOLINE,
     LIVEPATCH,
     JUMP_LABEL,

@@ -9,6 +9,10 @@ import dev.ktrail.format.fact.HookTables;
 import dev.ktrail.model.hooks.state.Exits;
 import dev.ktrail.model.hooks.state.Sources;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +53,17 @@ public record Reading(
     /** Nor that all kprobes have. */
     public boolean kprobesAreOff() {
         return Boolean.FALSE.equals(inventory.kprobesEnabled());
+    }
+
+    /** Where kprobes are armed; null if unknown. */
+    public @Nullable Set<Long> kprobeSites() {
+        if (tables == null && kprobes == null) {
+            return null;
+        }
+        Stream<Long> sites = tables != null
+                ? tables.kprobes().stream().map(HookTables.Kprobe::site)
+                : Objects.requireNonNull(kprobes).stream().map(KprobeList.Entry::address);
+        return kprobesAreOff() ? Set.of() : sites.collect(Collectors.toSet());
     }
 
     private static @Nullable Blob intact(@Nullable Blob blob) {

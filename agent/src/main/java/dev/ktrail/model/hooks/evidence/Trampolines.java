@@ -81,9 +81,9 @@ public final class Trampolines {
         return address - entry.getKey() < (length == null ? PAGE_BYTES : length) ? entry.getValue() : null;
     }
 
-    /** Each change to a function's programs makes a new trampoline under the old name. */
+    /** Each change to a function's programs makes a new trampoline. This is the newest of a name's family. */
     public @Nullable TrampolineCode bpfNamed(String name) {
-        Long address = newestBpf.get(name);
+        Long address = newestBpf.get(TrampolineCode.family(name));
         return address == null ? null : live.get(address);
     }
 
@@ -109,7 +109,7 @@ public final class Trampolines {
         if (trampoline.isBpf()
                 && (namesake == null
                         || namesake.origin().monoNs() <= trampoline.origin().monoNs())) {
-            newestBpf.put(trampoline.name(), trampoline.address());
+            newestBpf.put(TrampolineCode.family(trampoline.name()), trampoline.address());
         }
         Actor thread = trampoline.registered().thread();
         TrampolineCode earlier = thread == null ? null : lastRegisteredBy(thread.tid());
@@ -234,7 +234,7 @@ public final class Trampolines {
 
     private void free(TrampolineCode trampoline, @Nullable Origin origin) {
         live.remove(trampoline.address());
-        newestBpf.remove(trampoline.name(), trampoline.address());
+        newestBpf.remove(TrampolineCode.family(trampoline.name()), trampoline.address());
         freed.put(new Life(trampoline), trampoline);
         watcher.freed(trampoline, origin);
     }
@@ -268,15 +268,22 @@ public final class Trampolines {
         watcher.retargeted(changed, trampoline.target() == 0 ? null : origin);
     }
 
-    /** The kernel's guard around a callback does not say whose that is, but the ftrace_ops lies in the same module. */
+    /**
+     * The kernel's guard around a callback does not say whose that is, but the ftrace_ops lies in the same module. Before
+     * Linux 5.11 even the kernel's own ops have the guard.
+     */
     private Callback callback(TrampolineCode trampoline, long target) {
         Callback called = Callback.at(kernel.resolve(target));
         if (!"ftrace_ops_assist_func".equals(called.name()) && !"ftrace_pid_func".equals(called.name())) {
             return called;
         }
         TrampolineCode.Stub stub = trampoline.stub();
-        return new Callback(
-                null, Callback.at(stub == null ? null : stub.opsLocation()).owner(), called.name());
+        Callback ops = Callback.at(stub == null ? null : stub.opsLocation());
+        return switch (ops.inModule() ? null : ops.name()) {
+            case "kprobe_ftrace_ops", "kprobe_ipmodify_ops" -> Callback.inKernel(Callback.KPROBE_HANDLER);
+            case "stub_ops" -> Callback.inKernel("ftrace_stub");
+            case null, default -> new Callback(null, ops.owner(), called.name());
+        };
     }
 
     private List<TrampolineCode.Call> programs(long address, byte[] bytes) {

@@ -109,7 +109,7 @@ final class BpfMechanism {
                 ? List.of()
                 : fromLinks(
                         trampoline,
-                        byTrampoline.getOrDefault(trampoline.name(), List.of()),
+                        byTrampoline.getOrDefault(TrampolineCode.family(trampoline.name()), List.of()),
                         byTrampoline.getOrDefault("", List.of()),
                         reading.links());
     }

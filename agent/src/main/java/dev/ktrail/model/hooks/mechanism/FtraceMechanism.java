@@ -65,6 +65,9 @@ final class FtraceMechanism {
         if (trampoline != null) {
             return through(trampoline, attaching);
         }
+        if (side.route() == Route.TRAMPOLINE) {
+            return new Destination(Route.TRAMPOLINE, side.target(), null, graph(side.target()));
+        }
         if (side.route() != Route.DIRECT) {
             return Destination.of(side.route());
         }
@@ -74,6 +77,16 @@ final class FtraceMechanism {
                 : Description.SOME_OPS.with(
                         target != null && target.module() != null ? Callback.at(target) : Callback.UNKNOWN);
         return new Destination(Route.DIRECT, side.target(), null, user);
+    }
+
+    /** @param caller the address of {@link TrampolineCode#GRAPH_CALLER}; 0 if it is hidden */
+    private static Description graph(long caller) {
+        Identity identity = PLAIN.identity()
+                .with(Identity.Kind.TRAMPOLINE, caller == 0 ? null : caller)
+                .with(Identity.Kind.REGISTERS, false);
+        return PLAIN.with(identity)
+                .with(Callback.inKernel(TrampolineCode.GRAPH_CALLER))
+                .through(caller);
     }
 
     private Destination through(TrampolineCode trampoline, @Nullable Origin attaching) {
@@ -91,6 +104,11 @@ final class FtraceMechanism {
                 && (registered.isPlaceholder() || couldJoin(registered, poke))) {
             return through(registered, poke.origin());
         }
+        // Function graph, where it has no trampoline to write, leaves no sign of its registering.
+        long graphCaller = naming.graphCaller();
+        if (graphCaller != 0 && graphCaller != poke.before().target() && !joinerSavesRegisters(poke)) {
+            return null;
+        }
         List<TrampolineCode> candidates = trampolines.all().stream()
                 .filter(known -> known.mechanism() == Mechanism.FTRACE || known.mechanism() == Mechanism.KPROBE)
                 .filter(known -> atWork.test(known.address()) && couldJoin(known, poke))
@@ -104,10 +122,13 @@ final class FtraceMechanism {
         if (present != null && (present.isSame(trampoline) || (present.isBpf() && trampoline.isBpf()))) {
             return false;
         }
-        if (poke.after().route() == Route.SHARED) {
-            return !savesRegisters(trampoline);
-        }
-        return savesRegisters(trampoline) || (present != null && savesRegisters(present));
+        return savesRegisters(trampoline) ? poke.after().route() == Route.SHARED_REGS : !joinerSavesRegisters(poke);
+    }
+
+    /** Whether it must, since the site now has them saved and no user is known to have wanted that. */
+    private static boolean joinerSavesRegisters(Poke poke) {
+        TrampolineCode present = poke.before().trampoline();
+        return poke.after().route() == Route.SHARED_REGS && (present == null || !savesRegisters(present));
     }
 
     private static boolean savesRegisters(TrampolineCode trampoline) {
@@ -289,6 +310,12 @@ final class FtraceMechanism {
             Map<Mechanism, Listing.Riders> riders,
             Listing listing) {
         Listing.Entry entry = listing.at(site, function.savesRegisters() ? Route.SHARED_REGS : Route.SHARED);
+        if (function.count() == 1 && function.graphCaller()) {
+            entry.route = Route.TRAMPOLINE;
+            entry.target = naming.graphCaller();
+            entry.groups.add(graph(entry.target));
+            return;
+        }
         if (function.count() == 1 && !function.direct() && function.trampoline() != 0) {
             listAlone(function, entry, origin, riders);
             return;

@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Kprobes, on ftrace or on a breakpoint. An attachment is a {@code struct kprobe}, once for each program that it runs. */
 final class KprobeMechanism {
-    private static final String FTRACE_HANDLER = "kprobe_ftrace_handler";
     private static final Description OFF_FTRACE =
             Description.of(Mechanism.KPROBE, Identity.of(Mechanism.KPROBE), Callback.UNKNOWN);
     static final Description ON_FTRACE = onFtrace(OFF_FTRACE);
@@ -64,7 +63,7 @@ final class KprobeMechanism {
 
     private static Description onFtrace(Description kprobe) {
         return kprobe.with(kprobe.identity().with(Identity.Kind.REGISTERS, true))
-                .with(kprobe.callback().behind(FTRACE_HANDLER));
+                .with(kprobe.callback().behind(Callback.KPROBE_HANDLER));
     }
 
     /** A one-byte poke arms or disarms the site; a longer one swaps its int3 and a jump. */

@@ -11,6 +11,7 @@ import dev.ktrail.model.hooks.state.Identity;
 import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.model.hooks.state.Program;
 import dev.ktrail.model.hooks.state.Site;
+import dev.ktrail.model.hooks.state.TrampolineCode;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,13 @@ final class Naming {
     @Nullable
     Location resolve(long address) {
         return kernel.resolve(address);
+    }
+
+    /** 0 if this kernel's function graph has a trampoline like any other, or addresses are hidden. */
+    long graphCaller() {
+        return kernel.addressesOf(new Location(TrampolineCode.GRAPH_CALLER, 0, null)).stream()
+                .findFirst()
+                .orElse(0L);
     }
 
     Site site(Site.Kind kind, long address) {

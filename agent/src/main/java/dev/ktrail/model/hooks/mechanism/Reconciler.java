@@ -140,12 +140,24 @@ public final class Reconciler {
             boolean nameless =
                     poke.location() == null && sources.covers(kind, Mechanism.KPROBE) && !kernel.hasAddresses();
             Site site = Site.at(nameless ? Site.Kind.NAMELESS : kind, poke.address(), poke.location(), true);
+            if (poke.enables()) {
+                endOtherCode(site, poke.origin());
+            }
             kprobes.poked(site, poke.origin());
             add(
                     site,
                     kind == Site.Kind.BREAKPOINT
                             ? KprobeMechanism.clue(poke)
                             : ftrace.clue(poke, address -> settledUses.has(address) || waitingUses.has(address)));
+        }
+    }
+
+    /** A module's init code is freed with no poke, hooks and all, and the next module may take its place at once. */
+    private void endOtherCode(Site site, Origin origin) {
+        Site old = isHooked(site.key()) ? siteOf(site.key()) : site;
+        if (!Objects.equals(old.module(), site.module())) {
+            add(old, new Clue.Released(Origin.inferred(origin.at(), false), _ -> true));
+            settleUnread(Objects.requireNonNull(waiting.get(site.key())));
         }
     }
 
@@ -195,11 +207,16 @@ public final class Reconciler {
     private void addWhereUsed(long trampoline, Clue clue) {
         Stream.concat(settledUses.sites(trampoline), waitingUses.sites(trampoline))
                 .distinct()
-                .map(key -> sites.containsKey(key)
-                        ? sites.get(key).site()
-                        : Objects.requireNonNull(waiting.get(key)).site())
+                .map(this::siteOf)
                 .toList()
                 .forEach(site -> add(site, clue));
+    }
+
+    private Site siteOf(Site.Key hooked) {
+        SiteState state = sites.get(hooked);
+        return state != null
+                ? state.site()
+                : Objects.requireNonNull(waiting.get(hooked)).site();
     }
 
     private List<Site> sitesWith(Predicate<Description> test) {
@@ -277,8 +294,7 @@ public final class Reconciler {
     public void step() {
         Queued reading = readings.poll();
         if (reading == null) {
-            Waiting oldest = waiting.firstEntry().getValue();
-            commit(oldest.site.key(), history(oldest.site, oldest.clues, null).changes());
+            settleUnread(waiting.firstEntry().getValue());
             return;
         }
         Map<Site.Key, List<SiteChange>> settled = new LinkedHashMap<>();
@@ -310,6 +326,10 @@ public final class Reconciler {
             }
         }
         settled.forEach(this::commit);
+    }
+
+    private void settleUnread(Waiting poked) {
+        commit(poked.site.key(), history(poked.site, poked.clues, null).changes());
     }
 
     /** Most sites are just as they were, and a function trace has 50,000. */

@@ -209,7 +209,7 @@ final class SiteHistory {
             if (to.trampoline() == null && from == Route.DIRECT && member.what.mechanism() == Mechanism.FTRACE) {
                 redirect(member, member.what.with(user.callback()), origin);
             } else {
-                member.what = member.what.plus(user).through(to.trampoline() == null ? 0 : target);
+                member.what = member.what.plus(user).through(user.trampoline());
             }
         }
         // Each program that comes or goes makes a new trampoline.

@@ -15,6 +15,7 @@ public record Callback(
         @Nullable String owner,
         @Nullable String dispatcher) {
     public static final String KERNEL = "kernel";
+    public static final String KPROBE_HANDLER = "kprobe_ftrace_handler";
     public static final Callback UNKNOWN = new Callback(null, null, null);
 
     public static Callback at(@Nullable Location location) {

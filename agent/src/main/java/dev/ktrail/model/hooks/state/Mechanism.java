@@ -35,7 +35,7 @@ public enum Mechanism {
     /** The mechanism that an ftrace_ops with this callback serves. */
     public static Mechanism ofCallback(@Nullable String callback) {
         return switch (callback) {
-            case "kprobe_ftrace_handler" -> KPROBE;
+            case Callback.KPROBE_HANDLER -> KPROBE;
             case "klp_ftrace_handler" -> LIVEPATCH;
             case null, default -> FTRACE;
         };

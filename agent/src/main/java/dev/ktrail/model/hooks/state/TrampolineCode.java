@@ -26,6 +26,9 @@ public record TrampolineCode(
     public static final String FTRACE_NAME = "ftrace_trampoline";
     public static final String BPF_PREFIX = "bpf_trampoline_";
 
+    /** Before Linux 5.16, function graph has this code of the kernel image in place of a trampoline. */
+    public static final String GRAPH_CALLER = "ftrace_graph_caller";
+
     /**
      * An ftrace trampoline, which is a copy of the kernel's caller stub followed by the address of its ftrace_ops.
      *
@@ -38,6 +41,12 @@ public record TrampolineCode(
 
     public static boolean isName(String name) {
         return name.equals(FTRACE_NAME) || name.startsWith(BPF_PREFIX);
+    }
+
+    /** What the names of one function's BPF trampolines have in common. Older kernels append a serial number. */
+    public static String family(String name) {
+        int serial = name.indexOf('_', BPF_PREFIX.length());
+        return serial < 0 ? name : name.substring(0, serial);
     }
 
     public static TrampolineCode created(
