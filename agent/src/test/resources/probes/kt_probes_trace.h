@@ -6,6 +6,13 @@
 #if !defined(KT_PROBES_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
 #define KT_PROBES_TRACE_H
 #include <linux/tracepoint.h>
+#include <linux/version.h>
+
+/* Before Linux 5.17 there is only the other kind. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 17, 0)
+#define __rel_dynamic_array __dynamic_array
+#define __get_rel_dynamic_array __get_dynamic_array
+#endif
 
 TRACE_EVENT(kt_fields,
 	TP_PROTO(int level),

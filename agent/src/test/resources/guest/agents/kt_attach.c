@@ -28,6 +28,7 @@ static const char USAGE[] =
 	"  raw_tracepoint, tp_btf       TRACEPOINT\n"
 	"  uprobe, uretprobe            kt_first or kt_second, in this binary\n"
 	"  uprobe_multi                 one or both, with a comma\n"
+	"  xdp                          the INDEX of an interface\n"
 	"Prints 'attached program=ID link=ID', and ' offset=N' for each uprobe. Then it waits for SIGTERM, or with\n"
 	"--pin exits. With --ioctl, a perf descriptor alone holds the program, and the link is 0.\n";
 
@@ -220,6 +221,12 @@ static int attach_raw_tracepoint(void)
 	return bpf_raw_tracepoint_open(targets[0], program);
 }
 
+static int attach_xdp(void)
+{
+	load(BPF_PROG_TYPE_XDP, BPF_XDP, 0, 0);
+	return bpf_link_create(program, atoi(targets[0]), BPF_XDP, NULL);
+}
+
 /* Returns the link's descriptor, or 0 if there is no link. */
 static int attach(const char *way)
 {
@@ -249,6 +256,8 @@ static int attach(const char *way)
 		return attach_freplace();
 	if (!strcmp(way, "raw_tracepoint"))
 		return attach_raw_tracepoint();
+	if (!strcmp(way, "xdp"))
+		return attach_xdp();
 	errx(2, "no way called %s\n%s", way, USAGE);
 }
 

@@ -73,11 +73,6 @@ remove_instance() {
   rmdir "$TRACING/instances/$1"
 }
 
-add_graph() {
-  echo "$*" > "$TRACING/set_ftrace_filter"
-  echo function_graph > "$TRACING/current_tracer"
-}
-
 remove_graph() {
   trace_nothing "$TRACING"
 }

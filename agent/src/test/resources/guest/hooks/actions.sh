@@ -54,6 +54,12 @@ trace_functions() {
   echo function > "$1/current_tracer"
 }
 
+# trace_graph FUNCTION...
+trace_graph() {
+  echo "$*" > "$TRACING/set_ftrace_filter"
+  echo function_graph > "$TRACING/current_tracer"
+}
+
 trace_nothing() {
   echo nop > "$1/current_tracer"
 }
@@ -80,15 +86,15 @@ set_value() {
   echo "$2" > "$1"
 }
 
-# Leaves bpftrace running, with its pid in $OUT/NAME.pid.
-start_kfunc() {
-  bpftrace -e "kfunc:$2 { @calls = count(); }" > "$OUT/$1.log" 2>&1 &
+# start_fentry NAME FUNCTION: leaves a program of that name attached, with its loader's pid in $OUT/NAME.pid.
+start_fentry() {
+  "$MODULES/kt_attach" "$1" fentry "$2" > "$OUT/$1.log" 2>&1 &
   echo $! > "$OUT/$1.pid"
   echo "$1 $!" >> "$OUT/actors"
   await is_direct "$2"
 }
 
-stop_kfunc() {
+stop_fentry() {
   local pid
   pid=$(< "$OUT/$1.pid")
   kill -TERM "$pid"

@@ -119,7 +119,8 @@ final class ExportCommand implements Callable<Integer> {
             Terminal.say("the recording has no kernel symbols to go with the export");
         } else if (export.hasKernelSymbols()) {
             Terminal.say(
-                    "perf will name kernel functions only where the same kernel runs; --with-symbols carries the names");
+                    "perf will name kernel functions only where the same kernel runs, and elsewhere may name them wrongly;"
+                            + " --with-symbols carries the names");
         }
         if (export.undefinedSamples() > 0) {
             Terminal.say("left out " + export.undefinedSamples() + " samples whose probe's definition is lost");

@@ -73,7 +73,12 @@ final class KernelModules {
                 return module;
             }
         }
-        return spanning != null && spanning.symbols().size() == 0 ? spanning : null;
+        // Otherwise a guard page or the module's own data follows its code.
+        return spanning != null
+                        && spanning.mayRunInto(address)
+                        && !context.kernelSymbols().packsModuleCode()
+                ? spanning
+                : null;
     }
 
     boolean startsBetween(long after, long upTo) {
@@ -162,7 +167,7 @@ final class KernelModules {
                 boolean announced = loadedNs.containsKey(module.name())
                         && modules.stream().noneMatch(other -> other.name().equals(module.name()));
                 modules.add(found);
-                if (found.liveNs() > context.nowNs() && !announced) {
+                if (listed && found.liveNs() > context.nowNs() && !announced) {
                     expected.add(found);
                 }
             }

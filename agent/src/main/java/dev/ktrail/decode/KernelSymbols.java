@@ -115,6 +115,11 @@ public final class KernelSymbols implements Listener {
         return first < image.size() && address >= image.address(first) && address <= image.address(image.size() - 1);
     }
 
+    /** With execmem's ROX cache, the page after a module's code can be any module's init code. */
+    boolean packsModuleCode() {
+        return !image().named("execmem_cache_clean").isEmpty();
+    }
+
     /** In address order. */
     public Collection<Dynamic> dynamic() {
         return Collections.unmodifiableCollection(dynamic.values());

@@ -104,10 +104,13 @@ public final class LoadedModule {
         return address() != 0 && Long.compareUnsigned(address - address(), size()) < 0;
     }
 
-    /**
-     * Whether its symbols leave no doubt that an address that it {@link #spans} is its own. Where execmem packs code, the
-     * page after its last function's may be any module's init code.
-     */
+    /** Whether an address that it {@link #spans} is in the page after its last symbol's, or it has no symbols to tell by. */
+    boolean mayRunInto(long address) {
+        int below = symbols().floor(address);
+        return below < 0 || samePage(symbols().address(below) + (1 << PAGE_BITS), address);
+    }
+
+    /** Whether its symbols leave no doubt that an address that it {@link #spans} is its own. */
     boolean surelyHolds(long address) {
         Kallsyms table = symbols();
         int below = table.floor(address);

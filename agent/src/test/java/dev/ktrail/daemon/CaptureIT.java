@@ -13,6 +13,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Json;
+import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Running;
 import java.nio.file.Path;
@@ -22,6 +24,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** One recording in each guest, with perf listening beside it, decoded on the host. */
+@Kernels(value = Kernel.V6_1_176, portable = true)
 class CaptureIT {
     /** An instance's tracer has a trampoline of its own, which is freed again. */
     private static final String CHANGES = """

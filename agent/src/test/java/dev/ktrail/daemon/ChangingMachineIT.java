@@ -11,6 +11,7 @@ import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Running;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,10 +19,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.junit.jupiter.api.Tag;
 
 /** CPUs come and go and the clock is set, under a daemon that watches one cgroup and is then killed. */
-@Tag("extended")
+@Kernels(Kernel.V6_12)
 class ChangingMachineIT {
     private static final String CPU1 = "/sys/devices/system/cpu/cpu1/online";
     private static final String COVERED = "CPU 1 is online and covered";
@@ -111,7 +111,7 @@ class ChangingMachineIT {
                 .values());
     }
 
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void aCpuThatComesLateOrReturnsIsCoveredAgainAndOnlyTheCgroupIsRecorded(Guest guest) {
         Outcome outcome = play(guest);
 
@@ -131,7 +131,7 @@ class ChangingMachineIT {
                 .allMatch(gap -> gap.get("cpu").equals(1L));
     }
 
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void timesFollowTheWallClockWhicheverWayItSteps(Guest guest) {
         List<Instant> times = rounds(play(guest), "uprobe").stream()
                 .map(round -> Instant.parse((String) round.getFirst().get("time")))
@@ -142,7 +142,7 @@ class ChangingMachineIT {
         assertThat(Duration.between(times.get(2), times.get(4)).toSeconds()).isBetween(-3L, 600L);
     }
 
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void aKillLeavesNoProbe(Guest guest) {
         assertThat(play(guest).probesBefore()).contains("do_mkdirat");
         assertThat(play(guest).probesAfter()).isEmpty();

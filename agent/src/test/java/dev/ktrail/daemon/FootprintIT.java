@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A daemon must not grow with what passes through it. */
-@Tag("extended")
+@Tag("slow")
 class FootprintIT {
     @TempDir
     Path dir;

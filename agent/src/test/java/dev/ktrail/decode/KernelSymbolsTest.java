@@ -11,6 +11,7 @@ import dev.ktrail.format.Blob;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.KernelSymbolTable;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.fact.ReadTime;
@@ -153,6 +154,17 @@ class KernelSymbolsTest {
                 read(0, 0), true, List.of(new DynamicSymbols.Region(AREA, 65_536, KIND_BPF, "bpf_prog_0"))));
         look(1, AREA + 8).poke(AREA + 0x2000, NOP, NOP);
         assertThat(play()).containsExactly("bpf_prog_0+0x8", "dummy_setup [dummy]");
+    }
+
+    @Test
+    void initCodeIsNotNamedAfterTheModuleThatTookItsPlace() {
+        story.fact(new KernelSymbolTable(KernelStory.text("ffffffff81000000 t execmem_cache_clean\n")));
+        table(0, 0);
+        story.at(1).fact(new ModulesFound(read(50, 60), List.of(module("first", AREA, 1, "Live"))));
+        story.fact(new ModulesFound(read(70, 80), List.of(module("next", AREA + 0x1000, 2, "Live"))));
+        look(10, AREA).poke(AREA + 0x1000, NOP, NOP).moduleLoad("first");
+        look(20, AREA + 0x1000).poke(AREA + 0x2000, NOP, NOP).moduleLoad("next");
+        assertThat(play()).containsExactly("first_setup [first]", "?", "+first", "next_setup [next]", "?", "+next");
     }
 
     @Test

@@ -31,12 +31,25 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SnapshotTest {
     private final FakeKernel kernel;
 
     SnapshotTest(@TempDir Path root) throws IOException {
         kernel = new FakeKernel(root);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"arch_arm_kprobe, true", "arch_arm_kprobe kprobe_cache_get_kallsym, false", "vfs_read, false"})
+    void tellsAKernelThatDoesNotReportKprobesByItsSymbols(String names, boolean silent) throws IOException {
+        kernel.write(
+                "proc/kallsyms", FakeKernel.IMAGE_SYMBOLS + names.replaceAll("(\\w+) ?", "ffffffff81000100 T $1\n"));
+        assertThat(RunningKernel.snapshot(kernel.paths).stream()
+                        .anyMatch(batch ->
+                                batch instanceof Batch.Note note && note.fact().equals(Feature.NO_KPROBE_POKES)))
+                .isEqualTo(silent);
     }
 
     @Test

@@ -7,15 +7,15 @@ import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Result;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
 
 /** The life of the .deb under a real systemd, inside the unit's sandbox. One boot, since each start is slow there. */
-@Tag("extended")
+@Kernels(Kernel.V6_12)
 class ServiceIT {
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void installsRecordsReloadsAndIsRemoved(Kernel kernel) {
         Path deb = Packages.deb();
         try (Guest guest = Guest.fresh(kernel).cpus(1).systemd().boot()) {

@@ -10,6 +10,7 @@ import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Running;
 import dev.ktrail.testing.Scratch;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.Tag;
 
 /** Ktrail and perf record the same changes, and each reads the other's. */
 @Tag("extended")
+@Kernels(Kernel.V6_12)
 class PerfInteropGuestIT {
     private static final String ACTIONS = """
             cd /sys/kernel/tracing
@@ -64,7 +66,7 @@ class PerfInteropGuestIT {
                 .toList();
     }
 
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void readsPerfsPokesWithTheSymbolsAndCodeOfItsDirectory(Guest guest) throws IOException {
         Captures captures = capture(guest);
 
@@ -84,7 +86,7 @@ class PerfInteropGuestIT {
         assertThat(code).contains("<ftrace_trampoline>", "push");
     }
 
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void perfReadsItsOwnPokesAndTheProbesHitsFromAnExport(Guest guest) throws IOException {
         Captures captures = capture(guest);
         Path export = Scratch.directory("interop").resolve("export");

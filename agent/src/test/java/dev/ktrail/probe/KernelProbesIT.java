@@ -1,7 +1,6 @@
 package dev.ktrail.probe;
 
 import static dev.ktrail.probe.Samples.options;
-import static dev.ktrail.testing.Kernel.V6_12;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.probe.ProbeCatalog.Listing;
@@ -12,6 +11,7 @@ import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Programs;
 import dev.ktrail.testing.Result;
@@ -22,10 +22,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Tag;
 
 /** Kernel probes and tracepoints on real kernels. One recorder carries nearly all of them, since a JVM is slow there. */
-@Tag("extended")
+@Kernels(value = Kernel.V5_10, portable = true)
 class KernelProbesIT {
     private static final int SLEEPERS = 40;
 
@@ -60,8 +59,7 @@ class KernelProbesIT {
                         "-DHEADER_HASH=" + Files.readString(header).hashCode());
         guest.sh("insmod " + Guest.quote(module) + "; modprobe dummy numdummies=0");
         guest.insmod("guest/hooks/modules/kt_patch.c");
-        // The first instruction after the ftrace site, which follows an endbr64.
-        String byOffset = "kprobe:vfs_mkdir+9";
+        String byOffset = "kprobe:vfs_mkdir+" + afterFtraceSite(guest);
         String byAddress = "kprobe:0x" + guest.sh("grep -m1 ' cmdline_proc_show$' /proc/kallsyms | cut -c1-16");
         String stderr;
         try (Running recorder = guest.record(
@@ -106,19 +104,25 @@ class KernelProbesIT {
         return new Outcome(recording, Samples.decode(recording), stderr, byOffset, byAddress, copyKernel(guest));
     }
 
+    /** The offset of vfs_mkdir's next instruction. The site follows an endbr64 on kernels built for IBT. */
+    private static int afterFtraceSite(Guest guest) {
+        return guest.run("grep -qw ibt_selftest /proc/kallsyms").status() == 0 ? 9 : 5;
+    }
+
     private static FakeKernel copyKernel(Guest guest) {
         Path root = guest.shared().resolve("kernel-copy");
         guest.sh("mkdir " + Guest.quote(root) + "; cd " + Guest.quote(root) + """
                 ; mkdir tracing; cat /sys/kernel/tracing/available_filter_functions > tracing/available_filter_functions
                 cat /sys/kernel/tracing/events/*/*/format | cat > formats
                 for file in proc/kallsyms sys/kernel/btf/{vmlinux,dummy} sys/kernel/debug/kprobes/blacklist sys/module/{dummy,kt_probes}/initstate; do
+                    [ -e "/$file" ] || continue
                     mkdir -p "${file%/*}"; dd if="/$file" of="$file" obs=1M status=none
                 done
                 """);
         return new FakeKernel(root);
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void recordsBySymbolOffsetAddressModuleAndGlob(Guest guest) {
         Outcome outcome = outcome(guest);
         Samples samples = outcome.samples();
@@ -136,7 +140,7 @@ class KernelProbesIT {
                 .containsExactlyInAnyOrder("kt_glob_one", "kt_glob_two", "kt_glob_one", "kt_glob_two");
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void takesArgumentsFromBtfAndNamesKernelFrames(Guest guest) {
         Samples samples = outcome(guest).samples().by("maker");
         assertThat(samples.of("kprobe:vfs_mkdir")).singleElement().satisfies(hit -> {
@@ -151,19 +155,19 @@ class KernelProbesIT {
         assertThat(samples.values("kretprobe:vfs_mkdir", "retval")).containsExactly(0L);
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void aProbeInAModuleSurvivesItsReloadWithTheModulesBtf(Guest guest) {
         assertThat(outcome(guest).samples().argument("kprobe:dummy:dummy_change_carrier", "new_carrier"))
                 .containsExactly(0L, 1L);
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void warnsOfALivepatchAndOfARenaming(Guest guest) {
         assertThat(outcome(guest).stderr())
                 .contains("version_proc_show is livepatched by kt_patch", "probing kt_scaled.constprop.0");
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void reportsReturnsThatTheKernelMissed(Guest guest) {
         Outcome outcome = outcome(guest);
         int returns = outcome.samples().of("kretprobe:kt_sleep").size();
@@ -175,7 +179,7 @@ class KernelProbesIT {
                 .contains((long) SLEEPERS - returns);
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void decodesEveryShapeOfFieldOfTheHitsThatPassTheFilter(Guest guest) {
         Samples samples = outcome(guest).samples();
         assertThat(samples.values("tracepoint:kt:kt_fields", "fields"))
@@ -207,7 +211,7 @@ class KernelProbesIT {
         assertThat(Json.map(mkdirs.getLast().get("fields"))).containsEntry("ret", -2L);
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void explainsAndListsFromARealKernelsTables(Guest guest) throws IOException {
         Outcome outcome = outcome(guest);
         FakeKernel kernel = outcome.copy();
@@ -236,17 +240,18 @@ class KernelProbesIT {
                                 .count()));
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void aProbeThatTheKernelRefusesLeavesNothingAttached(Guest guest) {
-        Result result = guest.run("ktrail record -o refused -e kprobe:vfs_rmdir -e kprobe:vfs_mkdir+6")
+        String inside = "kprobe:vfs_mkdir+" + (afterFtraceSite(guest) - 2);
+        Result result = guest.run("ktrail record -o refused -e kprobe:vfs_rmdir -e " + inside)
                 .expect(1);
         assertThat(result.stderr())
-                .contains("kprobe:vfs_mkdir+6", "EILSEQ", "inside an instruction")
+                .contains(inside, "EILSEQ", "inside an instruction")
                 .doesNotContain("\tat ");
         assertThat(guest.sh("cat /sys/kernel/debug/kprobes/list")).isEmpty();
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
     void anUnprivilegedUserRecordsTheSyscallsOfTheirOwnCommand(Guest guest) {
         guest.sh("""
                 paranoid=/proc/sys/kernel/perf_event_paranoid
@@ -266,7 +271,7 @@ class KernelProbesIT {
     }
 
     /** On one CPU: emulated CPUs that patch at the same time have crashed the guest. */
-    @GuestTest(V6_12)
+    @GuestTest
     void theFunctionTracerShowsFunctionAndCaller(Kernel kernel) {
         try (Guest guest = Guest.fresh(kernel).cpus(1).boot();
                 Running recorder = guest.record(

@@ -148,10 +148,15 @@ public final class Guest implements AutoCloseable {
             return this;
         }
 
-        /** Kernel arguments, such as {@code lockdown=confidentiality} or {@code maxcpus=1}. */
+        /** Kernel arguments, such as {@code maxcpus=1}. */
         public Options append(String arguments) {
-            settings.put("GUEST_APPEND", arguments);
+            settings.merge("GUEST_APPEND", arguments, (some, more) -> some + " " + more);
             return this;
+        }
+
+        /** {@code none}, {@code integrity} or {@code confidentiality}. */
+        public Options lockdown(String mode) {
+            return mode.equals("none") ? this : append("lockdown=" + mode);
         }
 
         /** With systemd as the first process. */

@@ -2,21 +2,17 @@ package dev.ktrail.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.regex.Pattern;
+
 /** The rig itself: if these fail, so will every other guest test. */
+@Kernels(value = Kernel.V6_12, portable = true)
 class GuestIT {
     @GuestTest
     void runsTheKernelAskedFor(Guest guest) {
-        String expected = switch (guest.kernel()) {
-            case V5_10 -> "Debian 5.10.";
-            case V6_1 -> "Debian 6.1.";
-            case V6_12 -> "Debian 6.12.";
-            case V6_1_176 -> "Debian 6.1.176-";
-            case V7_3 -> "Debian 7.3.";
-        };
-        assertThat(guest.sh("uname -v")).contains(expected);
+        assertThat(guest.sh("uname -r")).matches(Pattern.quote(guest.kernel().name()) + "(\\..*)?");
     }
 
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void reportsStatusOutputAndSignals(Guest guest) {
         assertThat(guest.run("echo out; echo err >&2; (exit 7); echo unreached"))
                 .extracting("status", "stdout", "stderr")
@@ -30,7 +26,7 @@ class GuestIT {
         }
     }
 
-    @GuestTest({Kernel.V6_1, Kernel.V6_12})
+    @GuestTest
     void loadsModulesAndHandsFilesOut(Guest guest) {
         guest.insmod("testing/rig_hello.c", "answer=42");
         guest.sh("cat /sys/module/rig_hello/parameters/answer > answer; rmmod rig_hello; modprobe dummy; rmmod dummy");

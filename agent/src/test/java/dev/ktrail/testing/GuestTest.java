@@ -9,7 +9,7 @@ import org.junit.jupiter.api.TestTemplate;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * A test that runs once for each named kernel. A {@link Guest} parameter is that kernel's shared guest, which boots once
+ * A test that runs once for each of its {@link Kernels}. A {@link Guest} parameter is that kernel's shared guest, which boots once
  * a JVM. A test that boots its own takes a {@link Kernel} instead.
  */
 @Target(ElementType.METHOD)
@@ -17,6 +17,4 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @Tag("guest")
 @TestTemplate
 @ExtendWith(SharedGuests.class)
-public @interface GuestTest {
-    Kernel[] value() default {Kernel.V6_1, Kernel.V6_12, Kernel.V6_1_176};
-}
+public @interface GuestTest {}

@@ -1,8 +1,9 @@
 package dev.ktrail.testing;
 
-import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.Extension;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -18,7 +19,7 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 final class SharedGuests implements TestTemplateInvocationContextProvider {
     private record Lease(Guest guest, Class<?> user) {}
 
-    private static final Map<Kernel, Lease> LEASES = new EnumMap<>(Kernel.class);
+    private static final Map<Kernel, Lease> LEASES = new HashMap<>();
 
     @Override
     public boolean supportsTestTemplate(ExtensionContext context) {
@@ -27,16 +28,27 @@ final class SharedGuests implements TestTemplateInvocationContextProvider {
 
     @Override
     public boolean mayReturnZeroTestTemplateInvocationContexts(ExtensionContext context) {
-        return Stream.of(Kernel.values()).anyMatch(Kernel::selected);
+        return true;
     }
 
     @Override
     public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(ExtensionContext context) {
-        return Stream.of(context.getRequiredTestMethod()
-                        .getAnnotation(GuestTest.class)
-                        .value())
-                .filter(Kernel::selected)
-                .map(Invocation::new);
+        Kernels kernels = Objects.requireNonNullElseGet(
+                context.getRequiredTestMethod().getAnnotation(Kernels.class),
+                () -> context.getRequiredTestClass().getAnnotation(Kernels.class));
+        return names(kernels).distinct().map(Kernel::new).map(Invocation::new);
+    }
+
+    private static Stream<String> names(Kernels kernels) {
+        Stream<String> usual = Stream.of(kernels.value());
+        String chosen = System.getProperty("ktrail.kernels");
+        if (chosen != null) {
+            List<String> names = List.of(chosen.split(",", -1));
+            return kernels.portable() ? names.stream() : usual.filter(names::contains);
+        }
+        return kernels.portable() && Boolean.getBoolean("ktrail.matrix")
+                ? Stream.concat(usual, Kernel.MATRIX.stream())
+                : usual;
     }
 
     private static synchronized Guest lease(Kernel kernel, Class<?> user) {

@@ -3,6 +3,15 @@
 #include <linux/ftrace.h>
 #include <linux/module.h>
 #include <linux/string.h>
+#include <linux/version.h>
+
+/* Before 5.11 a callback took pt_regs, and had the guard unless it said that it needs none. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0)
+#define ftrace_regs pt_regs
+#define GUARD_FLAG(wanted) ((wanted) ? 0 : FTRACE_OPS_FL_RECURSION_SAFE)
+#else
+#define GUARD_FLAG(wanted) ((wanted) ? FTRACE_OPS_FL_RECURSION : 0)
+#endif
 
 static char *function = "vfs_mknod";
 module_param(function, charp, 0444);
@@ -25,8 +34,7 @@ static int __init kt_ops_init(void)
 {
 	int error = ftrace_set_filter(&kt_ops, function, strlen(function), 1);
 
-	if (guarded)
-		kt_ops.flags |= FTRACE_OPS_FL_RECURSION;
+	kt_ops.flags |= GUARD_FLAG(guarded);
 	return error ?: register_ftrace_function(&kt_ops);
 }
 

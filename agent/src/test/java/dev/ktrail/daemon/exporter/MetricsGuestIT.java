@@ -8,6 +8,7 @@ import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Programs;
 import dev.ktrail.testing.Running;
 import dev.ktrail.testing.Scrape;
@@ -15,10 +16,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Tag;
 
 /** Only a kernel that can be hooked gives every metric, so the dashboard and the page are checked here too. */
-@Tag("extended")
+@Kernels(Kernel.V6_12)
 class MetricsGuestIT {
     private static final int PORT = 19977;
     private static final String KPROBES = "ktrail_hooks{mechanism=\"kprobe\"}";
@@ -41,7 +41,7 @@ class MetricsGuestIT {
 
     private Guest guest;
 
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void metricsFollowTheKernelAndAnswerEveryQueryOfTheDashboard(Guest booted) throws IOException {
         guest = booted;
         Path patch = guest.kernel().module("guest/hooks/modules/kt_patch.c");

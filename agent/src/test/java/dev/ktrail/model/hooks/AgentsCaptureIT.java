@@ -1,12 +1,11 @@
 package dev.ktrail.model.hooks;
 
-import static dev.ktrail.testing.Kernel.V6_12;
-import static dev.ktrail.testing.Kernel.V7_3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Programs;
 import dev.ktrail.testing.Scratch;
@@ -20,12 +19,13 @@ import org.junit.jupiter.api.Tag;
  * capture then takes the place of the one that {@link AgentsScenarioTest} replays.
  */
 @Tag("extended")
+@Kernels({Kernel.V7_3, Kernel.V6_12})
 class AgentsCaptureIT {
     /** The recorder on 6.12 gets no /proc/kcore, and so has only the text lists. */
-    @GuestTest({V7_3, V6_12})
+    @GuestTest
     void aCaptureAnswersAsItsRecordingDoes(Kernel kernel) throws IOException {
         TestAgents.loader();
-        String name = kernel == V7_3 ? "agents-tables.tsv" : "agents-lists.tsv";
+        String name = kernel.name().equals(Kernel.V7_3) ? "agents-tables.tsv" : "agents-lists.tsv";
         try (Guest guest = Guest.fresh(kernel).boot()) {
             Path tools = TestAgents.install(guest);
             Files.copy(kernel.module("guest/hooks/modules/kt_patch.c"), tools.resolve("kt_patch.ko"));
@@ -34,7 +34,7 @@ class AgentsCaptureIT {
                             Programs.resource("guest/hooks/agents.sh"),
                             "/scratch/agents",
                             tools,
-                            kernel == V7_3 ? "" : "no-kcore"));
+                            kernel.name().equals(Kernel.V7_3) ? "" : "no-kcore"));
             Scenario scenario = new Scenario(guest.fetch("agents"));
             CaptureWriter writer = new CaptureWriter(scenario);
             Path file = Files.writeString(Scratch.directory("capture").resolve(name), writer.text());

@@ -33,8 +33,8 @@ final class Joiners {
     private Joiners(Kernel kernel, int innerOffset, Random random) {
         this.random = random;
         this.innerOffset = innerOffset;
-        hasFprobes = kernel != Kernel.V6_1;
-        hasTracingMulti = kernel == Kernel.V7_3;
+        hasFprobes = kernel.isAtLeast(Kernel.V6_12);
+        hasTracingMulti = kernel.isAtLeast(Kernel.V7_3);
     }
 
     static List<Joiner> deal(Kernel kernel, int innerOffset, Random random) {
@@ -106,7 +106,11 @@ final class Joiners {
             tracefs("function tracer", places("ftrace", traced), join, "remove_instance " + name());
         }
         List<String> graphed = functions();
-        tracefs("function_graph", places("ftrace", graphed), "add_graph " + String.join(" ", graphed), "remove_graph");
+        tracefs(
+                "function_graph",
+                places("ftrace", graphed),
+                "trace_graph " + String.join(" ", graphed),
+                "remove_graph");
     }
 
     private void modules() {

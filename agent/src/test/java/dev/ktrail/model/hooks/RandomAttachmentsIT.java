@@ -1,8 +1,5 @@
 package dev.ktrail.model.hooks;
 
-import static dev.ktrail.testing.Kernel.V6_1;
-import static dev.ktrail.testing.Kernel.V6_12;
-import static dev.ktrail.testing.Kernel.V7_3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.model.hooks.RandomRun.Stop;
@@ -11,6 +8,7 @@ import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,16 +21,12 @@ import org.junit.jupiter.api.Tag;
  * Agents, BPF programs, users of tracefs and modules join and leave a few sites at random, across restarts of the
  * recorder. {@code -Dktrail.seed=N} plays another run. The evidence stays in agent/target/random-attachments.
  */
+@Tag("extended")
+@Kernels({Kernel.V6_1, Kernel.V6_12, Kernel.V7_3})
 class RandomAttachmentsIT {
     private static final long SEED = Long.getLong("ktrail.seed", 1);
 
-    @Tag("extended")
-    @GuestTest({V6_1, V6_12})
-    void soItIsOnOlderKernels(Kernel kernel) throws IOException {
-        everyAttachmentHasItsOwnMakerAndAge(kernel);
-    }
-
-    @GuestTest(V7_3)
+    @GuestTest
     void everyAttachmentHasItsOwnMakerAndAge(Kernel kernel) throws IOException {
         Path folder = Ktrail.root().resolve("agent/target/random-attachments/" + kernel + "-" + SEED);
         String title = "Linux " + kernel + ", -Dktrail.seed=" + SEED;

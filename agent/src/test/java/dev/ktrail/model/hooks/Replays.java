@@ -9,6 +9,11 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.HookInventory;
+import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.format.perf.TextPoke;
 import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
@@ -18,6 +23,7 @@ import dev.ktrail.output.hooks.HookTable;
 import dev.ktrail.output.hooks.TimelinePrinter;
 import dev.ktrail.output.hooks.TrampolineTable;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -28,7 +34,7 @@ public final class Replays {
     private Replays() {}
 
     /** A source lends its bytes, so they are copied. */
-    static List<Batch> read(Recording recording, TimeRange range) {
+    public static List<Batch> read(Recording recording, TimeRange range) {
         List<Batch> batches = new ArrayList<>();
         Recording.Query query =
                 new Recording.Query(EnumSet.of(RecordStream.CHANGES), range.sinceNs(), range.untilNs(), false, true);
@@ -46,6 +52,63 @@ public final class Replays {
         bytes.put(0, lent.bytes(), 0, bytes.limit());
         return new Batch.Records(
                 lent.stream(), lent.cpu(), lent.firstNs(), lent.lastNs(), lent.count(), lent.checkpoint(), bytes);
+    }
+
+    /** As a kernel such as RHEL 8's would have recorded it: with no OOL symbol, no new code and no kprobe's int3. */
+    public static List<Batch> withoutKprobeRecords(List<Batch> batches) {
+        List<Batch> kept = new ArrayList<>();
+        PerfRecord record = new PerfRecord();
+        for (Batch batch : batches) {
+            if (!(batch instanceof Batch.Records records)) {
+                kept.add(batch);
+                continue;
+            }
+            for (int at = 0; record.moveTo(records.bytes(), at); at += record.size()) {
+                if (!isOfKprobesOrOol(record)) {
+                    ByteBuffer bytes = records.bytes().slice(at, record.size()).order(ByteOrder.LITTLE_ENDIAN);
+                    long timeNs = record.timeNs();
+                    kept.add(new Batch.Records(
+                            records.stream(), records.cpu(), timeNs, timeNs, 1, records.checkpoint(), bytes));
+                }
+            }
+        }
+        return kept;
+    }
+
+    private static boolean isOfKprobesOrOol(PerfRecord record) {
+        if (record.type() != RecordType.TEXT_POKE) {
+            return record.type() == RecordType.KSYMBOL && Ksymbol.of(record).kind() == Ksymbol.KIND_OOL;
+        }
+        TextPoke poke = TextPoke.of(record);
+        return poke.oldBytes().length != poke.newBytes().length
+                || poke.oldBytes()[0] == (byte) 0xcc
+                || poke.newBytes()[0] == (byte) 0xcc;
+    }
+
+    static List<Batch> withoutTables(List<Batch> batches) {
+        return batches.stream()
+                .map(batch -> batch instanceof Batch.Note note && note.fact() instanceof HookInventory read
+                        ? new Batch.Note(note.stream(), note.timeNs(), note.checkpoint(), listsOf(read))
+                        : batch)
+                .toList();
+    }
+
+    private static HookInventory listsOf(HookInventory read) {
+        return new HookInventory(
+                read.read(),
+                read.trigger(),
+                read.revision(),
+                read.repeat(),
+                read.enabledFunctions(),
+                read.kprobes(),
+                read.kprobesEnabled(),
+                read.ftraceEnabled(),
+                read.ftraceFailed(),
+                read.livepatches(),
+                List.of(),
+                null,
+                null,
+                read.otherPrograms());
     }
 
     static HooksAt.Answer at(List<Batch> batches, long wallNs) {

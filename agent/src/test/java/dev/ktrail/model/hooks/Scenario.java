@@ -2,6 +2,7 @@ package dev.ktrail.model.hooks;
 
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Guest;
+import dev.ktrail.testing.Kernel;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Programs;
 import dev.ktrail.testing.Result;
@@ -12,25 +13,65 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 
-/** What a run of scenario.sh left behind. */
+/** What a script of guest/hooks left behind. */
 record Scenario(Path folder) {
 
-    static Scenario play(Guest guest) {
-        return guest.once("hooks", () -> {
-            Path modules = Files.createDirectories(guest.shared().resolve("hook-modules"));
+    private static final Map<String, FutureTask<Scenario>> PLAYED = new ConcurrentHashMap<>();
+
+    /** Plays scenario.sh, once for each kernel and lockdown mode. */
+    static Scenario ofHooks(Kernel kernel, String lockdown) {
+        return once("hooks " + kernel + " " + lockdown, () -> {
+            Path tools = Scratch.directory("tools");
+            Command.of("cp", "-rT", TestAgents.loader(), tools).run().ok();
             String sources = "-I" + Programs.resource("guest/hooks/modules");
-            for (String name : List.of("kt_ops", "kt_patch", "kt_patch_next")) {
-                Files.copy(
-                        guest.kernel().module("guest/hooks/modules/" + name + ".c", sources),
-                        modules.resolve(name + ".ko"));
+            boolean loadable = lockdown.equals("none") && kernel.hasHeaders();
+            for (String name : loadable ? List.of("kt_ops", "kt_patch", "kt_patch_next") : List.<String>of()) {
+                Files.copy(kernel.module("guest/hooks/modules/" + name + ".c", sources), tools.resolve(name + ".ko"));
             }
-            String script =
-                    "bash " + Guest.quote(Programs.resource("guest/hooks/scenario.sh"), "/scratch/hooks", modules);
-            guest.sh(script);
-            return new Scenario(guest.fetch("hooks"));
+            return play(Guest.fresh(kernel).lockdown(lockdown), "scenario.sh", tools);
         });
+    }
+
+    /** Plays sweep.sh, as under Secure Boot. Two emulated CPUs may not survive its storms. */
+    static Scenario ofSweep(Kernel kernel) {
+        return once(
+                "sweep " + kernel,
+                () -> play(Guest.fresh(kernel).cpus(1).lockdown("integrity"), "sweep.sh", TestAgents.loader()));
+    }
+
+    private static Scenario play(Guest.Options options, String script, Path tools) {
+        try (Guest guest = options.boot()) {
+            guest.sh("bash " + Guest.quote(Programs.resource("guest/hooks/" + script), "/scratch/out", tools));
+            return new Scenario(guest.fetch("out"));
+        }
+    }
+
+    private static Scenario once(String name, Callable<Scenario> play) {
+        FutureTask<Scenario> task = PLAYED.computeIfAbsent(name, _ -> new FutureTask<>(play));
+        task.run();
+        if (task.state() == Future.State.FAILED) {
+            throw new AssertionError("the scenario " + name + " failed", task.exceptionNow());
+        }
+        return task.resultNow();
+    }
+
+    /** What lockdown has logged that it refused the recorder's threads. */
+    List<String> refusals() throws IOException {
+        return file("dmesg")
+                .lines()
+                .filter(line -> line.matches(".*Lockdown: (ktrail|java).*"))
+                .toList();
+    }
+
+    /** Whether it loaded the test modules. */
+    boolean hadModules() throws IOException {
+        return file("actors").contains("insmod-ops ");
     }
 
     Path recording() {

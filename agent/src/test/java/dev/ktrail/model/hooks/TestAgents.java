@@ -44,7 +44,7 @@ public final class TestAgents {
     }
 
     /** Makes the agents' tree if need be. Call it before the boot of a guest that runs {@code agent}. */
-    static synchronized Path loader() {
+    public static synchronized Path loader() {
         if (loader == null) {
             Path sources = Programs.resource("guest/agents");
             Path built = Scratch.directory("loader");

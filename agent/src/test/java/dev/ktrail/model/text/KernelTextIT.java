@@ -1,19 +1,22 @@
 package dev.ktrail.model.text;
 
-import static dev.ktrail.testing.Kernel.V6_1;
-import static dev.ktrail.testing.Kernel.V6_12;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.ktrail.decode.CutRecording;
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.journal.Journal;
+import dev.ktrail.model.hooks.Replays;
 import dev.ktrail.model.text.TextMismatch.Cause;
 import dev.ktrail.output.text.MismatchOutput;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,10 +31,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Text rebuilt from a real kernel's pokes, against that kernel's memory. {@code -Dktrail.seed} varies the actions. */
+@Kernels(value = Kernel.V6_12, portable = true)
 class KernelTextIT {
     private static final Pattern OBJDUMP_LINE = Pattern.compile("(?m)^(\\w{16}):\\t([0-9a-f ]+)\\t(.*)$");
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest
     void pokesAloneRebuildTheText(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         Played unscanned = playUntil(scenario, scenario.patched, false);
@@ -47,7 +51,7 @@ class KernelTextIT {
         assertThat(scanned.context().gaps().all()).isEmpty();
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest
     void hotplugLeavesNoUnexplainedByte(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         Played played = playUntil(scenario, scenario.settled, true);
@@ -59,7 +63,7 @@ class KernelTextIT {
         assertThat(played.text().unexplainedBytes()).hasValue(0);
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest
     void findsOnePaddingByteChangedBehindTheKernelsBack(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         assertThat(Played.of(Journal.open(scenario.recording), _ -> true).mismatches())
@@ -68,7 +72,25 @@ class KernelTextIT {
                 .containsExactly(tuple(scenario.padding, "f4"));
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
+    void withoutTheRecordsOfKprobesItSaysSoAndRaisesNoAlarm(Kernel kernel) throws Exception {
+        List<Batch> whole = Replays.read(Journal.open(TextScenario.on(kernel).recording), TimeRange.ALL);
+        List<Feature> findings = new ArrayList<>();
+        assertThat(Played.withHooks(whole, findings::add).text().unexplainedBytes())
+                .hasValue(1);
+        assertThat(findings).isEmpty();
+
+        Played partial = Played.withHooks(Replays.withoutKprobeRecords(whole), findings::add);
+        assertThat(partial.mismatches())
+                .extracting(TextMismatch::cause)
+                .contains(Cause.UNREPORTED)
+                .doesNotContain(Cause.UNEXPLAINED);
+        assertThat(partial.text().unexplainedBytes()).isEmpty();
+        assertThat(findings).containsExactly(Feature.NO_KPROBE_POKES);
+    }
+
+    @GuestTest
+    @Kernels(Kernel.V6_12)
     void verifyReportsThatByteAndNoOther(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         assertThat(scenario.sequel().verify().expect(3).json("text_mismatch"))
@@ -77,7 +99,8 @@ class KernelTextIT {
                 .containsExactly(tuple("0x" + Long.toHexString(scenario.padding), "f4"));
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
+    @Kernels(Kernel.V6_12)
     void aRestartFindsWhatChangedMeanwhileAndKeepsTheAlarm(Kernel kernel) throws Exception {
         Played played = Played.of(Journal.open(TextScenario.on(kernel).sequel().restarted()), _ -> true);
         assertThat(played.mismatches())
@@ -88,7 +111,7 @@ class KernelTextIT {
         assertThat(played.text().unexplainedBytes()).hasValue(1);
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest
     void namesThePokesOfAModuleThatIsStillLoading(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         List<Map<String, Object>> pokes = Ktrail.run("decode", scenario.recording, "--format", "json")
@@ -102,7 +125,7 @@ class KernelTextIT {
         assertThat(pokes).filteredOn("comm", "modprobe").extracting("symbol").contains("dummy_xmit");
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest
     void disassemblesAsObjdumpDoes(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         List<Map<String, Object>> function = disasm(scenario, "vfs_rename");
@@ -119,7 +142,7 @@ class KernelTextIT {
         assertAsObjdump(trampoline.subList(0, trampoline.size() - 5), scenario.trampoline, scenario.trampolineAddress);
     }
 
-    @GuestTest({V6_1, V6_12})
+    @GuestTest
     void disasmShowsAHookOnlyWhileItIsThere(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         assertThat(Ktrail.run("disasm", scenario.recording, "vfs_readv", "--at", scenario.traced)
@@ -135,7 +158,8 @@ class KernelTextIT {
                 .noneMatch(line -> line.startsWith("*"));
     }
 
-    @GuestTest(V6_12)
+    @GuestTest
+    @Kernels(Kernel.V6_12)
     void recordsPokesWithoutKcoreAddressesOrTracefs(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         assertThat(scenario.sequel().blindRun().stderr())

@@ -3,13 +3,17 @@ package dev.ktrail.model.text;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Decoder;
 import dev.ktrail.decode.KernelStory;
+import dev.ktrail.decode.Runs;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.ByteRuns;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.TextScan;
+import dev.ktrail.model.hooks.HookObserver;
+import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.output.text.MismatchOutput;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -30,6 +34,21 @@ record Played(Context context, KernelText text, List<TextMismatch> mismatches) {
                 sink.accept(batch);
             }
         }));
+    }
+
+    /** With the hook model, which reads the kernel's lists. */
+    static Played withHooks(List<Batch> batches, Consumer<Feature> findings) {
+        KernelModel model = new KernelModel(new Context());
+        List<TextMismatch> mismatches = new ArrayList<>();
+        model.text().onFinding(findings);
+        model.observe(new HookObserver() {
+            @Override
+            public void mismatches(List<TextMismatch> found) {
+                mismatches.addAll(found);
+            }
+        });
+        Runs.decode(model.context(), model, batches);
+        return new Played(model.context(), model.text(), mismatches);
     }
 
     static void read(Recording recording, BatchSink sink) {

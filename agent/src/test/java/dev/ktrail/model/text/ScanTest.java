@@ -17,6 +17,7 @@ import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.EarlierText;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.model.hooks.EarlierRun;
@@ -28,6 +29,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -117,11 +120,50 @@ class ScanTest {
         assertThat(causes()).containsExactly(Cause.DURING_GAP, Cause.UNEXPLAINED);
     }
 
-    @Test
-    void aKernelThatReportsNoPokesIsOneLongGap() {
-        story.fact(new Feature("text_poke", false, "too old"));
+    @ParameterizedTest
+    @CsvSource({"text_poke, false", "text_poke,", "kprobe_pokes, false"})
+    void nothingIsUnexplainedUnlessTheKernelIsKnownToReportItsPatches(String feature, Boolean available) {
+        story.fact(new Feature(feature, available, "too old"));
         change(VFS_READ, CALL).scan(7000);
-        assertThat(causes()).containsExactly(Cause.DURING_GAP);
+        assertThat(causes()).containsExactly(Cause.UNREPORTED);
+        assertThat(Played.of(story).text().unexplainedBytes()).isEmpty();
+        assertThat(Played.of(story).text().doubt()).isPresent();
+    }
+
+    @Test
+    void theFirstPokeTurnsWhatWasUnreportedIntoAnAlarm() {
+        story.fact(new Feature("text_poke", null, "silent"));
+        change(PADDING, "cc").scan(7000).poke(20_000, VFS_READ, NOP, CALL);
+        assertThat(Played.of(story).told()).containsExactly(TAMPERED + "unreported", TAMPERED + "unexplained");
+        assertThat(Played.of(story).text().unexplainedBytes()).hasValue(1);
+    }
+
+    @Test
+    void aListedKprobeThatCameWithNoPokeShowsThatTheKernelReportsNone() {
+        listKprobes(1000).change(VFS_READ + 5, "cc").scan(7000).listKprobes(7300, VFS_READ + 5);
+        change(PADDING, "cc").scan(70_000);
+        List<Feature> findings = new ArrayList<>();
+        assertThat(Played.withHooks(story.batches(), findings::add).told())
+                .containsExactly("vfs_read+0x5  55 -> cc  unreported", TAMPERED + "unreported");
+        assertThat(findings).containsExactly(Feature.NO_KPROBE_POKES);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"55", "e9", "c3"})
+    void tamperingWithAListedKprobeIsStillAnAlarm(String bytes) {
+        listKprobes(1000).poke(3000, VFS_READ + 5, "55", "cc");
+        listKprobes(3300, VFS_READ + 5).change(VFS_READ + 5, bytes).scan(7000);
+        change(VFS_READ + 5, "cc").scan(70_000);
+        assertThat(Played.withHooks(story.batches(), _ -> {}).mismatches())
+                .extracting(TextMismatch::cause)
+                .containsExactly(Cause.UNEXPLAINED, Cause.UNEXPLAINED);
+    }
+
+    @Test
+    void anInt3ThatNoListHasIsStillAnAlarm() {
+        listKprobes(1000).change(VFS_READ + 5, "cc").scan(7000).listKprobes(7300);
+        assertThat(Played.withHooks(story.batches(), _ -> {}).told())
+                .containsExactly("vfs_read+0x5  55 -> cc  unexplained");
     }
 
     @Test
@@ -241,6 +283,28 @@ class ScanTest {
 
     private ScanTest change(long address, String bytes) {
         KernelStory.write(live, address, bytes);
+        return this;
+    }
+
+    private ScanTest listKprobes(long millis, long... addresses) {
+        String list = LongStream.of(addresses)
+                .mapToObj(address -> "%x  k  vfs_read+0x%x    \n".formatted(address, address - VFS_READ))
+                .collect(Collectors.joining());
+        story.fact(new HookInventory(
+                story.at(millis).since(millis),
+                HookInventory.Trigger.RECORDS,
+                (int) millis,
+                false,
+                KernelStory.text(""),
+                KernelStory.text(list),
+                true,
+                true,
+                false,
+                List.of(),
+                List.of(),
+                null,
+                null,
+                null));
         return this;
     }
 

@@ -111,7 +111,7 @@ final class TextScenario {
         padding = findPadding();
         sh("insmod $SCRIBBLE address=0x%x value=0xf4".formatted(padding));
         recorder.awaitStdout("unexplained");
-        recording = guest.kernel() == Kernel.V6_12 ? playSequel(recorder) : stopAndFetch(recorder);
+        recording = guest.kernel().name().equals(Kernel.V6_12) ? playSequel(recorder) : stopAndFetch(recorder);
     }
 
     Sequel sequel() {

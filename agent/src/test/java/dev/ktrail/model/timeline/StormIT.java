@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
 import dev.ktrail.testing.Kernel;
+import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Result;
 import dev.ktrail.testing.Running;
@@ -14,8 +15,9 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** The unfiltered function tracer. Two emulated CPUs do not survive such storms reliably, so this boots one. */
+@Kernels(Kernel.V6_12)
 class StormIT {
-    @GuestTest(Kernel.V6_12)
+    @GuestTest
     void theUnfilteredFunctionTracerIsOneLineAndLosesNothing(Kernel kernel) throws IOException {
         try (Guest guest = Guest.fresh(kernel).cpus(1).boot()) {
             Running recorder = guest.record("-o", "rec");
