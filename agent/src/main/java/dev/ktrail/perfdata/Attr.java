@@ -5,7 +5,7 @@ import dev.ktrail.format.perf.SampleLayout;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 
-/** A {@code perf_event_attr} of any size, as its first 128 bytes. Later ones change no layout that is read here. */
+/** A {@code perf_event_attr} of any size, as its first 128 bytes. What later ones add to a sample states its own size. */
 final class Attr {
     /** Also the most that perf 6.1 accepts. */
     static final int BYTES = 128;
@@ -49,11 +49,20 @@ final class Attr {
     private static final int SAMPLE_REGS_USER = 80;
     private static final int CLOCKID = 92;
     private static final int SAMPLE_REGS_INTR = 96;
+    private static final int SIMD_REGS_ENABLED = 144;
+
+    /** AX to R15. */
+    private static final long GENERAL_REGISTERS = (1L << 24) - 1;
 
     private final ByteBuffer bytes = Layout.buffer(BYTES);
 
     Attr(ByteBuffer from) {
         bytes.put(0, from, from.position(), Math.min(BYTES, from.remaining()));
+        // An attr without this switch would have perf take the mask's higher bits for XMM registers.
+        if (from.remaining() >= SIMD_REGS_ENABLED + Short.BYTES
+                && from.getShort(from.position() + SIMD_REGS_ENABLED) != 0) {
+            bytes.putLong(SAMPLE_REGS_INTR, registers() & GENERAL_REGISTERS);
+        }
     }
 
     /** An event that counts each hit, on the monotonic clock, with a trailer on every record. */

@@ -33,9 +33,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Layouts that the perf at hand cannot be made to write: newer ones, and those that need hardware. */
+/** Layouts that no perf in a guest can be made to write: newer ones, and those that need hardware. */
 class RecordLayoutsTest {
     /** In the fields that are to be skipped. Taken for a length, it runs off the record. */
     private static final long JUNK = 0x0123456789abcdefL;
@@ -54,12 +55,15 @@ class RecordLayoutsTest {
             long type = random.nextLong(1 << 25) | IP | TID | TIME;
             int readFormat = random.nextInt(32);
             long branches = random.nextLong(1 << 20);
-            ByteBuffer attr = PerfFile.attr(new int[] {104, 128, 136, 144, 512}[round % 5], type, SAMPLE_ID_ALL);
+            ByteBuffer attr = PerfFile.attr(new int[] {104, 128, 144, 176, 512}[round % 5], type, SAMPLE_ID_ALL);
             attr.putLong(32, readFormat)
                     .putLong(72, branches)
                     .putLong(80, 0b111)
                     .putLong(96, 0b10001);
-            PerfFile file = new PerfFile().event(attr).add(sample(type, readFormat, branches, random.nextBoolean()));
+            boolean simd = attr.limit() >= 176 && random.nextBoolean();
+            PerfFile file = new PerfFile()
+                    .event(simd ? withSimd(attr) : attr)
+                    .add(sample(type, readFormat, branches, random.nextBoolean(), simd));
 
             List<String> seen = describe(save(round % 2 == 0 ? file.asFile() : file.asPipe()));
 
@@ -72,8 +76,20 @@ class RecordLayoutsTest {
         }
     }
 
+    private static ByteBuffer withSimd(ByteBuffer attr) {
+        return attr.putShort(144, (short) 1);
+    }
+
+    /** The ABI, the general registers and, with {@code simd}, three vectors of eight words and two predicates. */
+    private static long[] registers(boolean simd, long... general) {
+        long[] block = simd ? new long[] {3, 8, 2, 1} : new long[0];
+        return Stream.of(new long[] {simd ? 6 : 2}, general, block, junk(simd ? 26 : 0))
+                .flatMapToLong(Arrays::stream)
+                .toArray();
+    }
+
     /** In the order of the comment on PERF_RECORD_SAMPLE. */
-    private static RecordBytes sample(long type, int readFormat, long branches, boolean userPart) {
+    private static RecordBytes sample(long type, int readFormat, long branches, boolean userPart, boolean simd) {
         RecordBytes sample = new RecordBytes(9, 2);
         BiConsumer<Integer, long[]> field = (bit, words) -> sample.u64(has(type, bit) ? words : new long[0]);
         field.accept(16, new long[] {100});
@@ -89,12 +105,12 @@ class RecordLayoutsTest {
         field.accept(5, userPart ? new long[] {3, -512, 11, 12} : new long[] {4, 11, 12, -640, JUNK});
         field.accept(10, new long[] {4 | (99L << 32)});
         field.accept(11, counted(2, (has(branches, 17) ? 1 : 0) + 2 * (has(branches, 19) ? 4 : 3)));
-        field.accept(12, userPart ? counted(2, 3) : new long[] {0});
+        field.accept(12, userPart ? registers(simd, junk(3)) : new long[] {0});
         field.accept(13, userPart ? counted(16, 3) : new long[] {0});
         sample.u64(junk(has(type, 14) || has(type, 24) ? 1 : 0));
         field.accept(15, junk(1));
         field.accept(17, junk(1));
-        field.accept(18, new long[] {2, 21, 22});
+        field.accept(18, registers(simd, 21, 22));
         return sample.u64(junk(Long.bitCount(type & (0b11111 << 19))));
     }
 
@@ -123,6 +139,60 @@ class RecordLayoutsTest {
         seen.addAll(Decoded.replay(
                 PerfData.open(file, null, seen::add), context, new SampleListener(context, TimeRange.ALL, hits)));
         return seen;
+    }
+
+    /** The bits are those of the sample type, read format, branch type, and the ABIs of both sets of registers. */
+    @ParameterizedTest
+    @CsvSource({
+        "0, 0, 0, 0, 0, [11] raw 99 register 22",
+        "0x2000000, 0, 0, 0, 0, [11] raw 99 register null",
+        "0, 0x20, 0, 0, 0, [] raw 0 register null",
+        "0, 0, 0x100000, 0, 0, [11] raw 99 register null",
+        "0, 0, 0, 8, 0, [11] raw 99 register null",
+        "0, 0, 0, 0, 8, [11] raw 99 register null"
+    })
+    void leavesOutWhatMayLieBehindAnUnknownField(
+            long type, long read, long branch, long userAbi, long abi, String expected) throws IOException {
+        long known = PLAIN | 1 << 4 | 1 << 5 | 1 << 10 | 1 << 11 | 1 << 12 | 1 << 18;
+        ByteBuffer attr = PerfFile.attr(176, known | type, SAMPLE_ID_ALL);
+        attr.putLong(32, read).putLong(72, branch).putLong(80, 1).putLong(96, 0b10000);
+        RecordBytes sample = PerfFile.sample(1, 5, 10, 0).u64(JUNK).u64(junk(Long.bitCount(read)));
+        sample.u64(1, 11, 4 | (99L << 32), 0).u64(junk(Long.bitCount(branch)));
+        sample.u64(2 | userAbi, JUNK).u64(junk(Long.bitCount(userAbi | type)));
+        sample.u64(2 | abi).u64(junk(Long.bitCount(abi))).u64(22);
+
+        assertThat(describe(save(new PerfFile().event(attr).add(sample).asFile())))
+                .containsExactly("ip 1 pid 5/5 at 10 cpu 0 stack " + expected);
+    }
+
+    @Test
+    void refusesASimdBlockWhoseSizeOverflows() throws IOException {
+        ByteBuffer attr = PerfFile.attr(176, PLAIN | 1 << 12 | 1 << 18, SAMPLE_ID_ALL);
+        PerfFile file = new PerfFile()
+                .event(withSimd(attr).putLong(96, 0b10000))
+                .add(PerfFile.sample(1, 5, 10, 0).u64(6, 1L << 32, 1L << 32, 0, 0, 2, JUNK));
+
+        assertThat(describe(save(file.asFile()))).containsExactly("a record is malformed");
+    }
+
+    /** An export repeats these bytes under an attr that is too short to speak of SIMD. */
+    @Test
+    void keepsNoTraceOfSimdRegisters() throws IOException {
+        ByteBuffer attr = PerfFile.attr(176, PLAIN | 1 << 18, SAMPLE_ID_ALL).putLong(96, 1 | 1L << 32);
+        PerfFile file = new PerfFile()
+                .event(withSimd(attr))
+                .add(PerfFile.sample(1, 5, 10, 0).u64(registers(true, 21, JUNK)));
+        Context context = new Context();
+        List<Object> seen = new ArrayList<>();
+        SampleListener.Hits hits = (sample, _) -> seen.addAll(
+                List.of(sample.record().size(), sample.record().u64(40), sample.register(0), sample.hasRegister(32)));
+
+        Decoded.replay(
+                PerfData.open(save(file.asFile()), null, _ -> {}),
+                context,
+                new SampleListener(context, TimeRange.ALL, hits));
+
+        assertThat(seen).containsExactly(56, 2L, 21L, false);
     }
 
     @Test
