@@ -197,7 +197,7 @@ final class Importer {
             throw new KtrailException("cannot read " + file + ": its text pokes are " + architecture
                     + " code, and ktrail knows only x86_64; use perf script --show-text-poke-events");
         }
-        RunStarted run = metadata.run(earliestNs);
+        RunStarted run = metadata.run(earliestNs, maps.buildId);
         List<Fact> facts = new ArrayList<>();
         facts.add(KernelContext.feature("text_poke", pokes, "text pokes, so no change shows; use perf record --kcore"));
         facts.add(KernelContext.feature("tracefs", false, "list of hooked functions, so older hooks may not show"));

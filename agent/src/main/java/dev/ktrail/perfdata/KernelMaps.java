@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Where the kernel, its modules and its dynamic code were at the start, as the records that perf made up say. */
 final class KernelMaps {
@@ -24,11 +25,16 @@ final class KernelMaps {
 
     long landmarkAddress;
 
+    /** The image's. By default, perf 7.3 lists no build ids in the header, and has them in the mappings alone. */
+    @Nullable
+    String buildId;
+
     void mapped(Mmap mapping) {
         Matcher module = MODULE.matcher(mapping.path());
         if (mapping.path().startsWith(Layout.KERNEL_MAP)) {
             landmark = mapping.path().substring(Layout.KERNEL_MAP.length());
             landmarkAddress = mapping.fileOffset();
+            buildId = mapping.buildId();
         } else if (module.matches() && mapping.address() < 0 && modules.size() < SymbolListing.MAX_MODULES) {
             String name = module.group(1) != null ? module.group(1) : module.group(2);
             modules.put(name.replace('-', '_'), new Placement(mapping.address(), mapping.length(), ""));

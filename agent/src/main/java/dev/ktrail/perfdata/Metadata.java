@@ -145,8 +145,9 @@ final class Metadata {
 
     /** The run that the file is. Perf reads the clocks, if it does, before it opens any event.
      *
-     * @param firstRecordNs {@code Long.MAX_VALUE} if there is none */
-    RunStarted run(long firstRecordNs) {
+     * @param firstRecordNs {@code Long.MAX_VALUE} if there is none
+     * @param mappedBuildId what the kernel's mapping says, for a header that does not */
+    RunStarted run(long firstRecordNs, @Nullable String mappedBuildId) {
         long startNs = firstRecordNs == Long.MAX_VALUE ? 0 : firstRecordNs - 1;
         Long wallNs = null;
         if (clock != null) {
@@ -159,7 +160,7 @@ final class Metadata {
                 texts.get(Layout.FEATURE_HOSTNAME),
                 original == null ? null : original.bootId(),
                 texts.get(Layout.FEATURE_RELEASE),
-                kernelBuildId,
+                kernelBuildId != null ? kernelBuildId : mappedBuildId,
                 original != null ? original.recorder() : version == null ? "perf" : "perf " + version,
                 null,
                 cpus,
