@@ -24,6 +24,9 @@ final class Importer {
     /** How much may wait for the run's start when a file has no rounds, or huge ones. */
     private static final long MAX_BYTES_BEFORE_START = 32 << 20;
 
+    /** How long a thread that sleeps in the kernel may hold up live output, for the sake of its user frames. */
+    private static final long LIVE_PATIENCE_NS = 1_000_000_000;
+
     /** The name of perf's workload until perf is ready and lets it run. */
     private static final String WORKLOAD = "perf-exec";
 
@@ -36,6 +39,7 @@ final class Importer {
     private final Definitions definitions;
     private final Losses losses;
     private final Identities identities;
+    private final DeferredChains deferred;
     private final KernelMaps maps = new KernelMaps();
     private long earliestNs = Long.MAX_VALUE;
     private long latestNs;
@@ -46,8 +50,8 @@ final class Importer {
     private long malformed;
 
     /** @param context null if the kernel's symbols and code are not wanted */
-    Importer(String file, Metadata metadata, Problems problems, @Nullable KernelContext context, Batcher batcher) {
-        this.file = file;
+    Importer(Input input, Metadata metadata, Problems problems, @Nullable KernelContext context, Batcher batcher) {
+        this.file = input.name();
         this.metadata = metadata;
         this.problems = problems;
         this.context = context;
@@ -56,6 +60,7 @@ final class Importer {
         this.definitions = new Definitions(metadata, batcher);
         this.losses = new Losses(batcher);
         this.identities = new Identities(batcher);
+        this.deferred = new DeferredChains(batcher, input.seekable() == null ? LIVE_PATIENCE_NS : Long.MAX_VALUE);
     }
 
     long latestNs() {
@@ -64,6 +69,7 @@ final class Importer {
 
     /** Takes a record of the kernel's. Returns its time, or 0 if it has none or is of no use. */
     long record(ByteBuffer record, String from) {
+        deferred.passed(record.limit());
         try {
             if (!transcode(record)) {
                 return 0;
@@ -90,9 +96,14 @@ final class Importer {
         switch (Layout.type(record)) {
             case RecordType.SAMPLE -> {
                 EventTable.Descriptor from = metadata.events.ofSample(record);
-                transcoder.sample(record, from);
+                long cookie = transcoder.sample(record, from);
                 readyNs = Math.min(readyNs, transcoder.stamp().timeNs);
-                emit(definitions.streamOf(from.event()));
+                emit(definitions.streamOf(from.event()), cookie);
+            }
+            case Layout.RECORD_CALLCHAIN_DEFERRED -> {
+                int bodyBytes = sideBand(record).bodyEnd() - PerfRecord.HEADER_BYTES;
+                deferred.chain(
+                        Layout.take(record.position(PerfRecord.HEADER_BYTES), bodyBytes), transcoder.stamp().timeNs);
             }
             case RecordType.KSYMBOL, RecordType.BPF_EVENT, RecordType.TEXT_POKE -> change(sideBand(record));
             case RecordType.MMAP, RecordType.MMAP2 -> mapping(sideBand(record));
@@ -119,7 +130,7 @@ final class Importer {
         if (record.type() == RecordType.KSYMBOL && transcoder.stamp().synthesised() && !batcher.started()) {
             maps.listed(Ksymbol.of(record));
         } else {
-            emit(RecordStream.CHANGES);
+            emit(RecordStream.CHANGES, 0);
         }
     }
 
@@ -142,14 +153,19 @@ final class Importer {
             }
         }
         identities.task(record, transcoder.stamp());
-        emit(RecordStream.TASKS);
+        emit(RecordStream.TASKS, 0);
     }
 
-    private void emit(RecordStream stream) {
+    /** @param cookie of a sample's deferred frames; 0 if the record is complete */
+    private void emit(RecordStream stream, long cookie) {
         if (stream == RecordStream.CHANGES && !transcoder.stamp().synthesised()) {
             identities.change(transcoder.stamp());
         }
-        batcher.add(stream, transcoder.stamp(), transcoder.bytes());
+        if (cookie == 0) {
+            batcher.add(stream, transcoder.stamp(), transcoder.bytes());
+        } else {
+            deferred.sample(cookie, stream, transcoder.stamp(), transcoder.bytes());
+        }
     }
 
     /** No record that is still to come is older than this. */
@@ -160,12 +176,13 @@ final class Importer {
         start();
         identities.settleThrough(timeNs);
         reportMalformed();
-        batcher.mark(timeNs);
+        batcher.mark(deferred.settle(timeNs));
     }
 
     /** @param cut whether records are missing at the end */
     void finish(boolean cut) {
         start();
+        deferred.finish();
         latestNs = Math.max(latestNs, batcher.markNs());
         identities.settleThrough(Long.MAX_VALUE);
         reportMalformed();

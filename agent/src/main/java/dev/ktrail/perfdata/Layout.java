@@ -45,6 +45,8 @@ final class Layout {
     static final int FEATURE_EVENT_NAMES = 12;
     static final int FEATURE_CLOCK = 29;
 
+    static final int RECORD_CALLCHAIN_DEFERRED = 22;
+
     /** Types from here on are perf's own, and have no trailer. */
     static final int RECORD_ATTR = 64;
 
@@ -56,6 +58,10 @@ final class Layout {
     static final int RECORD_FEATURE = 80;
     static final int RECORD_COMPRESSED = 81;
     static final int RECORD_COMPRESSED_ALIGNED = 83;
+
+    static final long CONTEXT_USER = -512;
+    /** In a call chain, what follows this is a cookie, not an address. */
+    static final long CONTEXT_USER_DEFERRED = -640;
 
     static final int MISC_MODE_MASK = 7;
     static final int MISC_KERNEL = 1;

@@ -22,27 +22,22 @@ final class SampleTail {
     private static final long KNOWN_BRANCH_TYPE = (1L << 20) - 1;
     private static final long KNOWN_ABI = (1L << 3) - 1;
 
-    /** PERF_CONTEXT_USER_DEFERRED. What follows it is a cookie, not an address. */
-    private static final long CONTEXT_DEFERRED = -640;
-
     private SampleTail() {}
 
-    /** {@code in} stands after the CPU field. */
-    static void copy(Attr attr, ByteBuffer in, Bytes out) {
+    /** {@code in} stands after the CPU field. Returns the cookie of the user frames if they are deferred, or else 0. */
+    static long copy(Attr attr, ByteBuffer in, Bytes out) {
         Layout.skip(in, attr.words(Attr.PERIOD), Long.BYTES);
         if (attr.samples(Attr.READ)) {
             long format = attr.readFormat();
             if ((format & ~KNOWN_READ_FORMAT) != 0) {
                 writeEmpty(attr, out);
-                return;
+                return 0;
             }
             long values = (format & READ_GROUP) == 0 ? 1 : in.getLong();
             Layout.skip(in, Long.bitCount(format & READ_TIMES), Long.BYTES);
             Layout.skip(in, values, Long.BYTES * (1 + Long.bitCount(format & READ_PER_VALUE)));
         }
-        if (attr.samples(SampleLayout.CALLCHAIN)) {
-            copyChain(in, out);
-        }
+        long cookie = attr.samples(SampleLayout.CALLCHAIN) ? copyChain(in, out) : 0;
         if (attr.samples(SampleLayout.RAW)) {
             int from = in.position();
             Layout.skip(in, in.getInt(), 1);
@@ -51,6 +46,7 @@ final class SampleTail {
         if (attr.samples(SampleLayout.REGS_INTR)) {
             copyRegisters(attr, in, out);
         }
+        return cookie;
     }
 
     /** Each part as the kernel writes it when it has nothing to put there. */
@@ -66,15 +62,18 @@ final class SampleTail {
         }
     }
 
-    private static void copyChain(ByteBuffer in, Bytes out) {
+    private static long copyChain(ByteBuffer in, Bytes out) {
         long stated = in.getLong();
         int from = in.position();
         Layout.skip(in, stated, Long.BYTES);
         int count = (int) stated;
-        if (count >= 2 && in.getLong(in.position() - 16) == CONTEXT_DEFERRED) {
+        long cookie = 0;
+        if (count >= 2 && in.getLong(in.position() - 16) == Layout.CONTEXT_USER_DEFERRED) {
+            cookie = in.getLong(in.position() - 8);
             count -= 2;
         }
         out.u64(count).put(in, from, count * Long.BYTES);
+        return cookie;
     }
 
     /** The first word is the registers' ABI, 0 if none follow. SIMD registers are left behind, and so is their bit. */

@@ -44,6 +44,16 @@ final class Stamp {
         }
     }
 
+    Stamp copy() {
+        Stamp copy = new Stamp();
+        copy.pid = pid;
+        copy.tid = tid;
+        copy.cpu = cpu;
+        copy.timeNs = timeNs;
+        copy.timed = timed;
+        return copy;
+    }
+
     boolean synthesised() {
         return timed && timeNs == 0;
     }

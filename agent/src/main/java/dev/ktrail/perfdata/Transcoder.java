@@ -38,7 +38,8 @@ final class Transcoder {
         return untimed;
     }
 
-    void sample(ByteBuffer in, EventTable.Descriptor from) {
+    /** Returns the cookie of its user frames if they are deferred, or else 0. */
+    long sample(ByteBuffer in, EventTable.Descriptor from) {
         Attr attr = from.event().attr;
         Layout.skip(in, attr.words(SampleLayout.IDENTIFIER), Long.BYTES);
         long ip = attr.samples(SampleLayout.IP) ? in.getLong() : 0;
@@ -46,8 +47,10 @@ final class Transcoder {
         untimed |= !stamp.timed;
         date(stamp.timeNs == 0);
         out.begin(RecordType.SAMPLE, Layout.misc(in)).u64(from.event().id).u64(ip);
-        SampleTail.copy(attr, in, out.u32(stamp.pid).u32(stamp.tid).u64(stamp.timeNs));
+        long cookie =
+                SampleTail.copy(attr, in, out.u32(stamp.pid).u32(stamp.tid).u64(stamp.timeNs));
         end();
+        return cookie;
     }
 
     void sideBand(ByteBuffer in) {
