@@ -44,7 +44,14 @@ class PerfDataMutationTest {
     Path directory;
 
     @ParameterizedTest
-    @ValueSource(strings = {"older-listener.data", "newer-listener-zstd.data", "pipe-zstd.data", "export"})
+    @ValueSource(
+            strings = {
+                "older-listener.data",
+                "newer-listener-zstd.data",
+                "pipe-zstd.data",
+                "perf-7.3/deferred.data",
+                "export"
+            })
     void survivesMutations(String name) throws IOException {
         Path original = Programs.resource("interop/" + (name.equals("export") ? "older-listener.data" : name));
         assertThat(useInEveryWay(original)).isEmpty();
