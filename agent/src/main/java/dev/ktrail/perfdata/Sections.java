@@ -49,7 +49,7 @@ final class Sections {
                     Layout.FEATURE_CLOCK,
                     new Bytes().u32(1).u32(Attr.CLOCK_MONOTONIC).u64(wallNs).u64(run.monoNs()));
         }
-        // This keeps perf from naming addresses after another kernel, such as the one that it runs on.
+        // This keeps perf from naming addresses after the kernel that it runs on, though not perf 7.3.
         byte[] id = Layout.buildId(run.kernelBuildId());
         if (id.length > 0) {
             Bytes record = new Bytes()
