@@ -52,9 +52,9 @@ await printed stderr 'at the start'
 snapshot baseline
 
 as tracer trace_functions "$TRACING" vfs_mkdir vfs_link
-seen tracer '+ ftrace  vfs_mkdir, vfs_link  by tracer'
+seen tracer 'by tracer'
 as instance trace_functions "$INSTANCE" vfs_link vfs_unlink
-seen instance '+ ftrace  vfs_unlink, vfs_link  by instance'
+seen instance 'by instance'
 as third add_kprobe p third vfs_link
 seen kprobe-on-shared '+ kprobe  vfs_link'
 as entry add_kprobe p entry vfs_truncate

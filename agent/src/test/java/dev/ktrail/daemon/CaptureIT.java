@@ -45,6 +45,10 @@ class CaptureIT {
             long recorderPid,
             String stderr) {}
 
+    private static String mkdirat(Guest guest) {
+        return guest.kernel().isAtLeast("7.0") ? "filename_mkdirat" : "do_mkdirat";
+    }
+
     private static Outcome play(Guest guest) {
         return guest.once("capture", () -> {
             Running recorder = guest.record(
@@ -54,9 +58,9 @@ class CaptureIT {
                     "--verify-interval",
                     0,
                     "-e",
-                    "kprobe:do_mkdirat(dfd:s32,name:ptr,mode:u16)",
+                    "kprobe:" + mkdirat(guest) + "(dfd:s32,name:ptr,mode:u16)",
                     "-e",
-                    "kretprobe:do_mkdirat",
+                    "kretprobe:" + mkdirat(guest),
                     "-e",
                     hotProbe(),
                     "-e",
@@ -96,7 +100,7 @@ class CaptureIT {
         assertThat((String) life.get(1).get("new")).hasSize(bodyDigits);
         assertThat((String) life.get(2).get("old")).hasSize(bodyDigits);
         assertThat(life.get(2)).containsEntry("new", "");
-        assertThat(outcome.stderr()).doesNotContain("is unavailable", "is unproven");
+        assertThat(guest.kernel().missedFeatures(outcome.stderr())).isEmpty();
     }
 
     /** On 6.1.176, perf being the later listener inflates the size of each of ktrail's records. */
@@ -146,7 +150,7 @@ class CaptureIT {
         Outcome outcome = play(guest);
         List<Map<String, Object>> lines = only(outcome.lines(), "comm", "hits");
 
-        assertThat(byThread(only(samples(lines, "kprobe"), "function", "do_mkdirat"))
+        assertThat(byThread(only(samples(lines, "kprobe"), "function", mkdirat(guest)))
                         .values())
                 .hasSize(4)
                 .allSatisfy(calls -> {

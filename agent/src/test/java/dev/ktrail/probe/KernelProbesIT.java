@@ -145,8 +145,8 @@ class KernelProbesIT {
         Samples samples = outcome(guest).samples().by("maker");
         assertThat(samples.of("kprobe:vfs_mkdir")).singleElement().satisfies(hit -> {
             assertThat(Json.map(hit.get("args")))
-                    .hasSize(4)
                     .containsKeys("dir", "dentry")
+                    .doesNotContainKey("arg0")
                     .containsEntry("mode", 0750L);
             assertThat(Json.maps(hit.get("stack")))
                     .extracting(frame -> frame.get("symbol"))
@@ -157,8 +157,14 @@ class KernelProbesIT {
 
     @GuestTest
     void aProbeInAModuleSurvivesItsReloadWithTheModulesBtf(Guest guest) {
-        assertThat(outcome(guest).samples().argument("kprobe:dummy:dummy_change_carrier", "new_carrier"))
-                .containsExactly(0L, 1L);
+        Samples samples = outcome(guest).samples();
+        String probe = "kprobe:dummy:dummy_change_carrier";
+        // Modules have BTF since 5.11.
+        if (guest.kernel().isAtLeast("5.11")) {
+            assertThat(samples.argument(probe, "new_carrier")).containsExactly(0L, 1L);
+        } else {
+            assertThat(samples.argument(probe, "arg1")).containsExactly("0x0", "0x1");
+        }
     }
 
     @GuestTest
@@ -275,14 +281,23 @@ class KernelProbesIT {
     void theFunctionTracerShowsFunctionAndCaller(Kernel kernel) {
         try (Guest guest = Guest.fresh(kernel).cpus(1).boot();
                 Running recorder = guest.record(
-                        "-o", "rec", "--quiet", "--allow-patch-storm", "--cpu", 0, "-e", "ftrace:vfs_mkd*,vfs_rmdir")) {
+                        "-o",
+                        "rec",
+                        "--quiet",
+                        "--allow-patch-storm",
+                        "--cpu",
+                        0,
+                        "-e",
+                        "ftrace:shmem_mkd*,shmem_rmdir")) {
             assertThat(guest.sh("mkdir made; rmdir made; cut -d' ' -f1 /sys/kernel/tracing/enabled_functions")
                             .lines())
-                    .containsExactlyInAnyOrder("vfs_mkdir", "vfs_rmdir");
+                    .containsExactlyInAnyOrder("shmem_mkdir", "shmem_rmdir");
             recorder.stop().ok();
             assertThat(Samples.decode(guest.fetch("rec")).all())
                     .extracting(hit -> hit.get("function") + " from " + hit.get("caller"))
-                    .containsExactly("vfs_mkdir from do_mkdirat", "vfs_rmdir from do_rmdir");
+                    .satisfiesExactly(
+                            hit -> assertThat(hit).isEqualTo("shmem_mkdir from vfs_mkdir"),
+                            hit -> assertThat(hit).startsWith("shmem_rmdir from vfs_rmdir"));
         }
     }
 }

@@ -41,7 +41,7 @@ static int __init kt_ops_init(void)
 static void __exit kt_ops_exit(void)
 {
 	unregister_ftrace_function(&kt_ops);
-	ftrace_free_filter(&kt_ops);
+	ftrace_set_filter(&kt_ops, NULL, 0, 1);
 }
 
 module_init(kt_ops_init);
