@@ -8,7 +8,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /** Every registered ftrace_ops, its sites, and the subops and fprobes behind it. */
@@ -21,6 +23,9 @@ final class FtraceTable {
     private final BpfLinkTable links;
     private final TraceEventTable events;
     private final List<Long> instances;
+
+    /** The first and last site of each page of records; read when first needed. */
+    private final NavigableMap<Long, Long> spans = new TreeMap<>();
 
     FtraceTable(KernelMemory memory, BpfLinkTable links, TraceEventTable events) {
         this.memory = memory;
@@ -149,10 +154,11 @@ final class FtraceTable {
         long hashes = memory.word(ops, "ftrace_ops.func_hash");
         List<Long> filter = addresses(memory.word(hashes, "ftrace_ops_hash.filter_hash"));
         Set<Long> excluded = Set.copyOf(addresses(memory.word(hashes, "ftrace_ops_hash.notrace_hash")));
-        // The entries of a module that has gone are zeroed.
+        // The entries of a module that has gone are zeroed, or on older kernels left as they were.
         return (filter.isEmpty() ? all.get() : filter)
                 .stream()
                         .filter(site -> site != 0 && !excluded.contains(site))
+                        .filter(site -> filter.isEmpty() || site < memory.symbol("_etext") || exists(site))
                         .sorted()
                         .toList();
     }
@@ -171,9 +177,31 @@ final class FtraceTable {
         return memory.hashTable(memory.word(hash, "ftrace_hash.buckets"), buckets, "ftrace_func_entry.hlist");
     }
 
+    /** Whether a module's site lies among the records of some page. Those are sorted, and all of one module. */
+    private boolean exists(long site) {
+        if (spans.isEmpty()) {
+            for (long page : pages()) {
+                long records = memory.word(page, "ftrace_page.records");
+                long count = memory.u32(page, "ftrace_page.index");
+                if (count > 0) {
+                    spans.merge(ip(records, 0), ip(records, count - 1), Math::max);
+                }
+            }
+        }
+        return spans.headMap(site, true).reversed().values().stream().anyMatch(last -> site <= last);
+    }
+
+    private long ip(long records, long index) {
+        return memory.word(memory.element(records, "dyn_ftrace", index), "dyn_ftrace.ip");
+    }
+
+    private List<Long> pages() {
+        return memory.linked(memory.word(memory.symbol("ftrace_pages_start")), 0, "ftrace_page.next");
+    }
+
     private List<Long> enabledSites() {
         List<Long> sites = new ArrayList<>();
-        for (long page : memory.linked(memory.word(memory.symbol("ftrace_pages_start")), 0, "ftrace_page.next")) {
+        for (long page : pages()) {
             long records = memory.word(page, "ftrace_page.records");
             for (long record : memory.array(records, "dyn_ftrace", memory.u32(page, "ftrace_page.index"))) {
                 if ((memory.word(record, "dyn_ftrace.flags") & RECORD_ENABLED) != 0) {

@@ -99,6 +99,10 @@ final class KernelMemory {
         return addresses(start, layouts.size(struct), count);
     }
 
+    long element(long array, String struct, long index) {
+        return array + index * layouts.size(struct);
+    }
+
     long[] addresses(long start, int stride, long count) {
         if (count < 0 || count > MAX_ELEMENTS) {
             throw new TornException("an array is impossibly long");

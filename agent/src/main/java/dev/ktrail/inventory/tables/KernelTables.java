@@ -24,7 +24,7 @@ public final class KernelTables {
     /** The symbols of the kernel image that the walks use. */
     public static final Set<String> SYMBOLS =
             words(String.join(" ", TABLE_OF.keySet()) + " " + String.join(" ", TABLE_OF.values()) + " " + """
-            init_task super_blocks perf_fops
+            _etext init_task super_blocks perf_fops
             ftrace_list_end ftrace_pages_start ftrace_trace_arrays
             graph_ops __ftrace_graph_entry ftrace_graph_caller
             fprobe_handler fprobe_kprobe_handler fprobe_table fprobe_graph_ops fprobe_ftrace_ops

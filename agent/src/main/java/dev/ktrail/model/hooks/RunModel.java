@@ -296,7 +296,7 @@ final class RunModel implements Trampolines.Watcher {
         Reading reading = Reading.of(inventory, context.now(), names, programs, exits);
         Set<Long> kprobeSites = reading.kprobeSites();
         if (kprobeSites != null) {
-            names.text().kprobesListed(kprobeSites);
+            names.text().kprobesListed(kprobeSites, dueNs);
         }
         boolean first = next != Occasion.Kind.ROUTINE;
         // A baseline holds from the run's start, and what a later reading finds had happened by its end.

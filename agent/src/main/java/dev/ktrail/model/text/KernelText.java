@@ -65,9 +65,10 @@ public final class KernelText implements Listener {
         findings = consumer;
     }
 
-    /** Takes the sites of the armed kprobes from a reading. */
-    public void kprobesListed(Set<Long> sites) {
-        reporting.listed(sites);
+    /** Takes the sites of the armed kprobes from a reading that ended at {@code readNs}. */
+    public void kprobesListed(Set<Long> sites, long readNs) {
+        boolean whole = !context.replaying() && !coverage.incomplete() && !coverage.lostSince(lastScanNs);
+        reporting.listed(sites, readNs, whole ? image : null);
     }
 
     /** Why no difference can be called unexplained on this kernel; empty if one can. */
@@ -208,6 +209,7 @@ public final class KernelText implements Listener {
         } else if (fact instanceof Gap gap && TextScan.missesPokes(gap)) {
             coverage.add(gap, context.nowNs());
             verdicts.gap(gap);
+            reporting.gap();
             other.gap();
         }
     }
@@ -227,7 +229,7 @@ public final class KernelText implements Listener {
     }
 
     private void poke(TextPoke poke) {
-        reconsider(() -> reporting.poked(poke.newBytes().length));
+        reconsider(() -> reporting.poked(poke));
         List<TextMismatch> found = image != null && image.covers(poke.address())
                 ? image.poke(poke, coverage.incomplete() || coverage.lostSince(lastScanNs))
                 : other.poke(poke, coverage.incomplete());
@@ -257,6 +259,7 @@ public final class KernelText implements Listener {
             return;
         }
         endReplay();
+        reporting.reach(timeNs);
         verdicts.reach(timeNs);
         if (image != null) {
             image.recent().forgetBefore(timeNs);

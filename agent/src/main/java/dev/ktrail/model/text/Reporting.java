@@ -1,6 +1,10 @@
 package dev.ktrail.model.text;
 
 import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.perf.TextPoke;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -14,11 +18,17 @@ final class Reporting {
     /** The first bytes of an armed kprobe: an int3, a jump to its detour, or ftrace's call. */
     private static final Set<Byte> ARMED = Set.of((byte) 0xcc, (byte) 0xe9, (byte) 0xe8);
 
+    /** A kprobe is listed a moment before it is armed, and a loss is noticed a moment after it began. */
+    private static final long ARMING_NS = 5_000_000_000L;
+
     private final Consumer<Feature> findings;
     private @Nullable String pokesDoubt;
     private boolean partial;
     private @Nullable Set<Long> firstKprobes;
     private Set<Long> kprobes = Set.of();
+
+    /** The sites of new kprobes that no poke has armed, with the time by which one must have. */
+    private final Map<Long, Long> unarmed = new HashMap<>();
 
     /** @param findings hears what the records show of the kernel, where no fact has said so */
     Reporting(Consumer<Feature> findings) {
@@ -41,15 +51,39 @@ final class Reporting {
     }
 
     /** Only a kprobe's int3 makes a poke of one byte. */
-    void poked(int length) {
+    void poked(TextPoke poke) {
         pokesDoubt = null;
-        if (partial && length == 1) {
+        byte[] before = poke.oldBytes();
+        boolean arms = before.length > 0 && !ARMED.contains(before[0]);
+        boolean late = arms && !unarmed.isEmpty() && unarmed.remove(poke.address()) != null;
+        if (partial && (late || before.length == 1)) {
+            unarmed.clear();
             found(new Feature(Feature.KPROBE_POKES, true, null));
         }
     }
 
-    /** Takes the sites of the armed kprobes, as a reading lists them. */
-    void listed(Set<Long> sites) {
+    void gap() {
+        unarmed.clear();
+    }
+
+    void reach(long timeNs) {
+        if (!partial && !unarmed.isEmpty() && Collections.min(unarmed.values()) <= timeNs) {
+            found(Feature.NO_KPROBE_POKES);
+        }
+    }
+
+    /**
+     * Takes the sites of the armed kprobes, as a reading lists them.
+     *
+     * @param image null unless it has every poke since the latest scan
+     */
+    void listed(Set<Long> sites, long readNs, @Nullable ImageText image) {
+        if (image != null && firstKprobes != null && !partial) {
+            sites.stream()
+                    .filter(site -> !kprobes.contains(site) && image.covers(site))
+                    .filter(site -> !ARMED.contains((byte) image.region().get(site)))
+                    .forEach(site -> unarmed.put(site, readNs + ARMING_NS));
+        }
         kprobes = sites;
         firstKprobes = firstKprobes == null ? sites : firstKprobes;
     }

@@ -56,10 +56,10 @@ class KernelTextIT {
         TextScenario scenario = TextScenario.on(kernel);
         Played played = playUntil(scenario, scenario.settled, true);
         assertEqualsKcore(played, scenario, scenario.settled);
-        assertThat(played.mismatches())
-                .extracting(TextMismatch::cause)
-                .contains(Cause.KNOWN_SILENT)
-                .doesNotContain(Cause.UNEXPLAINED);
+        assertThat(played.mismatches()).extracting(TextMismatch::cause).doesNotContain(Cause.UNEXPLAINED);
+        assertThat(played.mismatches().stream().anyMatch(mismatch -> mismatch.cause() == Cause.KNOWN_SILENT))
+                .as("lock prefixes, on a kernel that patches them")
+                .isEqualTo(scenario.symbols.containsKey("alternatives_enable_smp"));
         assertThat(played.text().unexplainedBytes()).hasValue(0);
     }
 
@@ -137,7 +137,9 @@ class KernelTextIT {
         assertThat(trampoline)
                 .filteredOn(line -> line.get("target") != null)
                 .extracting(line -> Json.map(line.get("target")).get("symbol"))
-                .containsSubsequence("kprobe_ftrace_handler", "kprobe_ftrace_ops");
+                .containsSubsequence(
+                        kernel.isAtLeast("5.11") ? "kprobe_ftrace_handler" : "ftrace_ops_assist_func",
+                        "kprobe_ftrace_ops");
         // It ends with a return padded to five bytes and a pointer, which objdump takes for code.
         assertAsObjdump(trampoline.subList(0, trampoline.size() - 5), scenario.trampoline, scenario.trampolineAddress);
     }

@@ -148,6 +148,21 @@ class ScanTest {
         assertThat(findings).containsExactly(Feature.NO_KPROBE_POKES);
     }
 
+    @Test
+    void soDoesOneThatNoScanSaw() {
+        listKprobes(1000).listKprobes(3000, VFS_READ + 5).listKprobes(4000);
+        change(PADDING, "cc").scan(70_000);
+        assertThat(Played.withHooks(story.batches(), _ -> {}).told()).containsExactly(TAMPERED + "unreported");
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {3100, 20_000})
+    void aKprobeMayBeListedBeforeItsPoke(long pokedMillis) {
+        listKprobes(1000).listKprobes(3000, VFS_READ).poke(pokedMillis, VFS_READ, NOP, CALL);
+        change(PADDING, "cc").scan(70_000);
+        assertThat(Played.withHooks(story.batches(), _ -> {}).told()).containsExactly(TAMPERED + "unexplained");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"55", "e9", "c3"})
     void tamperingWithAListedKprobeIsStillAnAlarm(String bytes) {

@@ -88,9 +88,10 @@ final class TextScenario {
         this.guest = guest;
         this.preamble = preamble;
         sh("add_kprobe p old vfs_rename");
-        for (String line : sh("grep -wE '_[se]text|vfs_re(name|adv)|vfs_getattr|ftrace_trampoline' /proc/kallsyms")
-                .lines()
-                .toList()) {
+        for (String line :
+                sh("grep -wE '_[se]text|vfs_re(name|adv)|vfs_getattr|ftrace_trampoline|alternatives_enable_smp' /proc/kallsyms")
+                        .lines()
+                        .toList()) {
             symbols.put(line.split("\\s+", -1)[2], Long.parseUnsignedLong(line.substring(0, 16), 16));
         }
         trampolineAddress = address("ftrace_trampoline");
@@ -101,6 +102,8 @@ final class TextScenario {
         awaitRecorded("the module's symbols", fact -> fact instanceof ModulesFound);
         untraced = Instant.parse(sh("rmmod dummy; trace_nothing $TRACING; now"));
         sh(actions.patches(1, 0));
+        sh("add_inner_kprobe lasting vfs_statfs");
+        recorder.awaitStdout("+ kprobe  vfs_statfs");
         patched = dump("patched");
         trampoline = read(trampolineAddress, 512);
         sh(actions.patches(1, 2));

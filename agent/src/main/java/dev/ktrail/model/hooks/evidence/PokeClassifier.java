@@ -10,6 +10,7 @@ import dev.ktrail.model.hooks.state.Program;
 import dev.ktrail.model.hooks.state.Route;
 import dev.ktrail.model.hooks.state.Site;
 import dev.ktrail.model.hooks.state.TrampolineCode;
+import java.util.List;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,10 @@ import org.jspecify.annotations.Nullable;
 public final class PokeClassifier {
     private static final int BRANCH_BYTES = 5;
     private static final String STRUCT_OPS_PREFIX = "bpf__";
+
+    /** Where ftrace patches its own stubs. */
+    private static final List<String> STUB_LABELS = List.of("ftrace_call", "ftrace_regs_call", "ftrace_graph_call");
+
     private static final Side NO_CODE = new Side(Shape.OTHER, 0, null, null, Route.NONE);
 
     private record Verdict(PokeKind kind, Site.@Nullable Kind site) {}
@@ -72,7 +77,7 @@ public final class PokeClassifier {
             PokeKind kind = breakpoint(poke, before, after);
             return new Verdict(kind, kind == PokeKind.UNCLASSIFIED ? null : Site.Kind.BREAKPOINT);
         }
-        if (trampolines.around(poke.address()) != null || isSharedCaller(location)) {
+        if (trampolines.around(poke.address()) != null || isSharedCaller(poke.address(), location)) {
             return new Verdict(PokeKind.TRAMPOLINE_RETARGET, null);
         }
         boolean branch = poke.newBytes().length == BRANCH_BYTES && isNopOrBranch(before) && isNopOrBranch(after);
@@ -184,14 +189,12 @@ public final class PokeClassifier {
         return startsWith(location, "__SCT__") || startsWith(location, "bpf_dispatcher_");
     }
 
-    /** The labels at which ftrace patches its own stubs. */
-    private static boolean isSharedCaller(@Nullable Location location) {
-        return location != null
-                && location.offset() == 0
-                && switch (location.symbol()) {
-                    case "ftrace_call", "ftrace_regs_call", "ftrace_graph_call" -> true;
-                    case null, default -> false;
-                };
+    /** By address, since a label may share it with the function that it is in. */
+    private boolean isSharedCaller(long address, @Nullable Location location) {
+        return startsWith(location, "ftrace_")
+                && STUB_LABELS.stream()
+                        .anyMatch(label ->
+                                kernel.addressesOf(new Location(label, 0, null)).contains(address));
     }
 
     private static boolean isProgram(@Nullable Location location) {

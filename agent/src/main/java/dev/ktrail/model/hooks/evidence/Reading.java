@@ -60,9 +60,14 @@ public record Reading(
         if (tables == null && kprobes == null) {
             return null;
         }
+        boolean ftraceWorks = Boolean.TRUE.equals(inventory.ftraceEnabled());
         Stream<Long> sites = tables != null
-                ? tables.kprobes().stream().map(HookTables.Kprobe::site)
-                : Objects.requireNonNull(kprobes).stream().map(KprobeList.Entry::address);
+                ? tables.kprobes().stream()
+                        .filter(kprobe -> ftraceWorks || !kprobe.onFtrace())
+                        .map(HookTables.Kprobe::site)
+                : Objects.requireNonNull(kprobes).stream()
+                        .filter(kprobe -> ftraceWorks || !kprobe.onFtrace())
+                        .map(KprobeList.Entry::address);
         return kprobesAreOff() ? Set.of() : sites.collect(Collectors.toSet());
     }
 
