@@ -100,7 +100,7 @@ class CaptureIT {
         assertThat((String) life.get(1).get("new")).hasSize(bodyDigits);
         assertThat((String) life.get(2).get("old")).hasSize(bodyDigits);
         assertThat(life.get(2)).containsEntry("new", "");
-        assertThat(guest.kernel().missedFeatures(outcome.stderr())).isEmpty();
+        assertThat(outcome.stderr()).doesNotContain(" is unavailable", " is unproven");
     }
 
     /** On 6.1.176, perf being the later listener inflates the size of each of ktrail's records. */

@@ -22,14 +22,6 @@ public record Kernel(String name) {
         return Arrays.compare(numbers(name), numbers(series)) >= 0;
     }
 
-    /** The features that a recorder says, on stderr, it should have had on this kernel. */
-    public List<String> missedFeatures(String stderr) {
-        return stderr.lines()
-                .filter(line -> line.contains(" is unavailable") || line.contains(" is unproven"))
-                .filter(line -> isAtLeast("6.0") || !line.contains("lost_count"))
-                .toList();
-    }
-
     /** Debian keeps the headers of its latest backports only. */
     public boolean hasHeaders() {
         return Command.shell("test -d \"$(\"$1\" \"$2\")/usr/src\"", rig("kernel"), name)

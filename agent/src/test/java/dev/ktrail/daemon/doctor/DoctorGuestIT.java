@@ -25,7 +25,7 @@ class DoctorGuestIT {
             new Report(guest.run(DOCTOR))
                     .exits(0)
                     .passes("text_poke", "ksymbol", "bpf_event", "kallsyms", "kcore", "tracefs", "btf", "hook_tables")
-                    .has("lost_count", kernel.isAtLeast("6.0") ? "ok" : "limited")
+                    .passes("lost_count")
                     .passes("kprobe", "uprobe", "tracepoint", "lockdown", "kptr_restrict", "perf_event_paranoid");
 
             guest.sh("echo 3 > /proc/sys/kernel/perf_event_paranoid; echo 2 > /proc/sys/kernel/kptr_restrict");

@@ -20,6 +20,6 @@ class HooksUnderLockdownIT extends HooksScenarioIT {
     @GuestTest
     void theRecorderAndTheHooksCommandAskOnceEach(Kernel kernel) throws IOException {
         assertThat(play(kernel).refusals()).hasSize(2).allMatch(line -> line.contains("debugfs"));
-        assertThat(kernel.missedFeatures(play(kernel).file("stderr"))).isEmpty();
+        assertThat(play(kernel).file("stderr")).doesNotContain(" is unavailable", " is unproven");
     }
 }

@@ -43,7 +43,7 @@ class SweepIT {
     void lockdownRefusesTheRecorderOneFileOnce(Kernel kernel) throws IOException {
         Scenario sweep = Scenario.ofSweep(kernel);
         assertThat(sweep.refusals()).singleElement().asString().contains("debugfs");
-        assertThat(kernel.missedFeatures(sweep.file("stderr"))).isEmpty();
+        assertThat(sweep.file("stderr")).doesNotContain(" is unavailable", " is unproven");
     }
 
     /** ftrace patches the first instruction of each function, and then the kernel announces the module. */
