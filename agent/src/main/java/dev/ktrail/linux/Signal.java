@@ -2,10 +2,10 @@ package dev.ktrail.linux;
 
 import dev.ktrail.ffi.Syscalls;
 import dev.ktrail.ffi.generated.Native;
+import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.lang.reflect.Proxy;
 
 /** The signals that ktrail acts on or forwards. */
 public enum Signal {
@@ -17,7 +17,10 @@ public enum Signal {
 
     // The kernel's struct sigaction, which is not libc's: handler, flags, restorer and an 8-byte mask.
     private static final int ACTION_WORDS = 4;
+    private static final long SIG_DFL = 0;
     private static final long SIG_IGN = 1;
+    private static final long SA_RESTORER = 0x04000000;
+    private static final long SA_RESTART = 0x10000000;
 
     private final int number;
 
@@ -34,33 +37,44 @@ public enum Signal {
         }
     }
 
-    /** Runs {@code action} on a new thread each time the signal arrives, even if it was ignored until now. */
+    /**
+     * Runs {@code action} after the signal arrives, even if it was ignored until now, on a thread that this signal has
+     * to itself. Arrivals during a run, however many, make one more run. Call it once for a signal.
+     */
     public void handle(Runnable action) {
-        // The JVM installs no handler over an ignored signal.
-        stopIgnoring();
-        // sun.misc.Signal is the JDK's supported way, but naming it draws a javac warning that cannot be suppressed.
         try {
-            Class<?> signal = Class.forName("sun.misc.Signal");
-            Class<?> handler = Class.forName("sun.misc.SignalHandler");
-            Object proxy =
-                    Proxy.newProxyInstance(Signal.class.getClassLoader(), new Class<?>[] {handler}, (_, _, _) -> {
-                        action.run();
-                        return null;
-                    });
-            signal.getMethod("handle", signal, handler)
-                    .invoke(null, signal.getConstructor(String.class).newInstance(name()), proxy);
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("cannot handle SIG" + name() + "; is the JVM running with -Xrs?", e);
+            SignalCounter arrivals = new SignalCounter();
+            ErrnoException.check(
+                    "sigaction", setAction(arrivals.handler(), SA_RESTART | SA_RESTORER, arrivals.restorer()));
+            Thread.ofPlatform().name("ktrail-SIG" + name()).daemon().start(() -> serve(arrivals, action));
+        } catch (ErrnoException e) {
+            throw new UncheckedIOException("cannot handle SIG" + name() + ": " + e.getMessage(), e);
         }
     }
 
-    void stopIgnoring() {
-        if (ignored()) {
-            try (Arena arena = Arena.ofConfined()) {
-                long byDefault =
-                        arena.allocate(ValueLayout.JAVA_LONG, ACTION_WORDS).address();
-                Syscalls.call(Native.SYS_rt_sigaction(), number, byDefault, 0, Long.BYTES, 0, 0);
+    private static void serve(SignalCounter arrivals, Runnable action) {
+        while (arrivals.await()) {
+            try {
+                action.run();
+            } catch (RuntimeException | Error e) {
+                // Without this thread, the process would be deaf to the signal.
+                Thread self = Thread.currentThread();
+                self.getUncaughtExceptionHandler().uncaughtException(self, e);
             }
+        }
+    }
+
+    /** Gives an ignored signal its default action back. */
+    public void stopIgnoring() {
+        if (ignored()) {
+            setAction(SIG_DFL, 0, 0);
+        }
+    }
+
+    private long setAction(long handler, long flags, long restorer) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment action = arena.allocateFrom(ValueLayout.JAVA_LONG, handler, flags, restorer, 0);
+            return Syscalls.call(Native.SYS_rt_sigaction(), number, action.address(), 0, Long.BYTES, 0, 0);
         }
     }
 
