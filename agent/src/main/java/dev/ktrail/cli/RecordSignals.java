@@ -27,10 +27,12 @@ final class RecordSignals {
     /** With a command, signals are its business. One that the caller had ignored, as nohup does, stays so for both. */
     void forwardToCommand() {
         failure = ExitStatus.RECORDER_FAILED;
-        boolean interactive = Terminal.stderrIsTerminal();
+        // A child would otherwise inherit an ignored INT.
+        Signal.INT.stopIgnoring();
+        GroupWitness group = new GroupWitness();
         Signal.INT.handle(() -> {
             // Ctrl-C reaches the whole foreground group, and many programs take a second one as "quit at once".
-            if (!interactive || !inForeground() || !recorder.status().capturing()) {
+            if (!group.interruptReachedCommand()) {
                 end(Signal.INT);
             }
         });
@@ -69,11 +71,6 @@ final class RecordSignals {
             // Most likely the disk hangs. A recording is made to survive this.
             Runtime.getRuntime().halt(failure);
         }
-    }
-
-    private static boolean inForeground() {
-        Proc.Stat self = Proc.stat(Self.pid(), Self.pid());
-        return self != null && self.group() == self.foregroundGroup();
     }
 
     private static boolean hasTerminal() {
