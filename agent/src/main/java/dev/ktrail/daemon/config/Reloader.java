@@ -1,8 +1,7 @@
 package dev.ktrail.daemon.config;
 
 import dev.ktrail.format.KtrailException;
-import dev.ktrail.output.metrics.Metric;
-import dev.ktrail.output.metrics.Readings;
+import dev.ktrail.output.metrics.Metrics;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,11 +11,6 @@ import java.util.function.Consumer;
 
 /** Rereads the file when run, as on SIGHUP, and says what came of it. A fault leaves the running configuration. */
 public final class Reloader implements Runnable {
-    private static final Metric SUCCESSFUL =
-            Metric.of("ktrail_config_last_reload_successful", "0 if the file was refused when it was last read.");
-    private static final Metric RESTART_NEEDED =
-            Metric.of("ktrail_config_restart_needed", "1 if the file has changes that take a restart.");
-
     /** What is configured. */
     public interface Target {
         /** Applies all that can change, or throws a {@link KtrailException} with nothing changed. */
@@ -40,7 +34,7 @@ public final class Reloader implements Runnable {
         this.running = target.fixed(first);
     }
 
-    /** Signals arrive on threads of their own. One at a time, so that the last to finish has read the newest file. */
+    /** One at a time, so that the last to finish has read the newest file. */
     @Override
     public synchronized void run() {
         try {
@@ -65,10 +59,16 @@ public final class Reloader implements Runnable {
         }
     }
 
-    public Readings.Source readings() {
-        return readings -> {
-            readings.flag(SUCCESSFUL, successful);
-            readings.flag(RESTART_NEEDED, restartNeeded);
+    public Metrics.Binder readings() {
+        return metrics -> {
+            metrics.flag(
+                    "ktrail_config_last_reload_successful",
+                    "0 if the file was refused when it was last read.",
+                    () -> successful);
+            metrics.flag(
+                    "ktrail_config_restart_needed",
+                    "1 if the file has changes that take a restart.",
+                    () -> restartNeeded);
         };
     }
 }

@@ -17,7 +17,7 @@ public final class Exporter {
     public static Endpoint open(ListenAddress address, Recorder recorder, Metrics metrics) {
         CallLatencies latencies = new CallLatencies(metrics);
         recorder.listenToCalls(latencies::listener);
-        metrics.add(readings -> latencies.retain(RecorderReadings.read(recorder.status(), readings)));
+        RecorderReadings.bind(metrics.of(recorder::status), latencies);
         return Endpoint.open(address, metrics, () -> obstacles(recorder.status()));
     }
 

@@ -61,7 +61,7 @@ public final class CallLatencies {
     void record(String label, long nanos) {
         Timer timer = timers.get(label);
         if (timer == null) {
-            if (timers.size() >= Readings.MAX_SERIES) {
+            if (timers.size() >= Rows.MAX_SERIES) {
                 return;
             }
             timer = Timer.builder("ktrail.probe.latency")

@@ -1,47 +1,68 @@
 package dev.ktrail.output.metrics;
 
-import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A Prometheus registry whose values are pulled: each scrape asks the sources, and adds and removes meters to match.
- * Whoever counts therefore never touches the registry, and nothing runs between scrapes. Any thread may call.
+ * The Prometheus registry. Values are pulled by a scrape, so whoever counts never touches it, and nothing runs between
+ * scrapes. A supplier must not wait for anything; null makes its series absent. Any thread may call.
  */
 public final class Metrics {
     static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
-    private static final Metric BUILD =
-            Metric.of("ktrail_build_info", "Always 1; the labels tell what is running.", "version", "java_version");
-    private static final Metric OMITTED =
-            Metric.of("ktrail_series_omitted", "Series left out of this scrape because their family is full.");
-
-    private record Series(Metric metric, List<String> labels) {}
+    /** Registers its meters, once: a MeterBinder for code that does not see Micrometer. */
+    public interface Binder {
+        void bindTo(Metrics metrics);
+    }
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final List<Readings.Source> sources = new CopyOnWriteArrayList<>();
-
-    // Guarded by this.
-    private final Map<Series, Meter> meters = new HashMap<>();
-    private Readings current = new Readings();
+    private final Meters<Metrics> all = new Meters<>(registry);
+    private final AtomicInteger omitted = new AtomicInteger();
 
     /** Starts with the build's, the process's and the JVM's metrics. */
     public Metrics(String version) {
-        add(readings -> readings.put(BUILD, 1, version, Runtime.version().toString()));
-        add(new ProcessReadings());
+        // Of this binder, only process_start_time_seconds is wanted.
+        registry.config().meterFilter(MeterFilter.denyNameStartsWith("process.uptime"));
+        new UptimeMetrics().bindTo(registry);
+        new JvmReadings().bindTo(registry);
+        ProcessReadings.bind(this);
+        // Micrometer keeps the suffix of an info metric only if the name comes in its own, dotted, spelling.
+        Gauge.builder("ktrail.build.info", () -> 1)
+                .description("Always 1; the labels tell what is running.")
+                .tags("version", version, "java_version", Runtime.version().toString())
+                .register(registry);
+        Gauge.builder("ktrail_series_omitted", omitted::get)
+                .description("Series left out of this scrape because their family is full.")
+                .register(registry);
     }
 
-    public void add(Readings.Source source) {
-        sources.add(source);
+    public void add(Binder binder) {
+        binder.bindTo(this);
+    }
+
+    /** For meters that have labels or must agree: a scrape calls {@code snapshot} once for them all. */
+    public <S> Meters<S> of(Supplier<? extends @Nullable S> snapshot) {
+        return all.<S>map(_ -> snapshot.get());
+    }
+
+    public void gauge(String name, String help, Supplier<@Nullable Number> value) {
+        all.gauge(name, help, _ -> value.get());
+    }
+
+    /** A gauge of 1 or 0. */
+    public void flag(String name, String help, Supplier<@Nullable Boolean> value) {
+        all.flag(name, help, _ -> value.get());
+    }
+
+    public void counter(String name, String help, Supplier<@Nullable Number> value) {
+        all.counter(name, help, _ -> value.get());
     }
 
     MeterRegistry registry() {
@@ -50,49 +71,7 @@ public final class Metrics {
 
     /** All metrics in Prometheus's text format. */
     public synchronized String scrape() {
-        Readings readings = new Readings();
-        sources.forEach(source -> source.read(readings));
-        readings.put(OMITTED, readings.omitted());
-        current = readings;
-        removeVanished();
-        for (Metric metric : readings.metrics()) {
-            for (List<String> labels : readings.of(metric).keySet()) {
-                meters.computeIfAbsent(new Series(metric, labels), this::register);
-            }
-        }
+        omitted.set(all.refresh(this));
         return registry.scrape(CONTENT_TYPE);
-    }
-
-    private void removeVanished() {
-        for (Iterator<Map.Entry<Series, Meter>> all = meters.entrySet().iterator(); all.hasNext(); ) {
-            Map.Entry<Series, Meter> meter = all.next();
-            if (!current.of(meter.getKey().metric()).containsKey(meter.getKey().labels())) {
-                registry.remove(meter.getValue());
-                all.remove();
-            }
-        }
-    }
-
-    private Meter register(Series series) {
-        Metric metric = series.metric();
-        Tags tags = Tags.empty();
-        for (int i = 0; i < series.labels().size(); i++) {
-            tags = tags.and(metric.labels().get(i), series.labels().get(i));
-        }
-        // Micrometer keeps the suffix of an info metric only if the name comes in its own, dotted, spelling.
-        String name = metric.name().replace('_', '.');
-        return metric.isCounter()
-                ? FunctionCounter.builder(name, series, this::value)
-                        .description(metric.help())
-                        .tags(tags)
-                        .register(registry)
-                : Gauge.builder(name, series, this::value)
-                        .description(metric.help())
-                        .tags(tags)
-                        .register(registry);
-    }
-
-    private double value(Series series) {
-        return current.of(series.metric()).getOrDefault(series.labels(), Double.NaN);
     }
 }

@@ -1,8 +1,7 @@
 package dev.ktrail.output.ship;
 
 import dev.ktrail.format.KtrailException;
-import dev.ktrail.output.metrics.Metric;
-import dev.ktrail.output.metrics.Readings;
+import dev.ktrail.output.metrics.Metrics;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,15 +13,10 @@ import org.jspecify.annotations.Nullable;
  * A bounded window of messages on their way. While they cannot be delivered the reading thread waits here, so the
  * recording itself is the queue. Metrics and readiness may be read from any thread.
  */
-public final class Outbox implements Readings.Source {
+public final class Outbox implements Metrics.Binder {
     private static final int WINDOW_BYTES = 1 << 20;
     private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
-
-    private static final Metric LAG =
-            Metric.of("ktrail_ship_lag_seconds", "Age of the oldest message that awaits acknowledgement; 0 if none.");
-    private static final Metric FAILURES = Metric.of("ktrail_ship_failures_total", "Attempts to deliver that failed.");
-    private static final Metric MESSAGES = Metric.of("ktrail_ship_messages_total", "Messages acknowledged.");
 
     private final Destination destination;
     private final boolean persistent;
@@ -79,12 +73,18 @@ public final class Outbox implements Readings.Source {
     }
 
     @Override
-    public void read(Readings readings) {
+    public void bindTo(Metrics metrics) {
+        metrics.gauge(
+                "ktrail_ship_lag_seconds",
+                "Age of the oldest message that awaits acknowledgement; 0 if none.",
+                this::lagSeconds);
+        metrics.counter("ktrail_ship_failures_total", "Attempts to deliver that failed.", failures::get);
+        metrics.counter("ktrail_ship_messages_total", "Messages acknowledged.", delivered::get);
+    }
+
+    private double lagSeconds() {
         Message waiting = oldest;
-        double lag = waiting == null ? 0 : System.currentTimeMillis() / 1e3 - waiting.wallNs() / 1e9;
-        readings.put(LAG, Math.max(0, lag));
-        readings.put(FAILURES, failures.get());
-        readings.put(MESSAGES, delivered.get());
+        return waiting == null ? 0 : Math.max(0, System.currentTimeMillis() / 1e3 - waiting.wallNs() / 1e9);
     }
 
     private void acknowledged(int count) {

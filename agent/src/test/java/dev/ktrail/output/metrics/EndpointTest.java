@@ -56,8 +56,8 @@ class EndpointTest {
     void stuckClientsDoNotHoldUpOthers() throws IOException {
         // More than the sockets' buffers hold, so that the answer's write blocks.
         AtomicBoolean huge = new AtomicBoolean(true);
-        Metric padding = Metric.of("test_padding", "Help.", "text");
-        metrics.add(readings -> readings.put(padding, 1, "x".repeat(huge.get() ? 16 << 20 : 1)));
+        metrics.of(() -> "x".repeat(huge.get() ? 16 << 20 : 1))
+                .gauges("test_padding", "Help.", List.of("text"), (text, rows) -> rows.put(1, text));
         Socket neverReads = send("GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n");
         Await.until("the answer to begin", () -> neverReads.getInputStream().available() > 0);
         huge.set(false);
@@ -73,7 +73,7 @@ class EndpointTest {
 
     @Test
     void aFailingSourceIsAnErrorAndNotSilence() {
-        metrics.add(_ -> {
+        metrics.gauge("test_broken", "Help.", () -> {
             throw new IllegalStateException("broken");
         });
         Scrape scrape = Scrape.metrics(port);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.ktrail.testing.Scrape;
 import java.lang.management.ManagementFactory;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,14 +13,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
 class MetricsTest {
-    private static final Metric GAUGE = Metric.of("test_patches", "Help.", "patch");
+    private static final List<String> PATCH = List.of("patch");
 
     private final Metrics metrics = new Metrics("1.2.3");
 
     @Test
     void anUnknownGaugeIsAbsentAndComesBack() {
         AtomicReference<Boolean> value = new AtomicReference<>();
-        metrics.add(readings -> readings.flag(GAUGE, value.get(), "a"));
+        metrics.of(value::get).gauges("test_patches", "Help.", PATCH, (on, rows) -> rows.flag(on, "a"));
         assertThat(metrics.scrape()).doesNotContain("test_patches");
         value.set(false);
         assertThat(series()).containsEntry("test_patches{patch=\"a\"}", 0.0);
@@ -30,11 +31,64 @@ class MetricsTest {
     }
 
     @Test
+    void anUnknownCounterIsAbsentAndComesBack() {
+        AtomicReference<Number> value = new AtomicReference<>(1);
+        metrics.counter("test_hits_total", "Help.", value::get);
+        assertThat(metrics.scrape()).contains("# TYPE test_hits_total counter\ntest_hits_total 1.0\n");
+        value.set(null);
+        assertThat(metrics.scrape()).doesNotContain("test_hits");
+        value.set(3);
+        assertThat(series()).containsEntry("test_hits_total", 3.0);
+        value.set(Double.NaN);
+        assertThat(metrics.scrape()).doesNotContain("test_hits");
+    }
+
+    @Test
+    void aScrapeReadsOneSnapshotThroughTheSameMeters() {
+        Meters<Integer> snapshots = metrics.of(new AtomicInteger()::incrementAndGet);
+        snapshots.gauge("test_now", "Help.", n -> n).counter("test_scrapes_total", "Help.", n -> n);
+        snapshots.map(n -> -n).gauge("test_negated", "Help.", n -> n);
+        series();
+        AtomicInteger removed = new AtomicInteger();
+        metrics.registry().config().onMeterRemoved(_ -> removed.incrementAndGet());
+        System.gc();
+        assertThat(series())
+                .containsEntry("test_now", 2.0)
+                .containsEntry("test_scrapes_total", 2.0)
+                .containsEntry("test_negated", -2.0)
+                .doesNotContainValue(Double.NaN);
+        assertThat(removed).hasValue(0);
+    }
+
+    @Test
+    void theProcessHasItsReleasedFamiliesAndNoOthers() {
+        assertThat(metrics.scrape()
+                        .lines()
+                        .filter(line -> line.startsWith("# TYPE "))
+                        .map(line -> line.substring(7)))
+                .containsExactlyInAnyOrder(
+                        "jvm_gc_collection_seconds_total counter",
+                        "jvm_gc_collections_total counter",
+                        "jvm_memory_committed_bytes gauge",
+                        "jvm_memory_max_bytes gauge",
+                        "jvm_memory_used_bytes gauge",
+                        "ktrail_build_info gauge",
+                        "ktrail_series_omitted gauge",
+                        "process_cpu_seconds_total counter",
+                        "process_max_fds gauge",
+                        "process_open_fds gauge",
+                        "process_resident_anonymous_memory_bytes gauge",
+                        "process_resident_memory_bytes gauge",
+                        "process_start_time_seconds gauge",
+                        "process_threads gauge");
+    }
+
+    @Test
     void everNewNamesLeaveTheSeriesBounded() {
         AtomicInteger name = new AtomicInteger();
-        metrics.add(readings -> {
+        metrics.of(() -> name).gauges("test_patches", "Help.", PATCH, (_, rows) -> {
             for (int i = 0; i < 300; i++) {
-                readings.put(GAUGE, 1, "patch" + name.incrementAndGet());
+                rows.put(1, "patch" + name.incrementAndGet());
             }
         });
         int first = series().size();
@@ -48,7 +102,8 @@ class MetricsTest {
 
     @Test
     void aNameCannotBreakOutOfItsLabel() {
-        metrics.add(readings -> readings.put(GAUGE, 1, "a\"} 1\nforged{x=\"\\"));
+        metrics.of(() -> "a\"} 1\nforged{x=\"\\")
+                .gauges("test_patches", "Help.", PATCH, (name, rows) -> rows.put(1, name));
         assertThat(metrics.scrape()).contains("test_patches{patch=\"a\\\"} 1\\nforged{x=\\\"\\\\\"} 1.0\n");
     }
 
