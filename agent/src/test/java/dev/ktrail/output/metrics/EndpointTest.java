@@ -14,6 +14,8 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -46,10 +48,48 @@ class EndpointTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"GET /metrics?x=1, 200", "HEAD /metrics, 200", "GET /metricsx, 404", "POST /metrics, 405"})
+    @CsvSource({
+        "GET /metrics?x=1, 200",
+        "HEAD /metrics, 200",
+        "GET /metricsx, 404",
+        "POST /metrics, 405",
+        "GET /%zz, 400",
+        "GET, 400",
+        "GET http://x/health%7a, 200"
+    })
     void answersOnlyWhatItServes(String request, int status) throws IOException {
-        Socket client = send(request + " HTTP/1.0\r\n\r\n");
-        assertThat(new String(client.getInputStream().readAllBytes(), US_ASCII)).startsWith("HTTP/1.1 " + status);
+        assertThat(answer(request + " HTTP/1.0\r\n\r\n")).startsWith("HTTP/1.1 " + status);
+    }
+
+    @Test
+    void headHasTheLengthAndNoBody() throws IOException {
+        assertThat(answer("HEAD /healthz HTTP/1.1\n\n"))
+                .contains("Content-Length: 3\r\n")
+                .endsWith("\r\n\r\n");
+    }
+
+    @Test
+    void aRequestMayComeByteByByte() throws IOException {
+        Socket slow = send("");
+        slow.setTcpNoDelay(true);
+        for (byte next : "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n".getBytes(US_ASCII)) {
+            slow.getOutputStream().write(next);
+            assertThat(Scrape.get(port, "/healthz").status()).isEqualTo(200);
+        }
+        assertThat(new String(slow.getInputStream().readAllBytes(), US_ASCII)).endsWith("\r\n\r\nok\n");
+    }
+
+    @Test
+    void aStuckScrapeHoldsUpNoOtherPath() throws IOException {
+        CompletableFuture<Number> value = new CompletableFuture<>();
+        metrics.gauge("test_stuck", "Help.", value::join);
+        Socket scraper = send("GET /metrics HTTP/1.0\r\n\r\n");
+        Await.until("the scrape to stick", () -> value.getNumberOfDependents() > 0);
+        assertThat(Scrape.get(port, "/healthz").status()).isEqualTo(200);
+        assertThat(Scrape.get(port, "/readyz").status()).isEqualTo(200);
+        value.complete(7);
+        assertThat(new String(scraper.getInputStream().readAllBytes(), US_ASCII))
+                .contains("test_stuck 7.0");
     }
 
     @Test
@@ -69,6 +109,23 @@ class EndpointTest {
         assertThat(neverReads.getInputStream().readNBytes(16 << 20))
                 .as("the stuck client was still being served")
                 .hasSize(16 << 20);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "GET /metrics HTTP/1.1\r\nHo", "GET /healthz HTTP/1.1\r\n\r\n"})
+    void aCrowdThatNeverLeavesShutsNobodyOutAndCostsLittle(String said) throws IOException {
+        int crowd = 2000;
+        Map<String, Double> before = Scrape.metrics(port).series();
+        for (int i = 0; i < crowd; i++) {
+            send(said);
+        }
+
+        assertThat(answer("GET /healthz HTTP/1.0\r\n\r\n")).startsWith("HTTP/1.1 200");
+        assertThat(answer("GET /readyz HTTP/1.0\r\n\r\n")).startsWith("HTTP/1.1 200");
+        Map<String, Double> after = Scrape.metrics(port).series();
+        // The clients' ends are in this process too.
+        assertThat(after.get("process_open_fds") - crowd).isLessThan(before.get("process_open_fds") + 300);
+        assertThat(after.get("process_threads")).isLessThan(before.get("process_threads") + 10);
     }
 
     @Test
@@ -98,6 +155,10 @@ class EndpointTest {
     @ValueSource(strings = {"", "localhost", "127.0.0.1", "::1:80", "a:65536", "a:-1", "http://a:80"})
     void refusesWhatIsNoAddress(String text) {
         assertThatThrownBy(() -> ListenAddress.parse(text)).isInstanceOf(UsageException.class);
+    }
+
+    private String answer(String request) throws IOException {
+        return new String(send(request).getInputStream().readAllBytes(), US_ASCII);
     }
 
     private Socket send(String request) throws IOException {
