@@ -12,6 +12,7 @@ import dev.ktrail.format.Blob;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.ModelState;
 import dev.ktrail.format.fact.ModuleTable;
@@ -132,6 +133,36 @@ class ChangeCheckpointTest {
     }
 
     @Test
+    void aGapIsOverOnceHooksAndTextHaveBeenReadAgain() {
+        feed.note(CHANGES, new TextBaseline(now(), TEXT, Blob.of(new byte[4096]), true));
+        Gap gap = new Gap(Gap.Reason.RING_FULL, CHANGES, 0, null, null, feed.nowNs(), null);
+        feed.note(CHANGES, gap).pass(SECOND);
+        inventory();
+        scan();
+        onAndOff(1, TEXT);
+        assertThat(settled()).hasSize(2);
+
+        feed.note(CHANGES, gap.closedAt(feed.nowNs(), 1L)).pass(SECOND);
+        inventory();
+        onAndOff(2, TEXT + 16);
+        assertThat(settled()).hasSize(4);
+
+        scan();
+        onAndOff(3, TEXT + 32);
+        assertThat(settled()).isEmpty();
+    }
+
+    @Test
+    void repeatsOnlyTheLatestOpeningOfAnEvent() {
+        for (long id = 0; id < 100; id++) {
+            feed.note(CHANGES, Feed.EVENT.opened(Feed.EVENT.attr(), List.of(id)));
+        }
+        settled();
+
+        assertThat(facts).containsExactly(Feed.EVENT.opened(Feed.EVENT.attr(), List.of(99L)));
+    }
+
+    @Test
     void keepsAnUndoneChangeForAsLongAsAScanThatSawIt() {
         poke(1, TEXT, NOP, CALL);
         scan();
@@ -231,6 +262,15 @@ class ChangeCheckpointTest {
                         .u16(0)
                         .u32(id)
                         .u64(0));
+    }
+
+    private void inventory() {
+        HookInventory.Trigger trigger = HookInventory.Trigger.GAP;
+        feed.note(
+                CHANGES,
+                new HookInventory(
+                        now(), trigger, 0, false, null, null, null, null, null, null, List.of(), null, null, null));
+        feed.pass(SECOND);
     }
 
     private void scan() {

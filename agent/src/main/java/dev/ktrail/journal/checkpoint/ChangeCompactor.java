@@ -1,8 +1,6 @@
 package dev.ktrail.journal.checkpoint;
 
-import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
-import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.fact.ProcessIdentity;
@@ -28,7 +26,7 @@ final class ChangeCompactor implements Compactor {
     private final Histories programs = new Histories(new Snapshots());
     private final Modules modules = new Modules(snapshots, this::release);
     private final LinkedHashMap<Integer, Kept> identities = new LinkedHashMap<>();
-    private boolean afterGap;
+    private final BlindSpot blindSpot = new BlindSpot();
     private long lastFoldedNs = Long.MIN_VALUE;
     private long trimmedBeforeNs = Long.MIN_VALUE;
 
@@ -49,7 +47,7 @@ final class ChangeCompactor implements Compactor {
                 programs.toggled(event.programId(), item, event.kind() == BpfEvent.LOAD);
             }
             case RecordType.SAMPLE -> modules.event(item);
-            case RecordType.LOST -> afterGap = true;
+            case RecordType.LOST -> blindSpot.lost(item.timeNs);
             default -> {}
         }
     }
@@ -59,9 +57,9 @@ final class ChangeCompactor implements Compactor {
         long beforeNs = markNs - GRACE_NS;
         if (lastFoldedNs >= trimmedBeforeNs && beforeNs >= trimmedBeforeNs + GRACE_NS) {
             trimmedBeforeNs = beforeNs;
-            sites.trim(beforeNs);
-            symbols.trim(beforeNs);
-            programs.trim(beforeNs);
+            sites.trim(beforeNs, blindSpot.exists());
+            symbols.trim(beforeNs, false);
+            programs.trim(beforeNs, false);
         }
     }
 
@@ -87,20 +85,18 @@ final class ChangeCompactor implements Compactor {
             if (identities.size() > MAX_IDENTITIES) {
                 identities.pollFirstEntry();
             }
-        } else if (fact instanceof Gap gap) {
-            // What only the store missed has passed through here all the same.
-            afterGap |= gap.affects(RecordStream.CHANGES) && gap.reason() != Gap.Reason.STORE_FAILED;
         } else if (fact instanceof ModulesFound found) {
             modules.found(item, found.modules(), found.read());
         } else if (fact instanceof ModuleTable table) {
             modules.listed(item, table);
         } else {
             snapshots.fold(fact);
+            blindSpot.fold(item.timeNs, fact);
         }
     }
 
     private void poked(Kept item, TextPoke poke) {
-        sites.changed(poke.address(), item, poke.oldBytes(), poke.newBytes(), afterGap);
+        sites.changed(poke.address(), item, poke.oldBytes(), poke.newBytes(), blindSpot.exists());
         if (poke.newBytes().length == 0) {
             sites.release(poke.address(), poke.address() + poke.oldBytes().length, Long.MAX_VALUE);
         }

@@ -57,7 +57,10 @@ final class Histories {
         return end;
     }
 
-    void trim(long beforeNs) {
+    void trim(long beforeNs, boolean afterGap) {
+        if (!afterGap) {
+            histories.values().forEach(History::gapIsOver);
+        }
         histories.values().removeIf(history -> history.trim(beforeNs, snapshots));
     }
 

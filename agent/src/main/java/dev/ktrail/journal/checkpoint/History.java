@@ -24,7 +24,7 @@ final class History {
     private final long address;
     private final boolean startedAtRest;
     /** False if a gap may have hidden earlier changes, so that the first state seen need not be the baseline's. */
-    private final boolean originKnown;
+    private boolean originKnown;
 
     private byte[] origin;
     private byte[] current;
@@ -88,6 +88,11 @@ final class History {
             }
         }
         return changes.isEmpty();
+    }
+
+    /** Tells that the kernel has been read since the gap, so that a checkpoint knows the site without these. */
+    void gapIsOver() {
+        originKnown = true;
     }
 
     long lastNs() {
