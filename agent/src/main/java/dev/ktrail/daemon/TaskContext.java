@@ -39,7 +39,7 @@ final class TaskContext {
     private long markNs;
 
     TaskContext(boolean stacks, Coverage coverage, FactSink facts) {
-        this.symbols = stacks ? new UserSymbolStore() : null;
+        this.symbols = stacks ? new UserSymbolStore(feature -> facts.publish(RecordStream.CHANGES, feature)) : null;
         this.coverage = coverage;
         this.facts = facts;
     }

@@ -3,7 +3,9 @@ package dev.ktrail.probe;
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.Units;
 import dev.ktrail.format.fact.ExistingProcess;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.UserSymbolTable;
 import dev.ktrail.format.perf.Mmap;
 import dev.ktrail.symbols.MalformedException;
@@ -35,6 +37,20 @@ public final class UserSymbolStore {
 
     private final Map<String, Origin.Version> stored = new ConcurrentHashMap<>();
     private final AtomicLong totalBytes = new AtomicLong();
+    private final Consumer<Feature> features;
+    private final int maxFiles;
+    private final long maxTotalBytes;
+
+    /** {@code features} is told, once, when a limit is reached. */
+    public UserSymbolStore(Consumer<Feature> features) {
+        this(features, MAX_FILES, MAX_TOTAL_BYTES);
+    }
+
+    UserSymbolStore(Consumer<Feature> features, int maxFiles, long maxTotalBytes) {
+        this.features = features;
+        this.maxFiles = maxFiles;
+        this.maxTotalBytes = maxTotalBytes;
+    }
 
     /** Whether {@link #store} may have work to do. No I/O, and safe for any thread. */
     public boolean wants(Mmap mapping) {
@@ -42,8 +58,7 @@ public final class UserSymbolStore {
         return mapping.path().startsWith("/")
                 && !mapping.path().startsWith("//")
                 && (buildId == null || !stored.containsKey(buildId))
-                && stored.size() < MAX_FILES
-                && totalBytes.get() < MAX_TOTAL_BYTES;
+                && !full();
     }
 
     /** Hands over the table of the mapped file, unless it has been handed over before or cannot be read. */
@@ -62,6 +77,15 @@ public final class UserSymbolStore {
         } catch (IOException | InvalidPathException unreachable) {
             // The next process to map the file gives another chance.
         }
+        if (full()) {
+            features.accept(new Feature(
+                    "user_symbols",
+                    false,
+                    "the symbols stored for stacks have reached their limit of " + maxFiles + " files or "
+                            + Units.formatSize(maxTotalBytes)
+                            + ", so frames in further files show only a file and an offset; record fewer processes,"
+                            + " or restart the recorder"));
+        }
     }
 
     /** The executable mappings of a process that is older than the task records, each passed through {@link #store}. */
@@ -74,6 +98,10 @@ public final class UserSymbolStore {
             store(new Mmap(pid, pid, file.start(), length, file.fileOffset(), file.path(), buildId, 0), tables);
         }
         return mappings;
+    }
+
+    private boolean full() {
+        return stored.size() >= maxFiles || totalBytes.get() >= maxTotalBytes;
     }
 
     private static @Nullable String buildIdOf(MappedFile file) {

@@ -2,6 +2,7 @@ package dev.ktrail.probe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.UserSymbolTable;
 import dev.ktrail.format.perf.Mmap;
 import dev.ktrail.symbols.Binaries;
@@ -16,12 +17,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class UserSymbolStoreTest {
     /** Above the kernel's largest pid, so the process is always gone. */
     private static final int GONE = 1 << 23;
 
-    private final UserSymbolStore store = new UserSymbolStore();
+    private final List<Feature> features = new ArrayList<>();
+    private UserSymbolStore store = new UserSymbolStore(features::add);
     private final List<UserSymbolTable> tables = new ArrayList<>();
 
     @TempDir
@@ -44,6 +48,23 @@ class UserSymbolStoreTest {
         assertThat(index.at(Binaries.objdump(binary, "hot").fileOffset() + 1))
                 .extracting("name")
                 .isEqualTo("hot");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 1000000", "1000, 1"})
+    void saysOnceThatItIsFull(int maxFiles, long maxBytes) {
+        store = new UserSymbolStore(features::add, maxFiles, maxBytes);
+        map(directory.resolve("absent"), null, 0);
+        assertThat(features).isEmpty();
+
+        map(Binaries.app(), null, 0);
+        map(Binaries.app("-DPADDING"), null, 0);
+
+        assertThat(tables).hasSize(1);
+        assertThat(features)
+                .singleElement()
+                .extracting(Feature::name, Feature::available)
+                .containsExactly("user_symbols", false);
     }
 
     @Test
