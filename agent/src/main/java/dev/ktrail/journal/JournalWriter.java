@@ -85,9 +85,19 @@ public final class JournalWriter implements BatchSink, AutoCloseable {
         return store.bytes();
     }
 
-    /** Records dropped because the store had failed. */
+    /** Records dropped because the store had failed, or destroyed in it. */
     public long dropped(RecordStream stream) {
         return dropped.get(stream.ordinal());
+    }
+
+    /** The {@link System#nanoTime} at which the force now under way began, or {@link Long#MAX_VALUE} if none is. */
+    public long syncingSinceNs() {
+        return store.syncer().sinceNs();
+    }
+
+    /** Whether the thread that forces files to disk runs. It ends with {@link #close}. */
+    public boolean syncerAlive() {
+        return store.syncer().alive();
     }
 
     /** Takes effect at the next mark. */

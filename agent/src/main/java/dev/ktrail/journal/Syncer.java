@@ -19,6 +19,7 @@ final class Syncer implements AutoCloseable {
     private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
     private final Thread thread = new Thread(this::run, "ktrail-sync");
     private volatile boolean closed;
+    private volatile long sinceNs = Long.MAX_VALUE;
 
     Syncer() {
         thread.setDaemon(true);
@@ -32,6 +33,15 @@ final class Syncer implements AutoCloseable {
 
     void request() {
         requests.release();
+    }
+
+    /** When the force under way began, by {@link System#nanoTime}; the end of time if there is none. */
+    long sinceNs() {
+        return sinceNs;
+    }
+
+    boolean alive() {
+        return thread.isAlive();
     }
 
     /** Throws, once, what went wrong in the background. */
@@ -60,14 +70,21 @@ final class Syncer implements AutoCloseable {
             requests.acquireUninterruptibly();
             requests.drainPermits();
             last = closed;
-            for (Path path : dirty.toArray(Path[]::new)) {
-                dirty.remove(path);
-                force(path);
+            try {
+                for (Path path : dirty.toArray(Path[]::new)) {
+                    dirty.remove(path);
+                    sinceNs = System.nanoTime();
+                    force(path);
+                }
+            } catch (RuntimeException | Error e) {
+                failure.set(new IOException(e));
+            } finally {
+                sinceNs = Long.MAX_VALUE;
             }
         }
     }
 
-    /** On Linux any descriptor will do, also for pages written through a mapping. */
+    /** On Linux any descriptor will do. */
     private void force(Path path) {
         try (FileChannel file = FileChannel.open(path)) {
             file.force(false);
