@@ -27,7 +27,7 @@ class ArchitectureTest {
             probe     : linux format symbols
             capture   : linux format symbols
             inventory : linux format symbols
-            journal   : format
+            journal   : format linux
             perfdata  : format symbols
             decode    : format symbols
             model     : format symbols decode

@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 
@@ -27,8 +27,8 @@ final class BlobStore {
     private final Access access;
     private final Map<String, Long> sizes = new HashMap<>();
     private final Map<String, Integer> references = new HashMap<>();
-    /** Known to be whole, unlike a file that an earlier run left. */
-    private final Set<String> checked = new HashSet<>();
+    /** Known to be whole, unlike a file that an earlier run left. The one looked at longest ago comes first. */
+    private final LinkedHashMap<String, Stamp> checked = new LinkedHashMap<>();
 
     private long bytes;
 
@@ -45,7 +45,9 @@ final class BlobStore {
     /** Stores a blob unless it is there; tells {@code syncer} of a new file. */
     void put(Blob blob, Syncer syncer) throws IOException {
         Path file = directory.resolve(blob.name());
-        if (checked.contains(blob.name()) && Files.exists(file)) {
+        Stamp stamp = checked.get(blob.name());
+        if (stamp != null) {
+            stamp.check();
             return;
         }
         ByteBuffer encoded = blob.encoded();
@@ -64,7 +66,16 @@ final class BlobStore {
             syncer.add(directory);
         }
         account(blob.name(), encoded.limit());
-        checked.add(blob.name());
+        checked.put(blob.name(), new Stamp(file, null, encoded.limit()));
+    }
+
+    /** Throws unless the next {@code most} blobs in turn are as they were stored. */
+    void check(int most) throws IOException {
+        for (int left = Math.min(most, checked.size()); left > 0; left--) {
+            Map.Entry<String, Stamp> next = checked.firstEntry();
+            checked.putLast(next.getKey(), next.getValue());
+            next.getValue().check();
+        }
     }
 
     void refer(String name) {

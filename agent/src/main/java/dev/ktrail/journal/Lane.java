@@ -6,7 +6,9 @@ import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.journal.checkpoint.Checkpoint;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One stream of the run that is being written. It outlives its segments, and the store's failures. */
@@ -14,6 +16,7 @@ final class Lane {
     final RecordStream stream;
     final Checkpoint checkpoint;
     final Losses losses;
+    final Ledger ledger = new Ledger();
 
     /** Null while the store is down. */
     @Nullable
@@ -21,10 +24,10 @@ final class Lane {
 
     int nextNumber;
 
-    Lane(RecordStream stream, RunStarted run) {
+    Lane(RecordStream stream, RunStarted run, LongConsumer lost) {
         this.stream = stream;
         this.checkpoint = new Checkpoint(stream, run);
-        this.losses = new Losses(stream);
+        this.losses = new Losses(stream, lost);
     }
 
     StreamWriter open() {
@@ -35,32 +38,41 @@ final class Lane {
     }
 
     void write(Batch batch) throws IOException {
-        open().segment().checkWritable();
+        open().segment().check();
         if (batch instanceof Batch.Records records) {
             open().write(records);
         } else if (batch instanceof Batch.Note note) {
             open().write(note);
         }
+        stored(batch);
     }
 
     void mark(long timeNs, long latestNs) throws IOException {
-        open().segment().checkWritable();
+        open().segment().check();
         open().mark(timeNs, latestNs);
+        stored(new Batch.Mark(timeNs));
     }
 
-    /** Stores the gap, if one is open. */
-    void accountForLosses(long timeNs, long latestNs) throws IOException {
+    /** Stores the gap, if one is open. A new segment counts only from its first mark, so {@link #settle} is apart. */
+    List<Batch.Note> accountForLosses(long timeNs, long latestNs) throws IOException {
+        List<Batch.Note> notes = new ArrayList<>();
         for (Fact fact : losses.account(Math.max(timeNs, latestNs))) {
             Batch.Note note = new Batch.Note(stream, timeNs, false, fact);
-            checkpoint.accept(note);
+            open().segment().check();
             open().write(note);
+            notes.add(note);
         }
+        return notes;
     }
 
-    /** When the open segment began, if its file has been removed; else the end of time. */
-    long removedSinceNs() {
-        return writer == null || Files.exists(writer.name().queueFile())
-                ? Long.MAX_VALUE
-                : writer.segment().tally().extent().firstNs();
+    /** Ends the loss that {@code account} tells of. */
+    void settle(List<Batch.Note> account) {
+        account.forEach(checkpoint::accept);
+        account.forEach(this::stored);
+        losses.close();
+    }
+
+    private void stored(Batch batch) {
+        ledger.stored(batch, open().segment().tally().frames());
     }
 }

@@ -7,23 +7,32 @@ import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunEnded;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** What one stream has failed to store, until a stored gap accounts for it. */
 final class Losses {
-    private static final int MAX_HELD = 4096;
+    static final int MAX_HELD = 4096;
 
     private final RecordStream stream;
-    /** Other gaps, which are the only account of their records, and the run's end. No checkpoint repeats them all. */
     private final List<Fact> held = new ArrayList<>();
+
+    private final LongConsumer counter;
 
     private boolean open;
     private @Nullable Gap announced;
     private long fromNs = Long.MIN_VALUE;
     private long records;
 
-    Losses(RecordStream stream) {
+    /** {@code counter} is told how many records each loss adds. */
+    Losses(RecordStream stream, LongConsumer counter) {
         this.stream = stream;
+        this.counter = counter;
+    }
+
+    /** Gaps, which are the only account of their records, and the run's end. No checkpoint repeats them all. */
+    static boolean mustBeKept(Fact fact) {
+        return fact instanceof Gap || fact instanceof RunEnded;
     }
 
     boolean isOpen() {
@@ -45,17 +54,20 @@ final class Losses {
         return announced;
     }
 
-    /** Moves the start back over what was stored, but has been removed. */
-    void extendBack(long sinceNs) {
+    /** Moves the start back over what was stored, but is gone. Earlier segments are told of later. */
+    void destroyed(long sinceNs, long count, List<Fact> facts) {
+        add(count);
+        held.addAll(0, facts);
         fromNs = Math.min(fromNs, sinceNs);
+        while (held.stream().anyMatch(this::passesForThisGap)) {
+            fromNs++;
+        }
     }
 
     void drop(Batch batch) {
         if (batch instanceof Batch.Records dropped) {
-            records += dropped.count();
-        } else if (batch instanceof Batch.Note note
-                && (note.fact() instanceof Gap || note.fact() instanceof RunEnded)
-                && held.size() < MAX_HELD) {
+            add(dropped.count());
+        } else if (batch instanceof Batch.Note note && mustBeKept(note.fact()) && held.size() < MAX_HELD) {
             held.add(note.fact());
         }
     }
@@ -78,6 +90,17 @@ final class Losses {
         announced = null;
         records = 0;
         held.clear();
+    }
+
+    private void add(long count) {
+        records += count;
+        counter.accept(count);
+    }
+
+    private boolean passesForThisGap(Fact fact) {
+        return fact instanceof Gap other
+                && other.toNs() != null
+                && other.identity().equals(gap().identity());
     }
 
     private Gap gap() {

@@ -78,6 +78,11 @@ final class Pruner {
         shelf.closedBytes += segment.summary().bytes();
     }
 
+    boolean pruned(Segment segment) {
+        Segment latest = shelf(segment.stream()).pruned;
+        return latest != null && segment.compareTo(latest) <= 0;
+    }
+
     void setOpenBytes(RecordStream stream, long bytes) {
         shelf(stream).openBytes = bytes;
     }

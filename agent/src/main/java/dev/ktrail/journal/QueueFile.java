@@ -8,119 +8,132 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessMode;
 import java.nio.file.Files;
-import net.openhft.chronicle.bytes.Bytes;
-import net.openhft.chronicle.queue.ChronicleQueue;
-import net.openhft.chronicle.queue.ExcerptAppender;
-import net.openhft.chronicle.queue.RollCycles;
-import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
-import net.openhft.chronicle.wire.DocumentContext;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import net.openhft.chronicle.core.io.Closeable;
 
 /**
- * A segment's Chronicle queue, and the only class that uses Chronicle. Chronicle writes through a mapping of a sparse
- * file, where a full disk is a SIGBUS at some later instruction. So each block is first written as zeros, the ordinary
- * way, and a full disk is an {@link IOException} here.
+ * A segment's queue file: a copy, by plain writes, of what Chronicle appends in memory. Zeros go ahead of a document
+ * and its length word goes last, so at any moment the file reads as whole documents and then unwritten space.
  */
 final class QueueFile {
-    /** Chronicle maps a quarter of this beyond each block, and that must hold the largest frame. */
-    private static final int BLOCK_SIZE = 8 << 20;
-    /** Chronicle's own index is as small as it can be: we do not use it, and no checksum covers it. */
-    private static final int INDEX_COUNT = 16;
-
-    private static final int INDEX_SPACING = 1 << 14;
-    /** Room for Chronicle's index documents and end marker. */
-    private static final int SLACK_BYTES = 1024;
-
-    private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(128 << 10);
+    private static final int WORD = Integer.BYTES;
+    private static final int STEP_BYTES = 64 << 10;
+    private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(STEP_BYTES);
 
     private final Segment segment;
+    private final Path path;
+    private final MemoryQueue queue;
+    private final GrowingFile space;
     private final FileChannel file;
-    private final ChronicleQueue queue;
-    private final ExcerptAppender appender;
-    private long end = SLACK_BYTES;
-    private long reserved;
+    private final ByteBuffer step = ByteBuffer.allocate(STEP_BYTES);
+    /** The aligned eight bytes that hold the last document's length word. */
+    private final ByteBuffer commit = ByteBuffer.allocate(Long.BYTES);
 
-    private QueueFile(Segment segment, FileChannel file, ChronicleQueue queue, ExcerptAppender appender) {
+    private long commitAt;
+    /** The four bytes before the next document, which the queue in memory may not keep. */
+    private int lastWord;
+
+    private QueueFile(Segment segment, MemoryQueue queue, GrowingFile space, FileChannel file) {
         this.segment = segment;
-        this.file = file;
+        this.path = segment.queueFile();
         this.queue = queue;
-        this.appender = appender;
+        this.space = space;
+        this.file = file;
     }
 
     static QueueFile create(Segment segment, Access access) throws IOException {
-        try (FileChannel metadata = access.createFile(segment.metadataFile())) {
-            zero(metadata, 0, Layout.BLOCK_BYTES);
-        }
-        // A clock that stands still keeps the queue in one file, whatever the wall clock does.
-        ChronicleQueue queue = SingleChronicleQueueBuilder.binary(segment.directory())
-                .rollCycle(RollCycles.FAST_DAILY)
-                .timeProvider(() -> 0)
-                .blockSize(BLOCK_SIZE)
-                .indexCount(INDEX_COUNT)
-                .indexSpacing(INDEX_SPACING)
-                .build();
+        MemoryQueue queue = new MemoryQueue();
+        GrowingFile space = null;
+        FileChannel file = null;
         try {
-            ExcerptAppender appender = queue.createAppender();
-            // The thread that closes the writer need not be the one that wrote.
-            appender.singleThreadedCheckDisabled(true);
-            // Only now: a new appender that finds a file waits ten seconds for someone to write its header.
-            return new QueueFile(segment, access.createFile(segment.queueFile()), queue, appender);
-        } catch (IOException | RuntimeException | InternalError e) {
-            queue.close();
+            space = new GrowingFile(segment.queueFile(), access);
+            file = FileChannel.open(
+                    segment.queueFile(), StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS);
+            QueueFile created = new QueueFile(segment, queue, space, file);
+            created.publish(0);
+            return created;
+        } catch (IOException | RuntimeException e) {
+            Closeable.closeQuietly(queue, space, file);
             throw e;
         }
     }
 
     void append(Frame frame) throws IOException {
-        long needed = Layout.blocks(end + Frame.documentBytes(frame.length()) + SLACK_BYTES);
-        if (needed > reserved) {
-            zero(file, reserved, needed);
-            reserved = needed;
-        }
-        try (DocumentContext document = appender.writingDocument()) {
-            Bytes<?> bytes = document.wire().bytes();
-            bytes.write(frame.bytes().array(), frame.bytes().arrayOffset(), frame.length());
-            end = (bytes.writePosition() + 3) & ~3;
+        long start = queue.end();
+        queue.append(frame);
+        publish(start);
+        copy(Long.BYTES, queue.headBytes());
+    }
+
+    /** Writes to a file that someone has changed, or mounted over read-only, would go on succeeding. */
+    void check() throws IOException {
+        space.check();
+        path.getFileSystem().provider().checkAccess(path, AccessMode.WRITE);
+        // An older copy that is written over the file can have the right length.
+        file.read(step.clear().limit(Long.BYTES), commitAt);
+        if (!step.flip().equals(commit)) {
+            throw Stamp.changed(path, "overwrote");
         }
     }
 
     /** Its size in disk blocks. */
     long bytes() {
-        return reserved;
+        return space.length();
     }
 
     /** Closes the queue and cuts off its unused part. */
     void seal() throws IOException {
-        try (file) {
-            queue.close();
-            trim(segment, file, end);
+        try (queue;
+                space;
+                file) {
+            check();
+            trim(segment, file, queue.end());
         }
     }
 
     /** Closes what can be closed, after a failure. */
     void abandon() {
-        try (file) {
-            queue.close();
-        } catch (IOException | RuntimeException | InternalError e) {
-            // The failure that led here is the one to report.
-        }
+        Closeable.closeQuietly(queue, space, file);
     }
 
-    /** Ends a queue at {@code end} with Chronicle's end marker. It then has no holes, and needs no locks. */
+    /** Ends a queue at {@code end} with Chronicle's end marker. */
     static void trim(Segment segment, FileChannel file, long end) throws IOException {
         putWord(file, end, FrameWalker.END_OF_QUEUE);
-        file.truncate(end + Integer.BYTES);
+        file.truncate(end + WORD);
         Files.deleteIfExists(segment.metadataFile());
     }
 
     static void putWord(FileChannel file, long position, int word) throws IOException {
-        ByteBuffer bytes = ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer bytes = ByteBuffer.allocate(WORD).order(ByteOrder.LITTLE_ENDIAN);
         StoreDirectory.write(file, bytes.putInt(0, word), position);
     }
 
-    private static void zero(FileChannel file, long from, long to) throws IOException {
-        for (long at = from; at < to; at += ZEROS.capacity()) {
-            StoreDirectory.write(file, ZEROS.slice(0, (int) Math.min(ZEROS.capacity(), to - at)), at);
+    /** Copies out all from the document at {@code start} on. */
+    private void publish(long start) throws IOException {
+        long needed = Layout.blocks(queue.end() + WORD);
+        while (space.length() < needed) {
+            space.append(ZEROS.slice(0, (int) Math.min(STEP_BYTES, needed - space.length())));
+        }
+        copy(start + WORD, queue.end());
+        // The kernel may copy fewer than eight bytes one by one, and a tailer would see half a length.
+        commitAt = start & -Long.BYTES;
+        queue.read(commit.clear(), commitAt);
+        if (commitAt < start) {
+            commit.putInt(0, lastWord);
+        }
+        StoreDirectory.write(file, commit.duplicate(), commitAt);
+        lastWord = step.getInt(step.limit() - WORD);
+    }
+
+    /** Leaves the last of it in {@link #step}. */
+    private void copy(long from, long to) throws IOException {
+        for (long at = from; at < to; at += STEP_BYTES) {
+            step.clear().limit((int) Math.min(STEP_BYTES, to - at));
+            StoreDirectory.write(file, queue.read(step, at), at);
         }
     }
 }

@@ -18,10 +18,11 @@ import java.util.concurrent.atomic.AtomicLongArray;
  */
 final class RunWriter {
     private static final long RETRY_NS = 1_000_000_000;
+    /** An lstat each, and a host with many modules or stacks has thousands. */
+    private static final int BLOBS_PER_MARK = 64;
 
     private final Store store;
     private final RunStarted run;
-    private final AtomicLongArray dropped;
     private final MarkPace pace = new MarkPace();
     private final List<Lane> lanes = new ArrayList<>();
     private final Segments segments;
@@ -38,9 +39,8 @@ final class RunWriter {
     RunWriter(Store store, RunStarted run, AtomicLongArray dropped) {
         this.store = store;
         this.run = run;
-        this.dropped = dropped;
         for (RecordStream stream : RecordStream.values()) {
-            lanes.add(new Lane(stream, run));
+            lanes.add(new Lane(stream, run, count -> dropped.addAndGet(stream.ordinal(), count)));
         }
         segments = new Segments(store, run, lanes);
         connect();
@@ -57,9 +57,7 @@ final class RunWriter {
             shed(lane);
         }
         pace.saw(records.lastNs());
-        if (!keep(lane, records, !lane.losses.isOpen())) {
-            dropped.addAndGet(lane.stream.ordinal(), records.count());
-        }
+        keep(lane, records, !lane.losses.isOpen());
     }
 
     void note(Batch.Note note) {
@@ -90,6 +88,7 @@ final class RunWriter {
                     recovered();
                 }
                 if (pace.wants(markNs)) {
+                    store.check(BLOBS_PER_MARK);
                     storeMark();
                 }
                 segments.maintain(markNs, pace.latestNs());
@@ -98,31 +97,37 @@ final class RunWriter {
     }
 
     void finish() {
-        if (failed) {
-            connect();
-        }
-        if (!failed) {
-            attempt(() -> {
-                if (!up) {
-                    accountForLosses();
-                }
-                // Nothing more can come, so a follower may release all that it holds.
-                markNs = Math.max(markNs, pace.latestNs() + 1);
-                storeMark();
-                segments.seal();
-            });
+        // A fault that only this last step finds still needs its gap.
+        if (!trySeal()) {
+            trySeal();
         }
     }
 
-    /** Writes a batch if that is wanted and possible, and returns whether it did. */
-    private boolean keep(Lane lane, Batch batch, boolean wanted) {
+    private boolean trySeal() {
+        if (failed) {
+            connect();
+        }
+        return !failed
+                && attempt(() -> {
+                    if (!up) {
+                        accountForLosses();
+                    }
+                    // Nothing more can come, so a follower may release all that it holds.
+                    markNs = Math.max(markNs, pace.latestNs() + 1);
+                    store.check(Integer.MAX_VALUE);
+                    storeMark();
+                    segments.seal();
+                });
+    }
+
+    /** Writes a batch if that is wanted and possible, and else counts it as lost. */
+    private void keep(Lane lane, Batch batch, boolean wanted) {
         lane.checkpoint.accept(batch);
         if (failed || !wanted || !attempt(() -> lane.write(batch))) {
             lane.losses.drop(batch);
-            return false;
+        } else {
+            attempt(() -> segments.rollIfFull(lane, markNs, pace.latestNs()));
         }
-        attempt(() -> segments.rollIfFull(lane, markNs, pace.latestNs()));
-        return true;
     }
 
     private void shed(Lane lane) {
@@ -141,8 +146,7 @@ final class RunWriter {
 
     private void accountForLosses() throws IOException {
         for (Lane lane : lanes) {
-            lane.accountForLosses(nowNs(), pace.latestNs());
-            lane.losses.close();
+            lane.settle(lane.accountForLosses(nowNs(), pace.latestNs()));
         }
         pace.saw(nowNs());
     }
@@ -177,10 +181,8 @@ final class RunWriter {
 
     private void fail(Throwable cause) {
         retryAtNs = nowNs() + RETRY_NS;
-        boolean removed = !store.directory().held();
         for (Lane lane : lanes) {
             lane.losses.open(Math.max(pace.storedNs(), run.monoNs()));
-            lane.losses.extendBack(removed ? run.monoNs() : lane.removedSinceNs());
         }
         segments.abandon();
         if (!failed) {

@@ -9,28 +9,22 @@ import dev.ktrail.journal.segment.Tally;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.AccessMode;
-import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** One open segment: its queue, and its index with the copies of context frames. */
 final class SegmentWriter {
     private final Segment segment;
-    private final Path queuePath;
     private final Access access;
     private final QueueFile queue;
     private final Tally tally;
     private final ByteArrayOutputStream unwrittenCopies = new ByteArrayOutputStream();
-    private @Nullable FileChannel index;
-    private long indexBytes;
+    private @Nullable GrowingFile index;
     private long rawBytes;
     private long checkpointBytes;
     private long checkpointRawBytes;
 
     SegmentWriter(Segment segment, Access access, FrameDecoder decoder) throws IOException {
         this.segment = segment;
-        this.queuePath = segment.queueFile();
         this.access = access;
         this.tally = new Tally(decoder);
         Access.createPrivateDirectory(segment.directory());
@@ -46,14 +40,17 @@ final class SegmentWriter {
         return tally;
     }
 
-    /** Its size in disk blocks, with the directory and Chronicle's metadata. */
+    /** Its size in disk blocks, with the directory. */
     long bytes() {
-        return queue.bytes() + Layout.blocks(indexBytes) + 2 * Layout.BLOCK_BYTES;
+        return queue.bytes() + Layout.blocks(index == null ? 0 : index.length()) + Layout.BLOCK_BYTES;
     }
 
-    /** Writes to a file that was removed, or mounted over read-only, would go on succeeding. */
-    void checkWritable() throws IOException {
-        queuePath.getFileSystem().provider().checkAccess(queuePath, AccessMode.WRITE);
+    /** Throws unless its files are as they were left. */
+    void check() throws IOException {
+        queue.check();
+        if (index != null) {
+            index.check();
+        }
     }
 
     void append(Frame frame) throws IOException {
@@ -81,6 +78,7 @@ final class SegmentWriter {
     }
 
     void seal(FrameEncoder encoder, boolean continued) throws IOException {
+        check();
         append(encoder.encode(tally.end(continued), tally.extent().payload()));
         queue.seal();
         writeCopies();
@@ -99,10 +97,9 @@ final class SegmentWriter {
     private void writeCopies() throws IOException {
         if (unwrittenCopies.size() > 0) {
             if (index == null) {
-                index = access.createFile(segment.indexFile());
+                index = new GrowingFile(segment.indexFile(), access);
             }
-            StoreDirectory.write(index, ByteBuffer.wrap(unwrittenCopies.toByteArray()), indexBytes);
-            indexBytes += unwrittenCopies.size();
+            index.append(ByteBuffer.wrap(unwrittenCopies.toByteArray()));
             unwrittenCopies.reset();
         }
     }

@@ -1,5 +1,6 @@
 package dev.ktrail.journal;
 
+import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.journal.segment.Listing;
@@ -43,6 +44,10 @@ final class Segments {
     /** Opens a segment in every stream; after a failure, each starts with its gap. */
     void open(long markNs, long latestNs, boolean resumed) throws IOException {
         store.prepare();
+        // Only now, since files that were moved away may be back; and before the survey, which seals what is left.
+        for (Lane lane : lanes) {
+            lane.ledger.audit(lane.losses);
+        }
         long nowNs = Math.max(markNs, run.monoNs());
         store.prune(run, nowNs);
         if (resumed) {
@@ -53,9 +58,9 @@ final class Segments {
             start(lane, nowNs, resumed);
         }
         for (Lane lane : lanes) {
-            lane.accountForLosses(nowNs, latestNs);
+            List<Batch.Note> account = lane.accountForLosses(nowNs, latestNs);
             lane.mark(markNs, latestNs);
-            lane.losses.close();
+            lane.settle(account);
         }
         pin();
     }
@@ -94,10 +99,9 @@ final class Segments {
 
     void seal() throws IOException {
         for (Lane lane : lanes) {
-            ClosedSegment closed = lane.open().seal(false);
+            closed(lane, lane.open().seal(false));
             lane.writer = null;
             store.grew(lane.stream, 0);
-            store.closed(closed);
         }
     }
 
@@ -107,6 +111,7 @@ final class Segments {
                 lane.writer.segment().abandon();
                 lane.writer = null;
             }
+            lane.ledger.forget(store::pruned);
         }
         if (touched) {
             touched = false;
@@ -120,11 +125,17 @@ final class Segments {
         try {
             start(lane, Math.max(markNs, run.monoNs()), false);
             lane.mark(markNs, latestNs);
-            store.closed(old.seal(true));
+            closed(lane, old.seal(true));
         } finally {
             old.segment().abandon();
         }
         pin();
+    }
+
+    private void closed(Lane lane, ClosedSegment segment) throws IOException {
+        lane.ledger.sealed(segment.summary().segment());
+        lane.ledger.forget(store::pruned);
+        store.closed(segment);
     }
 
     private void start(Lane lane, long timeNs, boolean resumed) throws IOException {
@@ -132,6 +143,7 @@ final class Segments {
         touched = true;
         StreamWriter writer = new StreamWriter(store, name);
         lane.writer = writer;
+        lane.ledger.opened(name, timeNs);
         store.syncer().add(name.directory());
         store.syncer().add(name.root().resolve(lane.stream.label()));
         writer.start(run, timeNs, resumed, lane.checkpoint);

@@ -7,6 +7,7 @@ import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.journal.frame.FrameDecoder;
 import dev.ktrail.journal.frame.FrameEncoder;
 import dev.ktrail.journal.segment.Layout;
+import dev.ktrail.journal.segment.Segment;
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the streams of all runs share: the directory, its budget, the codecs and the syncer. */
 final class Store implements AutoCloseable {
-    /** Keeps Chronicle's small index from overflowing. */
+    /** Keeps Chronicle's index from outgrowing the head of its file. */
     private static final long MAX_SEGMENT_BYTES = 128 << 20;
 
     private static final long MAX_RESERVE_BYTES = 16 << 20;
@@ -83,7 +84,16 @@ final class Store implements AutoCloseable {
         directory.createFolders();
         syncer.add(directory.root());
         reserveBytes = Math.min(MAX_RESERVE_BYTES, directory.root().toFile().getTotalSpace() / 8);
-        bytes = pruner().bytes();
+    }
+
+    /** Throws unless the marker, and the next so many blobs in turn, are as they were left. */
+    void check(int blobs) throws IOException {
+        directory.check();
+        pruner().blobs().check(blobs);
+    }
+
+    boolean pruned(Segment segment) {
+        return pruner != null && pruner.pruned(segment);
     }
 
     /** Drops what is known of the files; the next use surveys them. */

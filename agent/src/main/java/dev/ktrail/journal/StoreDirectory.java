@@ -40,6 +40,13 @@ final class StoreDirectory {
         return lock != null && lock.valid();
     }
 
+    void check() throws IOException {
+        if (!held()) {
+            Path marker = Layout.marker(root);
+            throw Stamp.changed(marker, Files.exists(marker) ? "replaced" : "removed");
+        }
+    }
+
     /**
      * Creates the directory if need be, and locks it.
      *

@@ -3,7 +3,6 @@ package dev.ktrail.linux;
 import dev.ktrail.ffi.Syscalls;
 import dev.ktrail.ffi.generated.Native;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
@@ -25,12 +24,7 @@ public final class ScratchFunction implements AutoCloseable {
     }
 
     public static ScratchFunction create() throws IOException {
-        Descriptor file;
-        try (Arena arena = Arena.ofConfined()) {
-            long name = arena.allocateFrom("ktrail-scratch").address();
-            file = Descriptor.adopt(
-                    "memfd_create", Syscalls.call(Native.SYS_memfd_create(), name, Native.MFD_CLOEXEC(), 0));
-        }
+        Descriptor file = MemoryFile.create("ktrail-scratch");
         try {
             Files.write(Path.of(file.procPath()), CODE);
             int protection = Native.PROT_READ() | Native.PROT_EXEC();

@@ -101,7 +101,8 @@ class FollowTest {
                 heard.untilMark(source, feed.nowNs());
 
                 assertThat(heard.damage).isEmpty();
-                assertThat(heard.samples).hasSize(feed.samples.size() - (int) writer.dropped(SAMPLES));
+                // The first 15 were heard, and then destroyed.
+                assertThat(heard.samples).hasSize(15 + feed.samples.size() - (int) writer.dropped(SAMPLES));
                 heard.assertAccountsFor(SAMPLES, feed.samples);
             }
         }

@@ -16,6 +16,7 @@ import dev.ktrail.format.fact.KernelSymbolTable;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.journal.frame.Frame;
 import dev.ktrail.journal.frame.FrameWalker;
+import dev.ktrail.testing.Command;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -74,6 +75,54 @@ class JournalTest {
                     Heard.files(directory.resolve("samples"), ".cq4").getFirst(), 212);
         }
         assertSameDocuments(Heard.files(directory.resolve("samples"), ".cq4").getFirst(), 214);
+    }
+
+    @Test
+    void aStockTailerFollowsAGrowingQueueAndSeeksInIt() {
+        try (JournalWriter writer = JournalWriter.open(Feed.settings(directory))) {
+            Feed feed = new Feed(writer).start();
+            Path file = Heard.files(directory.resolve("samples"), ".cq4").getFirst();
+            try (ChronicleQueue queue = ChronicleQueue.singleBuilder(file.getParent())
+                            .readOnly(true)
+                            .build();
+                    ExcerptTailer tailer = queue.createTailer()) {
+                assertThat(skipAll(tailer)).isEqualTo(2);
+                for (int round = 0; round < 200; round++) {
+                    feed.rounds(1, 1 + 60 * round, MS);
+                    assertThat(skipAll(tailer)).isEqualTo(2);
+                }
+                assertThat(tailer.toStart().toEnd().index()).isEqualTo(402);
+                assertThat(tailer.moveToIndex(300)).isTrue();
+                assertThat(skipAll(tailer)).isEqualTo(102);
+            }
+        }
+    }
+
+    @Test
+    void neitherWriterNorReaderMapsAFileOfTheStore() throws IOException {
+        try (JournalWriter writer = JournalWriter.open(Feed.settings(directory))) {
+            new Feed(writer)
+                    .start()
+                    .note(CHANGES, new KernelSymbolTable(Feed.randomBlob(1, 200_000)))
+                    .rounds(5, 10, MS);
+            Heard heard = Heard.all(directory);
+
+            assertThat(Files.readAllLines(Path.of("/proc/self/maps")))
+                    .noneMatch(line -> line.contains(directory.toString()));
+            assertThat(heard.facts(KernelSymbolTable.class)).hasSize(1);
+        }
+    }
+
+    @Test
+    void theQueuesInMemoryStaySmallAndGoWithTheWriter() throws IOException {
+        try (JournalWriter writer = JournalWriter.open(Feed.settings(directory))) {
+            new Feed(writer).start().rounds(300, 5000, MS);
+
+            assertThat(writer.bytes()).isGreaterThan(10 << 20);
+            assertThat(memoryFiles()).isNotEmpty().allMatch(line -> Long.parseLong(line) * 512 < 256 << 10);
+        }
+        assertThat(memoryFiles()).isEmpty();
+        assertThat(Files.readString(Path.of("/proc/self/maps"))).doesNotContain("memfd:ktrail-queue");
     }
 
     @Test
@@ -165,6 +214,20 @@ class JournalTest {
         for (int i = 0; i < indexes.size(); i++) {
             assertThat(indexes.get(i)).hasBinaryContent(before.get(i));
         }
+    }
+
+    /** The 512-byte blocks of each queue in memory. */
+    private static List<String> memoryFiles() {
+        String script = "find /proc/$1/fd -ignore_readdir_race -lname '*ktrail-queue*' -exec stat -Lc %b {} +";
+        return Command.shell(script, ProcessHandle.current().pid()).run().ok().lines();
+    }
+
+    private static int skipAll(ExcerptTailer tailer) {
+        int documents = 0;
+        while (tailer.readBytes(bytes -> bytes.readSkip(bytes.readRemaining()))) {
+            documents++;
+        }
+        return documents;
     }
 
     private static void assertSameDocuments(Path file, int documents) throws IOException {

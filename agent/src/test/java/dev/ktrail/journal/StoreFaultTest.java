@@ -35,6 +35,14 @@ class StoreFaultTest {
                 .ok();
     }
 
+    @Tag("slow")
+    @Test
+    void noticesAndAccountsForWhatOthersDoToItsFiles() {
+        Command.of("unshare", "--map-root-user", "--mount", ChildJvm.of(Tampering.class), temporary)
+                .run()
+                .ok();
+    }
+
     @Test
     void aRemovedStoreComesBackWithItsContext() {
         Path directory = temporary.resolve("rec");
@@ -55,7 +63,7 @@ class StoreFaultTest {
             assertThat(heard.samples).hasSize(20);
             assertThat(heard.gaps(Gap.Reason.STORE_FAILED, SAMPLES))
                     .extracting(Gap::count)
-                    .containsExactly(30L);
+                    .containsExactly(80L);
             assertThat(heard.facts(EventDefinition.class)).containsExactly(Feed.EVENT);
             assertThat(heard.facts(KernelSymbolTable.class)
                             .getFirst()
@@ -84,7 +92,7 @@ class StoreFaultTest {
         Heard heard = Heard.all(directory);
         assertThat(heard.gaps(Gap.Reason.STORE_FAILED, SAMPLES))
                 .extracting(Gap::count)
-                .containsExactly(5L);
+                .containsExactly(6L);
         assertThat(heard.notes).anyMatch(note -> note.fact() instanceof RunEnded && !note.checkpoint());
         assertThat(Heard.all(temporary.resolve("moved")).samples).hasSize(1);
     }

@@ -35,7 +35,7 @@ public record Scan(Segment segment, Tally tally, long end, boolean sound) {
         if (!tally.marked() && Layout.size(segment.indexFile()) == 0) {
             return null;
         }
-        // An unsealed queue file is sparse beyond the block or two that its writer has reserved.
+        // An earlier release's unsealed queue file is sparse beyond the block or two that it reserved.
         long allocated = end + (sound ? Layout.BLOCK_BYTES / 2 : Frame.MAX_BYTES);
         return new Summary(
                 segment,

@@ -54,7 +54,7 @@ public record Segment(Path root, RecordStream stream, long run, int number) impl
         return directory().resolve("index");
     }
 
-    /** Chronicle's locks, which only a writer needs. */
+    /** Chronicle's locks, which earlier releases kept while a segment was open. */
     public Path metadataFile() {
         return directory().resolve("metadata.cq4t");
     }
