@@ -23,17 +23,18 @@ class ArchitectureTest {
             ffi       :
             format    :
             symbols   :
+            worker    :
             linux     : ffi
             probe     : linux format symbols
-            capture   : linux format symbols
-            inventory : linux format symbols
-            journal   : format linux
+            capture   : linux format symbols worker
+            inventory : linux format symbols worker
+            journal   : format linux worker
             perfdata  : format symbols
             decode    : format symbols
             model     : format symbols decode
             output    : format symbols decode model perfdata
-            daemon    : format symbols decode model output journal perfdata linux probe capture inventory
-            cli       : format symbols decode model output journal perfdata linux probe capture inventory daemon
+            daemon    : format symbols decode model output journal perfdata linux probe capture inventory worker
+            cli       : format symbols decode model output journal perfdata linux probe capture inventory worker daemon
             packaging : format journal output linux daemon cli
             """);
 

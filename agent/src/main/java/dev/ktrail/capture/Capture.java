@@ -11,11 +11,16 @@ import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.Mapping;
 import dev.ktrail.linux.PerfAttr;
 import dev.ktrail.linux.Self;
+import dev.ktrail.worker.Role;
+import dev.ktrail.worker.Worker;
+import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.BitSet;
+import java.util.function.LongSupplier;
 
 /**
  * Everything between {@code perf_event_open} and the hand-off. One thread, the control thread, opens, steers and closes
- * it; the drain has a thread of its own.
+ * it; the drain has a worker of its own.
  */
 public final class Capture implements AutoCloseable {
     private static final int HISTORY_BYTES = 2 << 20;
@@ -34,8 +39,8 @@ public final class Capture implements AutoCloseable {
         /** A line for the operator. */
         void say(String message);
 
-        /** The drain has stopped for good. */
-        void failed(Throwable cause);
+        /** The drain has made a full pass, as it does at least every few seconds. The call must not block. */
+        void drained();
     }
 
     private final Settings settings;
@@ -51,8 +56,7 @@ public final class Capture implements AutoCloseable {
     private final Rings rings;
     private final Coverage coverage;
     private final EventGroups groups;
-    private final Thread thread =
-            Thread.ofPlatform().name("ktrail-drain").daemon().unstarted(this::drainUntilStopped);
+    private final Worker worker;
 
     /** Opens no event yet. */
     public Capture(Settings settings, PerfSupport support, Outbox outbox, Observer observer) throws ErrnoException {
@@ -66,7 +70,8 @@ public final class Capture implements AutoCloseable {
         drain = new Drain(
                 outbox, sieve, new SpanMover(outbox, sieve, counters, scratch.buffer(), observer::changes), scope);
         coverage = new Coverage(target, scope, drain, support.cpuWide());
-        loop = new DrainLoop(drain);
+        loop = new DrainLoop(drain, observer::drained);
+        worker = new Worker(Role.DRAIN, loop);
         outbox.onFact(loop::noted);
         rings = new Rings(support, drain, loop);
         groups = new EventGroups(support, rings, drain, coverage, outbox, settings.cpus());
@@ -76,8 +81,9 @@ public final class Capture implements AutoCloseable {
      * Starts recording kernel changes and following tasks.
      *
      * @param sampling whether to leave locked memory for sample rings
+     * @param clock monotonic, for the watch that is returned
      */
-    public CpuWatch start(boolean sampling) throws ErrnoException {
+    public CpuWatch start(boolean sampling, LongSupplier clock) throws ErrnoException {
         sizeRings(sampling);
         EventGroup changes = null;
         if (support.cpuWide()) {
@@ -90,8 +96,8 @@ public final class Capture implements AutoCloseable {
         if (!support.cpuWide() && coverage.followsProcesses()) {
             openTasks(new EventSpec.Reach.OfTarget(true));
         }
-        thread.start();
-        return new CpuWatch(groups, changes, settings.cpus(), outbox, observer::say);
+        worker.start();
+        return new CpuWatch(new LiveCpus(groups, changes), settings.cpus(), clock, outbox, observer::say);
     }
 
     /** Mappings are wanted even without stacks: they name the executable of a process that has exited. */
@@ -152,9 +158,8 @@ public final class Capture implements AutoCloseable {
         return counters;
     }
 
-    /** When the drain thread last finished a full pass. Any thread may ask. */
-    public long drainedNs() {
-        return loop.markedNs();
+    public Worker worker() {
+        return worker;
     }
 
     /** Wraps the sink of the thread that empties the hand-off, so that changes are preceded by who made them. */
@@ -163,28 +168,20 @@ public final class Capture implements AutoCloseable {
             try {
                 drain.pass(Drain.Depth.TASKS);
             } catch (ErrnoException e) {
-                observer.failed(e);
+                throw new UncheckedIOException(e);
             }
         });
-    }
-
-    private void drainUntilStopped() {
-        try {
-            loop.run();
-        } catch (ErrnoException | RuntimeException | Error e) {
-            observer.failed(e);
-        }
     }
 
     /** Waits for the probes that are closing, then takes what the rings still hold and counts what they lost. */
     public void finish() throws ErrnoException, InterruptedException {
         groups.awaitClosed();
         loop.stop();
-        thread.join();
+        worker.join(Duration.ZERO);
         drain.finish();
     }
 
-    /** Call after {@link #finish}, once the hand-off's consumer is done. */
+    /** Call after {@link #finish}, once the drain and the hand-off's consumer are done. */
     @Override
     public void close() {
         groups.closeAll();

@@ -3,18 +3,16 @@ package dev.ktrail.capture;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Gap;
-import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.Cpus;
 import dev.ktrail.linux.ErrnoException;
-import dev.ktrail.linux.Proc;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A CPU that goes offline takes its CPU-wide events with it, silently and for good. Their {@code time_enabled} stops,
  * which gives the moment away even if the CPU is back before the next look. Reading it interrupts the CPU, so it is
- * read only when the kernel has sent a uevent, as hotplug does, and now and then in case it sent none.
+ * read only where sysfs shows that the CPU has been away. That is looked at after any uevent, and now and then.
  *
  * <p>A CPU that was offline has no such event. If it comes and goes between two looks, its count of softirqs tells.
  */
@@ -33,46 +31,74 @@ public final class CpuWatch {
     /** Nothing runs on an offline CPU, so one that stays away must not cast doubt on every later answer. */
     private static final long MAX_OPEN_GAP_NS = 60 * SECOND_NS;
 
+    private static final long MAX_DRIFTING_NS = 60 * SECOND_NS;
+
     /** Longer than a tick of the coarsest scheduler clock. */
     private static final long SECOND_LOOK_NS = 25_000_000;
 
-    private record Reading(long monoNs, long enabledNs) {}
+    /** What is watched. */
+    interface Machine {
+        BitSet possible();
 
-    private final EventGroups groups;
-    private final @Nullable EventGroup sentinels;
+        BitSet online() throws IOException;
+
+        Map<Integer, Long> softirqs();
+
+        /** Changes with every uevent; null if unknown. */
+        @Nullable
+        String uevents();
+
+        /** As {@link Cpus#arrival}. */
+        @Nullable
+        Long arrival(int cpu);
+
+        /** Whether each covered CPU has an enabled event to ask. */
+        boolean hasSentinels();
+
+        /** Interrupts the CPU. Null if it has no sentinel. */
+        @Nullable
+        Long timeEnabledNs(int cpu) throws ErrnoException;
+
+        void sleep(long nanos) throws InterruptedException;
+
+        void cover(int cpu) throws ErrnoException;
+
+        void uncover(int cpu) throws ErrnoException;
+    }
+
+    private record Reading(
+            long monoNs, long enabledNs, @Nullable Long arrival) {}
+
+    private final Machine machine;
+    private final LongSupplier clock;
     private final FactSink facts;
     private final Consumer<String> log;
     private final BitSet covered;
     private final Map<Integer, Reading> readings = new HashMap<>();
     private final Map<Integer, Gap> openGaps = new HashMap<>();
     private final BitSet failing = new BitSet();
-    private final BitSet possible = Cpus.possible();
+    private final BitSet possible;
     /** The softirqs of each CPU that had no events at the last look. */
     private Map<Integer, Long> absent;
 
     private @Nullable String uevents;
     private long checkedNs;
-    private long calledNs = Clocks.monotonicNanos();
+    private long calledNs;
     private volatile int uncovered;
 
-    /** @param sentinels an enabled CPU-wide event; null if there can be none, and so none can die */
-    CpuWatch(EventGroups groups, @Nullable EventGroup sentinels, BitSet cpus, FactSink facts, Consumer<String> log)
+    CpuWatch(Machine machine, BitSet cpus, LongSupplier clock, FactSink facts, Consumer<String> log)
             throws ErrnoException {
-        this.groups = groups;
-        this.sentinels = sentinels;
+        this.machine = machine;
         this.covered = (BitSet) cpus.clone();
+        this.clock = clock;
         this.facts = facts;
         this.log = log;
-        readings.putAll(read());
+        possible = machine.possible();
+        calledNs = clock.getAsLong();
+        readings.putAll(read(covered));
+        // One that left while its events were being opened has a new arrival already.
+        readings.replaceAll((_, first) -> new Reading(first.monoNs(), first.enabledNs(), null));
         absent = softirqsOfUncovered();
-    }
-
-    static boolean isOffline(int cpu) {
-        try {
-            return !Cpus.online().get(cpu);
-        } catch (IOException unknown) {
-            return false;
-        }
     }
 
     /** Online CPUs on which some event is missing. Any thread may ask. */
@@ -82,23 +108,23 @@ public final class CpuWatch {
 
     /** @param suspicious whether the machine may have been suspended, which offlines CPUs without a uevent */
     public void check(boolean suspicious) throws IOException, InterruptedException {
-        long nowNs = Clocks.monotonicNanos();
+        long nowNs = clock.getAsLong();
         // A CPU runs tasks for a while before its uevent is sent, so where one may come, the list is read each time.
         long unseenSinceNs = calledNs - SECOND_NS;
         calledNs = nowNs;
-        String sequence = Proc.read("/sys/kernel/uevent_seqnum");
+        String sequence = machine.uevents();
         boolean noUevent = sequence != null && sequence.equals(uevents);
         boolean quiet = noUevent && nowNs - checkedNs < MAX_UNCHECKED_NS;
-        if (quiet && !suspicious && openGaps.isEmpty() && (absent.isEmpty() || covered.equals(Cpus.online()))) {
+        if (quiet && !suspicious && openGaps.isEmpty() && (absent.isEmpty() || covered.equals(machine.online()))) {
             return;
         }
         long gapFromNs = noUevent ? Math.min(checkedNs, unseenSinceNs) : unseenSinceNs;
         uevents = sequence;
         checkedNs = nowNs;
-        dropDead();
+        dropDead(suspicious, gapFromNs);
         Map<Integer, Long> before = absent;
         absent = softirqsOfUncovered();
-        BitSet online = Cpus.online();
+        BitSet online = machine.online();
         reportBriefVisits(before, online, gapFromNs);
         BitSet missing = (BitSet) online.clone();
         missing.andNot(covered);
@@ -129,57 +155,65 @@ public final class CpuWatch {
     }
 
     private Map<Integer, Long> softirqsOfUncovered() {
-        Map<Integer, Long> counts = covered.equals(possible) ? new HashMap<>() : Cpus.softirqs();
+        Map<Integer, Long> counts = covered.equals(possible) ? new HashMap<>() : machine.softirqs();
         counts.keySet().removeIf(covered::get);
         return counts;
     }
 
-    private void dropDead() throws ErrnoException, InterruptedException {
-        if (sentinels == null) {
+    private void dropDead(boolean suspicious, long lastLookNs) throws ErrnoException, InterruptedException {
+        BitSet suspects = (BitSet) failing.clone();
+        covered.stream().filter(cpu -> suspicious || !hasStayed(cpu)).forEach(suspects::set);
+        if (!machine.hasSentinels() || suspects.isEmpty()) {
             return;
         }
-        Map<Integer, Reading> first = read();
-        TimeUnit.NANOSECONDS.sleep(SECOND_LOOK_NS);
-        Map<Integer, Reading> second = read();
-        BitSet suspects = (BitSet) covered.clone();
-        suspects.or(failing);
+        Map<Integer, Reading> first = read(suspects);
+        machine.sleep(SECOND_LOOK_NS);
+        Map<Integer, Reading> second = read(suspects);
         for (int cpu = suspects.nextSetBit(0); cpu >= 0; cpu = suspects.nextSetBit(cpu + 1)) {
             Reading before = first.get(cpu);
             Reading now = second.get(cpu);
             if (before != null && now != null && now.enabledNs() != before.enabledNs()) {
-                readings.put(cpu, now);
+                readings.put(cpu, before);
                 continue;
             }
             Reading alive = readings.remove(cpu);
-            long diedNs = alive == null || now == null
-                    ? checkedNs - MAX_UNCHECKED_NS
+            // The two clocks drift apart, so an old reading cannot say more than that it was since the last look.
+            long diedNs = alive == null || now == null || checkedNs - alive.monoNs() > MAX_DRIFTING_NS
+                    ? lastLookNs
                     : alive.monoNs() + now.enabledNs() - alive.enabledNs() - SECOND_LOOK_NS;
             if (covered.get(cpu)) {
                 log.accept("CPU " + cpu + " went offline; its events will be reopened when it is back");
             }
             covered.clear(cpu);
             openGap(cpu, diedNs);
-            groups.uncover(cpu);
+            machine.uncover(cpu);
         }
     }
 
-    private Map<Integer, Reading> read() throws ErrnoException {
+    private boolean hasStayed(int cpu) {
+        Reading alive = readings.get(cpu);
+        return alive != null && alive.arrival() != null && alive.arrival().equals(machine.arrival(cpu));
+    }
+
+    private Map<Integer, Reading> read(BitSet cpus) throws ErrnoException {
         Map<Integer, Reading> all = new HashMap<>();
-        for (EventGroup.Member member : sentinels == null ? List.<EventGroup.Member>of() : sentinels.members()) {
-            all.put(
-                    member.ring().cpu,
-                    new Reading(Clocks.monotonicNanos(), member.event().timeEnabledNanos()));
+        for (int cpu = cpus.nextSetBit(0); cpu >= 0; cpu = cpus.nextSetBit(cpu + 1)) {
+            Long enabledNs = machine.timeEnabledNs(cpu);
+            if (enabledNs != null) {
+                all.put(cpu, new Reading(clock.getAsLong(), enabledNs, machine.arrival(cpu)));
+            }
         }
         return all;
     }
 
     private void reopen(int cpu) {
         try {
-            groups.cover(cpu);
-            Reading reading = read().get(cpu);
-            if (reading != null) {
-                readings.put(cpu, reading);
-            } else if (sentinels != null) {
+            Long arrival = machine.arrival(cpu);
+            machine.cover(cpu);
+            Long enabledNs = machine.timeEnabledNs(cpu);
+            if (enabledNs != null) {
+                readings.put(cpu, new Reading(clock.getAsLong(), enabledNs, arrival));
+            } else if (machine.hasSentinels()) {
                 return;
             }
             covered.set(cpu);
@@ -204,7 +238,7 @@ public final class CpuWatch {
     private void closeGap(int cpu) {
         Gap gap = openGaps.remove(cpu);
         if (gap != null) {
-            facts.publish(RecordStream.CHANGES, gap.closedAt(Clocks.monotonicNanos(), null));
+            facts.publish(RecordStream.CHANGES, gap.closedAt(clock.getAsLong(), null));
         }
     }
 }

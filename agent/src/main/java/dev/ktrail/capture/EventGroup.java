@@ -119,7 +119,7 @@ public final class EventGroup {
                 covered.set(cpu);
             } catch (ErrnoException e) {
                 // A CPU that has just gone offline is the CPU watch's business.
-                if (e.errno() != Errno.ENODEV || !CpuWatch.isOffline(cpu)) {
+                if (e.errno() != Errno.ENODEV || !LiveCpus.isOffline(cpu)) {
                     throw e;
                 }
             }

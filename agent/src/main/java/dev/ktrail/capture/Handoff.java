@@ -7,9 +7,12 @@ import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.Mapping;
+import dev.ktrail.worker.Job;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +28,15 @@ public final class Handoff implements AutoCloseable {
     private static final int RESIDENT_BYTES = 1 << 20;
     private static final int MARKS_UNTIL_TRIM = 10;
 
+    /** An idle recorder's marks come more often, so this wakes nobody while all is well. */
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(3);
+
     private record Entry(Batch batch, long end) {}
 
     private final Mapping mapping;
     private final ByteBuffer memory;
     private final Consumer<Fact> observer;
+    private final Consumer<Gap> losses;
     private final ArrayDeque<Entry> entries = new ArrayDeque<>();
     private final Dropped[] dropped = {new Dropped(), new Dropped(), new Dropped()};
     private long head;
@@ -40,11 +47,17 @@ public final class Handoff implements AutoCloseable {
     private long delivered;
     private boolean finished;
 
-    /** @param observer hears every fact that is put, stored or not, under this queue's lock; it must not block */
-    public Handoff(int capacityBytes, Consumer<Fact> observer) throws ErrnoException {
+    /**
+     * Both consumers are called under this queue's lock, and must not block.
+     *
+     * @param observer hears every fact that is put, stored or not
+     * @param losses hears the gaps for what this queue has dropped
+     */
+    public Handoff(int capacityBytes, Consumer<Fact> observer, Consumer<Gap> losses) throws ErrnoException {
         this.mapping = Mapping.anonymous(capacityBytes);
         this.memory = mapping.buffer();
         this.observer = observer;
+        this.losses = losses;
     }
 
     /** Queues any batch, copying its bytes. */
@@ -133,7 +146,9 @@ public final class Handoff implements AutoCloseable {
         for (int code = 0; code < dropped.length && roomForNotes(); code++) {
             if (dropped[code].any) {
                 RecordStream stream = RecordStream.values()[code];
-                note(new Batch.Note(stream, mark.timeNs(), false, dropped[code].takeGap(stream)));
+                Gap gap = dropped[code].takeGap(stream);
+                losses.accept(gap);
+                add(new Batch.Note(stream, mark.timeNs(), false, gap), -1);
             }
         }
         if (!entries.isEmpty() && entries.getLast().batch() instanceof Batch.Mark) {
@@ -152,35 +167,76 @@ public final class Handoff implements AutoCloseable {
         notifyAll();
     }
 
-    /** Lets {@link #deliverTo} return once the queue is empty. */
+    /** Lets the job of {@link #deliveringTo} end once the queue is empty. */
     public synchronized void finish() {
         finished = true;
         notifyAll();
     }
 
-    /** Waits until all that was put before this call has been delivered, or until {@link #finish}. */
-    public synchronized void awaitDelivery() throws InterruptedException {
-        long wanted = added;
-        while (delivered < wanted && !finished) {
-            wait();
-        }
+    /** How many batches have been queued, to be given to {@link #awaitDelivery}. */
+    public synchronized long queued() {
+        return added;
     }
 
-    /** Gives every batch to {@code sink}, waiting for more until {@link #finish}. */
-    public void deliverTo(BatchSink sink) throws InterruptedException {
-        for (Entry entry = take(null); entry != null; entry = take(entry)) {
-            sink.accept(entry.batch());
+    /** Waits until that many have been delivered, or until {@link #finish}. False if the time ran out first. */
+    public synchronized boolean awaitDelivery(long wanted, Duration timeout) throws InterruptedException {
+        long endNs = System.nanoTime() + timeout.toNanos();
+        while (delivered < wanted && !finished && System.nanoTime() < endNs) {
+            TimeUnit.NANOSECONDS.timedWait(this, endNs - System.nanoTime());
         }
+        return delivered >= wanted || finished;
     }
 
+    /**
+     * Gives every batch to {@code sink}, waiting for more until {@link #finish}.
+     *
+     * @param atEnd run after the last one
+     */
+    public Job deliveringTo(BatchSink sink, Runnable atEnd) {
+        return new Job() {
+            private @Nullable Entry taken;
+
+            @Override
+            public Duration longestWait() {
+                return LONGEST_WAIT;
+            }
+
+            @Override
+            public boolean await() throws InterruptedException {
+                synchronized (Handoff.this) {
+                    taken = take(taken);
+                    return taken != null || !finished;
+                }
+            }
+
+            @Override
+            public void step() {
+                if (taken != null) {
+                    sink.accept(taken.batch());
+                }
+            }
+
+            @Override
+            public void finish() {
+                atEnd.run();
+            }
+
+            @Override
+            public void release() {
+                Handoff.this.finish();
+            }
+        };
+    }
+
+    @SuppressWarnings("WaitNotInLoop") // The worker's loop is around it.
     private synchronized @Nullable Entry take(@Nullable Entry done) throws InterruptedException {
         if (done != null) {
             tail = done.end() < 0 ? tail : done.end();
             delivered++;
             notifyAll();
         }
-        while (entries.isEmpty() && !finished) {
-            wait();
+        if (entries.isEmpty() && !finished) {
+            wait(LONGEST_WAIT.toMillis());
         }
         return entries.poll();
     }

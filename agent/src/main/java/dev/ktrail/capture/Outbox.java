@@ -6,13 +6,18 @@ import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.RunEnded;
 import dev.ktrail.linux.Clocks;
+import java.util.Comparator;
 import java.util.PriorityQueue;
 
 /** Dates facts and marks on their way into the hand-off, so that no fact falls behind a mark. */
 public final class Outbox implements FactSink {
+    /** A read may be stuck behind a kernel lock. The model waits no longer than this for a reading either. */
+    static final long MAX_HOLD_NS = 15_000_000_000L;
+
     private final Handoff handoff;
-    private final PriorityQueue<Long> holds = new PriorityQueue<>();
+    private final PriorityQueue<OpenHold> holds = new PriorityQueue<>(Comparator.comparingLong(OpenHold::timeNs));
     private long markNs;
+    private boolean limitsHolds;
     private Runnable onFact = () -> {};
 
     /** @param startNs the run's start, which nothing precedes */
@@ -45,9 +50,15 @@ public final class Outbox implements FactSink {
         return holdAt(markNs);
     }
 
+    /** From now on a hold lapses after a while. Until now it need not, since nothing can be decoded before the baseline. */
+    public synchronized void limitHolds() {
+        limitsHolds = true;
+    }
+
     private Hold holdAt(long timeNs) {
-        holds.add(timeNs);
-        return new OpenHold(timeNs);
+        OpenHold hold = new OpenHold(timeNs);
+        holds.add(hold);
+        return hold;
     }
 
     Handoff handoff() {
@@ -60,8 +71,11 @@ public final class Outbox implements FactSink {
 
     /** Says that every ring is drained up to {@code drainedNs}. The mark stops at the oldest hold. */
     synchronized void mark(long drainedNs) {
-        Long held = holds.peek();
-        markNs = Math.max(markNs, held == null ? drainedNs : Math.min(held, drainedNs));
+        while (limitsHolds && !holds.isEmpty() && drainedNs - holds.element().timeNs > MAX_HOLD_NS) {
+            holds.remove();
+        }
+        OpenHold held = holds.peek();
+        markNs = Math.max(markNs, held == null ? drainedNs : Math.min(held.timeNs, drainedNs));
         handoff.put(new Batch.Mark(markNs));
     }
 
@@ -75,7 +89,6 @@ public final class Outbox implements FactSink {
 
     private final class OpenHold implements Hold {
         private final long timeNs;
-        private boolean open = true;
 
         OpenHold(long timeNs) {
             this.timeNs = timeNs;
@@ -92,12 +105,14 @@ public final class Outbox implements FactSink {
         }
 
         @Override
+        public boolean lapsed() {
+            return markNs() > timeNs;
+        }
+
+        @Override
         public void close() {
             synchronized (Outbox.this) {
-                if (open) {
-                    open = false;
-                    holds.remove(timeNs);
-                }
+                holds.remove(this);
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.ktrail.cli;
 
+import dev.ktrail.daemon.Status;
 import dev.ktrail.model.hooks.HookObserver;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.timeline.Summary;
@@ -36,10 +37,11 @@ final class LiveTimeline {
         timeline = new Timeline(model, _ -> {});
     }
 
-    /** Any thread may ask. */
+    /** With no gauge that is stale. Any thread may ask. */
     @Nullable
-    Summary summary() {
+    Summary summary(Status status) {
         Timeline current = timeline;
-        return current == null ? null : current.summary();
+        Summary latest = current == null ? null : current.summary();
+        return latest == null || status.modelIsCurrent() ? latest : latest.withoutState();
     }
 }

@@ -119,7 +119,7 @@ final class RecordCommand implements Callable<Integer> {
             @Nullable Reloader reloader,
             RecordConsole console) {
         Metrics metrics = new Metrics(Version.number());
-        metrics.add(new HookReadings(timeline::summary));
+        metrics.add(new HookReadings(() -> timeline.summary(recorder.status())));
         if (reloader != null) {
             metrics.add(reloader.readings());
         }

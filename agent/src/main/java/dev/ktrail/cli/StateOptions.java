@@ -22,6 +22,7 @@ final class StateOptions {
     private static final Set<String> NEEDED = Set.of(
             Feature.TEXT_POKE,
             Feature.KPROBE_POKES,
+            Feature.INVENTORY,
             "ksymbol",
             "kallsyms",
             "kcore",

@@ -6,12 +6,16 @@ import dev.ktrail.format.fact.ClockPair;
 import dev.ktrail.linux.ClockSteps;
 import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.worker.Job;
+import dev.ktrail.worker.Role;
+import dev.ktrail.worker.Worker;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 
 /** Records a new clock pair the moment that the wall clock steps. Between steps, both clocks are slewed alike. */
 final class ClockWatch implements AutoCloseable {
     private static final int READINGS = 5;
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(15);
 
     private final ClockSteps steps = new ClockSteps();
     private final AtomicBoolean stepped = new AtomicBoolean();
@@ -35,18 +39,34 @@ final class ClockWatch implements AutoCloseable {
         return best;
     }
 
-    void start(FactSink facts, Consumer<String> log) {
+    /** Records the first pair, and returns the worker that records the others. */
+    Worker start(FactSink facts) {
         facts.publish(RecordStream.CHANGES, now());
-        Thread.ofPlatform().name("ktrail-clock").daemon().start(() -> {
-            try (steps) {
-                while (steps.await()) {
-                    facts.publish(RecordStream.CHANGES, now());
-                    stepped.set(true);
-                }
-            } catch (ErrnoException e) {
-                log.accept("cannot follow the wall clock, so times will be off if it is set: " + e.getMessage());
-            }
-        });
+        return new Worker(Role.CLOCK, new Job() {
+                    @Override
+                    public Duration longestWait() {
+                        return LONGEST_WAIT;
+                    }
+
+                    @Override
+                    public boolean await() throws ErrnoException {
+                        return steps.await(LONGEST_WAIT);
+                    }
+
+                    @Override
+                    public void step() throws ErrnoException {
+                        if (steps.take()) {
+                            facts.publish(RecordStream.CHANGES, now());
+                            stepped.set(true);
+                        }
+                    }
+
+                    @Override
+                    public void release() {
+                        steps.close();
+                    }
+                })
+                .start();
     }
 
     /** Whether the clock has stepped, or the machine has slept, since the last call. */

@@ -10,39 +10,65 @@ import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.model.hooks.HookObserver;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.hooks.ModelSaver;
-import java.util.Arrays;
+import dev.ktrail.worker.Job;
+import dev.ktrail.worker.Role;
+import dev.ktrail.worker.Worker;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes the stored batches as they pass, on a thread and behind a queue of its own. Listeners that fall behind see
- * a {@code handoff_full} gap that the recording does not have.
+ * Decodes the batches that go to the store, behind a queue of its own. Listeners that fall behind see a
+ * {@code handoff_full} gap that the recording does not have.
  */
-final class LiveDecoder implements BatchSink {
+final class LiveDecoder implements BatchSink, AutoCloseable {
+    /** One step can be a whole storm. */
+    static final Duration GRACE = Duration.ofSeconds(60);
+
     private static final int QUEUE_BYTES = 48 << 20;
 
     /** With no audience the model serves only checkpoints, so a short recording need not pay for it. */
-    private static final long UNHEARD_DELAY_SECONDS = 20;
+    private static final Duration UNHEARD_DELAY = Duration.ofSeconds(20);
 
     /** Who wants to hear of the recording as it is made. */
     record Audience(List<Consumer<KernelModel>> observers, List<Function<Context, Listener>> callListeners) {}
 
     private final Audience audience;
+    private final Consumer<Fact> conclusions;
     private final CountDownLatch finishing = new CountDownLatch(1);
-    private final Handoff queue = new Handoff(QUEUE_BYTES, _ -> {});
-    private final Thread thread;
+    private final Handoff queue;
+    private final Worker worker = new Worker(Role.MODEL, new Decoding());
     private volatile boolean wantsSamples;
+    private volatile long reachedNs;
 
-    /** @param states takes the model's state and findings, to be recorded */
-    LiveDecoder(Audience audience, Consumer<Fact> states, Consumer<String> log) throws ErrnoException {
+    /**
+     * @param conclusions takes the model's state and findings, to be recorded
+     * @param losses hears of what the model has fallen too far behind to get
+     */
+    LiveDecoder(Audience audience, long startNs, Consumer<Fact> conclusions, Consumer<Gap> losses)
+            throws ErrnoException {
         this.audience = audience;
-        thread = Thread.ofPlatform().name("ktrail-live").daemon().start(() -> decode(states, log));
+        this.reachedNs = startNs;
+        this.conclusions = conclusions;
+        queue = new Handoff(QUEUE_BYTES, _ -> {}, losses);
+    }
+
+    Worker worker() {
+        return worker;
+    }
+
+    /** The time, on the monotonic clock, as of which the model knows what is hooked. */
+    long reachedNs() {
+        return reachedNs;
     }
 
     void feedSamples(boolean wanted) {
@@ -59,43 +85,72 @@ final class LiveDecoder implements BatchSink {
             wanted = !(batch instanceof Batch.Note note && note.stream() == RecordStream.TASKS)
                     || note.fact() instanceof Gap;
         }
-        if (wanted && thread.isAlive()) {
+        if (wanted && worker.failure() == null) {
             queue.put(batch);
         }
     }
 
-    private void decode(Consumer<Fact> states, Consumer<String> log) {
-        try {
-            boolean unheard =
-                    audience.observers().isEmpty() && audience.callListeners().isEmpty();
-            if (unheard && finishing.await(UNHEARD_DELAY_SECONDS, TimeUnit.SECONDS)) {
-                return;
-            }
-            Context context = new Context();
-            KernelModel model = new KernelModel(context);
-            audience.observers().forEach(observer -> observer.accept(model));
-            new ModelSaver(model, states);
-            model.text().onFinding(states::accept);
-            Stream<Listener> calls = audience.callListeners().stream().map(factory -> factory.apply(context));
-            Decoder decoder = new Decoder(
-                    context, Listener.all(Stream.concat(Stream.of(model), calls).toArray(Listener[]::new)));
-            queue.deliverTo(decoder);
-            decoder.finish();
-        } catch (InterruptedException | RuntimeException | OutOfMemoryError e) {
-            log.accept("live output has stopped, and the recording goes on; please report this: " + e + " at "
-                    + Arrays.toString(Arrays.copyOf(e.getStackTrace(), 3)));
-        }
-    }
-
-    boolean running() {
-        return thread.isAlive();
-    }
-
     /** Lets the listeners hear the rest. */
-    void finish() throws InterruptedException {
+    void finish() {
         finishing.countDown();
         queue.finish();
-        thread.join();
+    }
+
+    @Override
+    public void close() {
         queue.close();
+    }
+
+    private Decoder assemble() {
+        Context context = new Context();
+        KernelModel model = new KernelModel(context);
+        audience.observers().forEach(observer -> observer.accept(model));
+        new ModelSaver(model, conclusions);
+        model.text().onFinding(conclusions::accept);
+        model.observe(new HookObserver() {
+            @Override
+            public void advance(long markNs) {
+                reachedNs = Math.max(reachedNs, model.nowNs());
+            }
+        });
+        Stream<Listener> calls = audience.callListeners().stream().map(factory -> factory.apply(context));
+        return new Decoder(
+                context, Listener.all(Stream.concat(Stream.of(model), calls).toArray(Listener[]::new)));
+    }
+
+    private final class Decoding implements Job {
+        private @Nullable Job delivery;
+
+        @Override
+        public Duration longestWait() {
+            return delivery == null ? UNHEARD_DELAY : delivery.longestWait();
+        }
+
+        @Override
+        public boolean await() throws IOException, InterruptedException {
+            if (delivery != null) {
+                return delivery.await();
+            }
+            boolean heard =
+                    !audience.observers().isEmpty() || !audience.callListeners().isEmpty();
+            return heard || !finishing.await(UNHEARD_DELAY.toSeconds(), TimeUnit.SECONDS);
+        }
+
+        @Override
+        public void step() throws IOException, InterruptedException {
+            if (delivery != null) {
+                delivery.step();
+            } else {
+                Decoder decoder = assemble();
+                delivery = queue.deliveringTo(decoder, decoder::finish);
+            }
+        }
+
+        @Override
+        public void finish() throws IOException {
+            if (delivery != null) {
+                delivery.finish();
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@ package dev.ktrail.daemon;
 import dev.ktrail.capture.Obstacles;
 import dev.ktrail.capture.Target;
 import dev.ktrail.daemon.config.Config;
+import dev.ktrail.daemon.probes.ProbeSet;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Listener;
 import dev.ktrail.format.KtrailException;
@@ -13,13 +14,15 @@ import dev.ktrail.linux.Signal;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeResolver;
+import dev.ktrail.worker.Job;
+import dev.ktrail.worker.Role;
+import dev.ktrail.worker.Worker;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -36,16 +39,15 @@ import org.jspecify.annotations.Nullable;
  * events, does the housekeeping, and carries out what other threads ask for through the other methods.
  */
 public final class Recorder {
-    private static final long TICK_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final Duration TICK = Duration.ofSeconds(1);
 
     private final Settings settings;
     private final String version;
     private final Consumer<String> log;
     private final Notifier notifier;
     private final LiveDecoder.Audience audience = new LiveDecoder.Audience(new ArrayList<>(), new ArrayList<>());
-    private final BlockingQueue<Runnable> requests = new LinkedBlockingQueue<>();
+    private final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
     private final AtomicReference<@Nullable String> stopReason = new AtomicReference<>();
-    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
     private volatile boolean recording;
@@ -91,15 +93,22 @@ public final class Recorder {
             Targets.checkNarrowing(settings.probeOptions(), plans, Cpus.online());
             Session started = new Session(settings, version, store, target, resolver, new Driver());
             session = started;
+            boolean stored;
             try {
-                started.start(settings, plans, audience);
+                started.start(settings, plans, audience, new Patience(stopReason::get, log));
                 announce(started, onRecording);
                 control(started, runner);
             } finally {
                 recording = false;
                 ended.complete(null);
                 notifier.stopping();
-                started.stop(Objects.requireNonNullElse(stopReason.get(), "failed"));
+                stored = started.stop(Objects.requireNonNullElse(stopReason.get(), "failed"));
+            }
+            throwIfFailed(started);
+            if (!stored) {
+                throw new KtrailException(
+                        "stopped before all was written to " + settings.store().directory()
+                                + ": its disk or a worker hangs. The recording opens, and the next start marks the rest as a gap");
             }
         } catch (IOException e) {
             String why = e instanceof ErrnoException refusal
@@ -107,12 +116,11 @@ public final class Recorder {
                     : e + "; ktrail needs /proc and /sys to be mounted";
             throw new KtrailException("cannot record: " + why, e);
         }
-        throwIfFailed();
         return runner == null ? 0 : runner.status();
     }
 
-    private void announce(Session started, Runnable onRecording) {
-        throwIfFailed();
+    private void announce(Session started, Runnable onRecording) throws IOException {
+        throwIfFailed(started);
         recording = true;
         int probes = started.status(true).probes().size();
         log.accept("recording to " + settings.store().directory() + ": kernel changes"
@@ -122,46 +130,30 @@ public final class Recorder {
         notifier.ready();
     }
 
-    private void control(Session running, @Nullable CommandRunner runner) throws IOException, InterruptedException {
+    private void control(Session running, @Nullable CommandRunner runner) {
         if (runner != null) {
             if (stopReason.get() != null) {
                 throw new KtrailException("the command was not run: " + stopReason.get() + " came first");
             }
             running.launched(runner.launch());
         }
-        Duration duration = settings.duration();
-        long endNs = duration == null ? Long.MAX_VALUE : Clocks.monotonicNanos() + duration.toNanos();
-        while (stopReason.get() == null) {
-            long waitNs = Math.min(TICK_NS, endNs - Clocks.monotonicNanos());
-            Runnable request = requests.poll(waitNs, TimeUnit.NANOSECONDS);
-            if (request != null) {
-                request.run();
-            }
-            if (Clocks.monotonicNanos() >= endNs) {
-                endNs = Long.MAX_VALUE;
-                end(Signal.TERM, "duration reached");
-            }
-            running.tick();
-            if (running.targetEnded()) {
-                stop("process exited");
-            }
-            if (running.draining()) {
-                notifier.alive();
-            }
-        }
+        Worker control = new Worker(Role.CONTROL, new Control(running));
+        running.supervisor().watch(control);
+        control.run();
     }
 
-    private void throwIfFailed() {
-        Throwable cause = failure.get();
-        if (cause instanceof KtrailException explained) {
-            throw explained;
-        }
-        if (cause != null) {
-            throw new KtrailException(
-                    "cannot go on recording: " + cause + " at "
-                            + Arrays.toString(Arrays.copyOf(cause.getStackTrace(), 3))
-                            + "; start ktrail again, and please report this",
-                    cause);
+    private static void throwIfFailed(Session session) throws IOException {
+        Throwable cause = session.supervisor().fatality();
+        switch (cause) {
+            case null -> {}
+            case KtrailException explained -> throw explained;
+            case ErrnoException refusal -> throw refusal;
+            default ->
+                throw new KtrailException(
+                        "cannot go on recording: " + cause + " at "
+                                + Arrays.toString(Arrays.copyOf(cause.getStackTrace(), 3))
+                                + "; start ktrail again, and please report this",
+                        cause);
         }
     }
 
@@ -199,15 +191,20 @@ public final class Recorder {
         CompletableFuture<Void> done = new CompletableFuture<>();
         requests.add(() -> {
             notifier.reloading();
+            Session running = Objects.requireNonNull(session);
+            ProbeSet.Replacement replacement;
             try {
-                Objects.requireNonNull(session).reload(changed);
-                done.complete(null);
-            } catch (IOException e) {
-                done.completeExceptionally(new KtrailException(String.valueOf(e.getMessage()), e));
-            } catch (KtrailException e) {
-                done.completeExceptionally(e);
+                replacement = running.prepareReload(changed);
+            } catch (IOException | RuntimeException e) {
+                notifier.ready();
+                done.completeExceptionally(refusal(e));
+                return;
             }
+            // A failure from here on ends the recorder, so that it never runs on half of a configuration.
+            replacement.commit();
+            running.tick();
             notifier.ready();
+            done.complete(null);
         });
         try {
             CompletableFuture.anyOf(done, ended).join();
@@ -222,9 +219,67 @@ public final class Recorder {
     /** Never waits for the control thread. */
     public Status status() {
         Session current = session;
-        return current == null
-                ? new Status(false, false, 0, 0, Map.of(), Map.of(), List.of(), Map.of())
-                : current.status(recording);
+        return current == null ? Status.STARTING : current.status(recording);
+    }
+
+    private static KtrailException refusal(Exception cause) {
+        return switch (cause) {
+            case KtrailException explained -> explained;
+            case IOException _ -> new KtrailException(String.valueOf(cause.getMessage()), cause);
+            default -> new KtrailException("please report this: " + cause, cause);
+        };
+    }
+
+    /** What another thread asks of the control thread. */
+    @FunctionalInterface
+    private interface Request {
+        void run() throws IOException, InterruptedException;
+    }
+
+    private final class Control implements Job {
+        private final Session running;
+        private long endNs;
+        private @Nullable Request request;
+
+        Control(Session running) {
+            this.running = running;
+            Duration duration = settings.duration();
+            endNs = duration == null ? Long.MAX_VALUE : Clocks.monotonicNanos() + duration.toNanos();
+        }
+
+        @Override
+        public Duration longestWait() {
+            return TICK;
+        }
+
+        @Override
+        public boolean await() throws InterruptedException {
+            if (stopReason.get() != null) {
+                return false;
+            }
+            request = requests.poll(Math.min(TICK.toNanos(), endNs - Clocks.monotonicNanos()), TimeUnit.NANOSECONDS);
+            return true;
+        }
+
+        @Override
+        public void step() throws IOException, InterruptedException {
+            if (request != null) {
+                request.run();
+            }
+            if (Clocks.monotonicNanos() >= endNs) {
+                endNs = Long.MAX_VALUE;
+                end(Signal.TERM, "duration reached");
+            }
+            running.tick();
+            if (running.supervisor().fatality() != null) {
+                stop("failed");
+            } else if (running.targetEnded()) {
+                stop("process exited");
+            }
+            if (running.supervisor().feedsWatchdog()) {
+                notifier.alive();
+            }
+        }
     }
 
     private final class Driver implements Session.Driver {
@@ -239,9 +294,8 @@ public final class Recorder {
         }
 
         @Override
-        public void failed(Throwable cause) {
-            failure.compareAndSet(null, cause);
-            stop("failed");
+        public long nowNs() {
+            return Clocks.monotonicNanos();
         }
     }
 }

@@ -23,6 +23,7 @@ import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.inventory.Inventory;
+import dev.ktrail.journal.JournalWriter;
 import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.Cpus;
 import dev.ktrail.linux.ErrnoException;
@@ -30,20 +31,25 @@ import dev.ktrail.model.hooks.EarlierRun;
 import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeResolver;
+import dev.ktrail.worker.Role;
+import dev.ktrail.worker.Supervisor;
+import dev.ktrail.worker.Worker;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of one run, in the order in which they start and stop. The control thread calls it, except for status. */
 final class Session implements Capture.Observer {
-    private static final int HANDOFF_BYTES = 96 << 20;
-    private static final long STALLED_NS = TimeUnit.SECONDS.toNanos(10);
+    /** A model that is further behind is still at work. */
+    private static final long MAX_IDLE_LAG_NS = TimeUnit.SECONDS.toNanos(5);
 
     /** What a session asks of the loop that drives it; any thread may call. */
     interface Driver {
@@ -52,7 +58,8 @@ final class Session implements Capture.Observer {
         /** Asks for an early {@link #tick}. */
         void wake();
 
-        void failed(Throwable cause);
+        /** The monotonic clock. */
+        long nowNs();
     }
 
     private final Driver driver;
@@ -61,7 +68,11 @@ final class Session implements Capture.Observer {
     private final Target target;
     private final int cpus;
     private final Tally tally;
-    private final ClockWatch clock;
+    private final LongSupplier clock;
+    private final long startNs;
+    private final ClockWatch wallClock;
+    private final Supervisor supervisor;
+    private final HeapTrimmer heap = new HeapTrimmer(Runtime.getRuntime()::totalMemory, System::gc);
     private final Handoff handoff;
     private final Outbox outbox;
     private final Supplier<FactSink.Hold> holdAtLastMark;
@@ -75,7 +86,8 @@ final class Session implements Capture.Observer {
     private volatile @Nullable LiveDecoder live;
 
     private volatile @Nullable CpuWatch cpuWatch;
-    private volatile @Nullable Writer writer;
+    private volatile @Nullable JournalWriter journal;
+    private @Nullable Pipeline pipeline;
 
     /** The run begins here and its rings are enabled moments later, so whatever is slow must have come before. */
     Session(Settings settings, String version, StoreAccess store, Target target, ProbeResolver resolver, Driver driver)
@@ -98,9 +110,12 @@ final class Session implements Capture.Observer {
         }
         tally = new Tally(driver::say);
         Recording earlier = store.earlier();
-        clock = new ClockWatch();
+        clock = driver::nowNs;
+        supervisor = new Supervisor(clock, this::workerChanged);
+        wallClock = new ClockWatch();
         RunStarted run = Host.run(version, cpus);
-        handoff = new Handoff(HANDOFF_BYTES, this::published);
+        startNs = run.monoNs();
+        handoff = new Handoff(Pipeline.QUEUE_BYTES, this::published, this::published);
         handoff.put(new Batch.RunStart(run));
         outbox = new Outbox(handoff, run.monoNs());
         holdAtLastMark = outbox::holdAtLastMark;
@@ -113,53 +128,67 @@ final class Session implements Capture.Observer {
                 support,
                 outbox,
                 this);
-        probes = new ProbeSet(capture.groups(), resolver, options, outbox, driver::say, driver::wake);
+        probes = new ProbeSet(capture.groups(), resolver, options, clock, outbox, driver::say, driver::wake);
         tasks = new TaskContext(options.stacks(), capture.coverage(), outbox);
     }
 
-    /** Returns once every event is live and the store has all that came before. */
-    void start(Settings settings, List<ProbePlan> plans, LiveDecoder.Audience audience)
+    /** Returns once every event is live and the store has all that came before. Supervision begins then. */
+    void start(Settings settings, List<ProbePlan> plans, LiveDecoder.Audience audience, Patience patience)
             throws IOException, InterruptedException {
         support.features().forEach(feature -> outbox.publish(RecordStream.CHANGES, feature));
         expect(settings.expectedHooks());
-        clock.start(outbox, driver::say);
-        cpuWatch = capture.start(!plans.isEmpty());
+        Worker clockWorker = wallClock.start(outbox);
+        cpuWatch = capture.start(!plans.isEmpty(), clock);
         inventory.start();
-        inventory.awaitBaseline();
+        patience.await("the kernel's lists of hooks", inventory::awaitBaseline);
+        outbox.limitHolds();
         if (support.cpuWide()) {
             moduleEvents = ModuleEvents.open(capture.groups(), outbox);
         }
-        live = new LiveDecoder(audience, fact -> outbox.publish(RecordStream.CHANGES, fact), driver::say);
+        live = new LiveDecoder(audience, startNs, fact -> outbox.publish(RecordStream.CHANGES, fact), this::missed);
         if (plans.stream().anyMatch(plan -> plan.kind() == ProbeKind.FTRACE)) {
             // Its attachment alone can write more pokes than the hand-off holds.
-            startWriter();
+            startPipeline();
         }
-        attach(settings, plans);
-        startWriter().catchUp();
+        commit(prepareProbes(settings, plans));
+        Pipeline started = startPipeline();
+        started.catchUp(patience);
         probes.reconcile();
+        List.of(capture.worker(), inventory.worker(), clockWorker).forEach(supervisor::watch);
+        started.watchBy(supervisor);
     }
 
-    private Writer startWriter() {
-        Writer running = writer;
+    private Pipeline startPipeline() throws ErrnoException {
+        Pipeline running = pipeline;
         if (running == null) {
-            running = new Writer(
+            JournalWriter writer = store.open();
+            journal = writer;
+            running = new Pipeline(
                     handoff,
-                    store.open(),
-                    Objects.requireNonNull(live),
                     sink -> capture.identifying(tasks.withSymbols(sink)),
-                    driver::failed);
-            writer = running;
+                    writer,
+                    writer::close,
+                    Objects.requireNonNull(live),
+                    this::published);
+            pipeline = running;
+            running.start();
         }
         return running;
     }
 
-    /** Leaves everything as it was if a new probe cannot be attached. */
-    void reload(Settings settings) throws IOException {
-        attach(settings, probes.resolve(settings.probes()));
-        probes.reconcile();
-        expect(settings.expectedHooks());
-        inventory.reconfigure(settings.intervals());
-        startWriter().journal().retain(settings.store().retention());
+    Supervisor supervisor() {
+        return supervisor;
+    }
+
+    /** Does all of a reload that can be refused. However that fails, nothing has changed. */
+    ProbeSet.Replacement prepareReload(Settings settings) throws IOException {
+        ProbeSet.Replacement replacement = prepareProbes(settings, probes.resolve(settings.probes()));
+        return () -> {
+            commit(replacement);
+            expect(settings.expectedHooks());
+            inventory.reconfigure(settings.intervals());
+            Objects.requireNonNull(journal).retain(settings.store().retention());
+        };
     }
 
     private void expect(@Nullable ExpectedHooks rules) {
@@ -169,22 +198,30 @@ final class Session implements Capture.Observer {
         }
     }
 
-    private void attach(Settings settings, List<ProbePlan> plans) throws ErrnoException {
+    private ProbeSet.Replacement prepareProbes(Settings settings, List<ProbePlan> plans) throws ErrnoException {
         try {
             if (!sampling && !plans.isEmpty()) {
                 capture.startSampling();
                 sampling = true;
                 tasks.describeProcesses();
             }
-            probes.replace(settings.probes(), plans, settings.maxRate());
-        } finally {
-            if (sampling && probes.isEmpty()) {
-                sampling = false;
-                capture.stopSampling();
-            }
+            return probes.prepare(settings.probes(), plans, settings.maxRate());
+        } catch (ErrnoException | RuntimeException e) {
+            stopNeedlessSampling();
+            throw e;
         }
-        if (live != null) {
-            live.feedSamples(probes.pairs());
+    }
+
+    private void commit(ProbeSet.Replacement replacement) throws ErrnoException {
+        replacement.commit();
+        stopNeedlessSampling();
+        Objects.requireNonNull(live).feedSamples(probes.pairs());
+    }
+
+    private void stopNeedlessSampling() throws ErrnoException {
+        if (sampling && probes.isEmpty()) {
+            sampling = false;
+            capture.stopSampling();
         }
     }
 
@@ -195,7 +232,10 @@ final class Session implements Capture.Observer {
     /** The housekeeping of each second. Probes go first: one whose code has gone must not be opened on a new CPU. */
     void tick() throws IOException, InterruptedException {
         probes.reconcile();
-        Objects.requireNonNull(cpuWatch).check(clock.stepped());
+        supervisor.check();
+        long nowNs = clock.getAsLong();
+        heap.tick(nowNs, nowNs - Objects.requireNonNull(live).reachedNs() > MAX_IDLE_LAG_NS);
+        Objects.requireNonNull(cpuWatch).check(wallClock.stepped());
         if (sampling) {
             tasks.recoverFromLoss();
         }
@@ -209,32 +249,33 @@ final class Session implements Capture.Observer {
         return target instanceof Target.Running && !capture.coverage().anyRunning();
     }
 
-    boolean draining() {
-        return Clocks.monotonicNanos() - capture.drainedNs() < STALLED_NS;
-    }
-
     int cpus() {
         return cpus;
     }
 
-    /** Detaches first, so that the recording shows the kernel as ktrail leaves it. */
-    void stop(String reason) throws ErrnoException, InterruptedException {
+    /**
+     * Detaches first, so that the recording shows the kernel as ktrail leaves it. It gives up on a worker that hangs.
+     * Returns whether the recording is whole.
+     */
+    boolean stop(String reason) throws ErrnoException, InterruptedException {
+        Pipeline running = pipeline;
+        boolean stored;
         try {
             probes.close();
             capture.groups().close(moduleEvents);
             capture.finish();
             tasks.reportMissedChildren();
         } finally {
-            inventory.close();
-            clock.close();
+            inventory.stop();
+            wallClock.close();
             outbox.end(reason);
-            Writer running = writer;
-            if (running != null) {
-                running.join();
-            }
+            stored = running == null || running.finish();
         }
-        capture.close();
-        handoff.close();
+        if ((running == null || running.close()) && capture.worker().join(Duration.ZERO)) {
+            capture.close();
+            handoff.close();
+        }
+        return stored;
     }
 
     Status status(boolean started) {
@@ -243,18 +284,28 @@ final class Session implements Capture.Observer {
             records.merge(RecordType.label(type), capture.counters().records(type), Long::sum);
         }
         records.put(RecordType.MODULE_EVENT_LABEL, capture.counters().moduleEvents());
-        Writer running = writer;
+        JournalWriter running = journal;
         Map<Status.Loss, Long> lost = tally.lost();
         for (RecordStream stream : RecordStream.values()) {
-            long dropped = running == null ? 0 : running.journal().dropped(stream);
+            long dropped = running == null ? 0 : running.dropped(stream);
             lost.put(new Status.Loss(stream, Gap.Reason.STORE_FAILED), dropped);
         }
         CpuWatch watch = cpuWatch;
         LiveDecoder decoder = live;
+        Map<Role, Boolean> workers = supervisor.workers();
+        long nowNs = clock.getAsLong();
+        Long verifiedNs = inventory.verifiedNs();
         return new Status(
-                started && draining() && (decoder == null || decoder.running()),
-                running != null && running.journal().storeUp(),
-                running == null ? 0 : running.journal().bytes(),
+                started && workers.getOrDefault(Role.DRAIN, true) && workers.getOrDefault(Role.DISPATCH, true),
+                running != null
+                        && running.storeUp()
+                        && workers.getOrDefault(Role.STORE, true)
+                        && workers.getOrDefault(Role.SYNC, true),
+                workers,
+                supervisor.obstacles(),
+                decoder == null ? null : Duration.ofNanos(Math.max(0, nowNs - decoder.reachedNs())),
+                verifiedNs == null ? null : Clocks.wallNanos() - (nowNs - verifiedNs),
+                running == null ? 0 : running.bytes(),
                 watch == null || !support.cpuWide() ? cpus : watch.uncovered(),
                 records,
                 lost,
@@ -270,6 +321,21 @@ final class Session implements Capture.Observer {
         }
     }
 
+    /** The recording is whole, but the model needs the lists again. */
+    private void missed(Gap gap) {
+        inventory.gap(gap);
+    }
+
+    /** A reader must know when nothing was being checked. The feature's own line tells the operator. */
+    private void workerChanged(Role role, boolean up, String message) {
+        if (role == Role.INVENTORY) {
+            outbox.publish(RecordStream.CHANGES, new Feature(Feature.INVENTORY, up, up ? null : message));
+        }
+        if (role != Role.INVENTORY || up) {
+            driver.say(message);
+        }
+    }
+
     @Override
     public void changes(Batch.Records records) {
         inventory.observe(records, holdAtLastMark);
@@ -281,7 +347,7 @@ final class Session implements Capture.Observer {
     }
 
     @Override
-    public void failed(Throwable cause) {
-        driver.failed(cause);
+    public void drained() {
+        supervisor.check();
     }
 }

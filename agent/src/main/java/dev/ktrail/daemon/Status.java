@@ -3,6 +3,8 @@ package dev.ktrail.daemon;
 import dev.ktrail.daemon.probes.ProbeStatus;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.worker.Role;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -10,19 +12,39 @@ import org.jspecify.annotations.Nullable;
 /**
  * A recorder's counters and gauges at one moment.
  *
- * @param capturing whether every event is live, the drain has turned lately, and the live decoder has not failed
+ * @param capturing whether every event is live, and its records are being drained and passed on
+ * @param obstacles what is wrong with the workers, a line each
+ * @param modelLag null until there is a model
+ * @param verifiedWallNs when the latest comparison of the kernel's code began; null before the first
  * @param records by {@link dev.ktrail.format.perf.RecordType#label}
  * @param features null where it could not be determined
  */
 public record Status(
         boolean capturing,
         boolean storeUp,
+        Map<Role, Boolean> workers,
+        List<String> obstacles,
+        @Nullable Duration modelLag,
+        @Nullable Long verifiedWallNs,
         long journalBytes,
         int uncoveredCpus,
         Map<String, Long> records,
         Map<Loss, Long> lost,
         List<ProbeStatus> probes,
         Map<String, @Nullable Boolean> features) {
+    static final Status STARTING =
+            new Status(false, false, Map.of(), List.of(), null, null, 0, 0, Map.of(), Map.of(), List.of(), Map.of());
+
+    /** A mark is two seconds old at most, and a poke's reading follows it within another few. */
+    private static final Duration MAX_MODEL_LAG = Duration.ofSeconds(10);
+
+    /** Whether the model's counts are of the present. */
+    public boolean modelIsCurrent() {
+        return modelLag != null
+                && modelLag.compareTo(MAX_MODEL_LAG) <= 0
+                && workers.getOrDefault(Role.MODEL, true)
+                && workers.getOrDefault(Role.INVENTORY, true);
+    }
 
     /** A way to lose records. */
     public record Loss(RecordStream stream, Gap.Reason reason) {}

@@ -14,13 +14,18 @@ public interface FactSink {
      */
     Hold hold();
 
-    /** Delays all live output while it is open. */
+    /** Delays all live output while it is open, and so may lapse. */
     interface Hold extends AutoCloseable {
 
         /** When the hold began, on the monotonic clock. */
         long timeNs();
 
-        /** Records a fact as of {@link #timeNs}. */
+        /** Whether marks have passed it after all. */
+        default boolean lapsed() {
+            return false;
+        }
+
+        /** Records a fact as of {@link #timeNs} or, once it has lapsed, of the latest mark. */
         void publish(RecordStream stream, Fact fact);
 
         @Override

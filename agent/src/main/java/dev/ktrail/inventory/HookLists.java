@@ -77,6 +77,11 @@ final class HookLists {
         return inventory;
     }
 
+    /** Says that the last reading was not published, so that the next is no repeat of it. */
+    void forget() {
+        last = null;
+    }
+
     /** Whether the last search for holders was costly. */
     boolean searchedMany() {
         return holders.searchedMany();

@@ -9,19 +9,25 @@ import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.linux.Clocks;
+import dev.ktrail.worker.Job;
+import dev.ktrail.worker.Role;
+import dev.ktrail.worker.Worker;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a recording supplied with what the rings do not tell, from a thread of its own. */
-public final class Inventory implements AutoCloseable {
+/** Keeps a recording supplied with what the rings do not tell, from a worker of its own. */
+public final class Inventory {
+    /** Just over the usual interval, so that this wakes nobody in vain. */
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(11);
 
-    /** A read may be stuck behind a kernel lock. The recorder does not wait for that for ever. */
-    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
+    private static final String NOT_SCANNED = "verify_interval is 0, so changed code is not looked for; set it again";
 
     private final KernelPaths paths;
     private final FactSink sink;
@@ -29,7 +35,10 @@ public final class Inventory implements AutoCloseable {
     private final Signals signals = new Signals();
     private final FactSink.Hold firstHold;
     private final CountDownLatch baselineRead = new CountDownLatch(1);
-    private final Thread thread = new Thread(this::run, "ktrail-inventory");
+    private final Semaphore wakeUps = new Semaphore(0);
+    private final Worker worker = new Worker(Role.INVENTORY, new Reading());
+    private volatile @Nullable TextScanner scanner;
+    private boolean started;
     private volatile Settings settings;
     private volatile boolean closing;
     private volatile boolean ended;
@@ -40,8 +49,6 @@ public final class Inventory implements AutoCloseable {
     /**
      * Holds the marks back until the first snapshot is in. Made before the rings are enabled, it thus puts symbols and
      * the baseline ahead of every record.
-     *
-     *
      */
     public Inventory(FactSink sink, Settings settings, EarlierKnowledge earlier) {
         this(KernelPaths.RUNNING, sink, settings, earlier);
@@ -60,20 +67,34 @@ public final class Inventory implements AutoCloseable {
         return RunningKernel.snapshot(KernelPaths.RUNNING);
     }
 
-    /** To be called once the rings are enabled, so that no change falls between them and the snapshot. */
-    public void start() {
-        thread.setDaemon(true);
-        thread.start();
+    public Worker worker() {
+        return worker;
     }
 
-    /** Waits until the first snapshot is published. */
-    public void awaitBaseline() throws InterruptedException {
-        baselineRead.await();
+    /** To be called once the rings are enabled, so that no change falls between them and the snapshot. */
+    public void start() {
+        started = true;
+        worker.start();
+    }
+
+    /** Waits until the first snapshot is published; false if the time ran out first. */
+    public boolean awaitBaseline(Duration timeout) throws InterruptedException {
+        return baselineRead.await(timeout.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     public void reconfigure(Settings changed) {
+        boolean scans = !changed.verifyInterval().isZero();
+        if (scans == settings.verifyInterval().isZero()) {
+            sink.publish(RecordStream.CHANGES, new Feature(Feature.TEXT_SCAN, scans, scans ? null : NOT_SCANNED));
+        }
         settings = changed;
-        LockSupport.unpark(thread);
+        wake();
+    }
+
+    /** When the latest comparison of the kernel's code began, on the monotonic clock; null before the first. */
+    public @Nullable Long verifiedNs() {
+        TextScanner text = scanner;
+        return text == null ? null : text.verifiedNs();
     }
 
     /**
@@ -83,7 +104,7 @@ public final class Inventory implements AutoCloseable {
      */
     public void observe(Batch.Records changes, Supplier<FactSink.Hold> holdSinceLastMark) {
         if (signals.observe(changes, holdSinceLastMark)) {
-            LockSupport.unpark(thread);
+            wake();
         }
         if (ended) {
             releaseModuleHold();
@@ -94,49 +115,28 @@ public final class Inventory implements AutoCloseable {
     public void gap(Gap gap) {
         if (TextScan.missesPokes(gap)) {
             signals.gap(gap);
-            LockSupport.unpark(thread);
+            wake();
         }
     }
 
     /** Finishes the read that is under way, and finds the names of modules that the last records need. */
-    @Override
-    public void close() {
-        if (closing) {
-            return;
-        }
+    public void stop() throws InterruptedException {
         closing = true;
-        if (thread.getState() == Thread.State.NEW) {
-            firstHold.close();
+        if (!started) {
             end();
-            return;
         }
-        LockSupport.unpark(thread);
-        try {
-            thread.join(CLOSE_TIMEOUT);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+        wake();
+        worker.join(Duration.ZERO);
+    }
+
+    private void wake() {
+        if (wakeUps.availablePermits() == 0) {
+            wakeUps.release();
         }
     }
 
-    private void run() {
-        try {
-            Surveyor surveyor = new Surveyor(paths, sink, signals);
-            Schedule schedule = new Schedule(surveyor, signals, begin(surveyor), Clocks::monotonicNanos);
-            while (!closing) {
-                long dueNs = schedule.step(settings);
-                LockSupport.parkNanos(dueNs - Clocks.monotonicNanos());
-            }
-            schedule.finish();
-        } catch (RuntimeException e) {
-            String detail = "the inventory stopped on " + e + ", so hooks and code are no longer checked against the"
-                    + " kernel; restart ktrail, and report this as a bug";
-            sink.publish(RecordStream.CHANGES, new Feature("inventory", false, detail));
-        } finally {
-            end();
-        }
-    }
-
-    private @Nullable TextScanner begin(Surveyor surveyor) {
+    private Schedule begin() {
+        Surveyor surveyor = new Surveyor(paths, sink, signals);
         long gaps = signals.gaps();
         TextReading baseline;
         try (firstHold) {
@@ -149,7 +149,8 @@ public final class Inventory implements AutoCloseable {
         baselineRead.countDown();
         fromEarlierRun(() -> earlier.text(baseline == null ? null : baseline.baseline())
                 .ifPresent(text -> sink.publish(RecordStream.CHANGES, text)));
-        return baseline == null ? null : new TextScanner(paths, signals, baseline, gaps);
+        scanner = baseline == null ? null : new TextScanner(paths, signals, baseline, gaps);
+        return new Schedule(surveyor, signals, scanner, Clocks::monotonicNanos);
     }
 
     private void fromEarlierRun(Runnable reading) {
@@ -163,6 +164,7 @@ public final class Inventory implements AutoCloseable {
 
     private void end() {
         ended = true;
+        firstHold.close();
         releaseModuleHold();
         baselineRead.countDown();
     }
@@ -171,6 +173,43 @@ public final class Inventory implements AutoCloseable {
         FactSink.Hold hold = signals.takeModuleHold();
         if (hold != null) {
             hold.close();
+        }
+    }
+
+    private final class Reading implements Job {
+        private @Nullable Schedule schedule;
+        private long dueNs;
+
+        /** The first snapshot has no deadline but that of whoever starts the recorder. */
+        @Override
+        public Duration longestWait() {
+            return schedule == null ? Duration.ofDays(1) : LONGEST_WAIT;
+        }
+
+        @Override
+        public boolean await() throws InterruptedException {
+            if (schedule == null) {
+                schedule = begin();
+            } else if (!closing) {
+                long waitNs = Math.min(dueNs - Clocks.monotonicNanos(), LONGEST_WAIT.toNanos());
+                boolean _ = wakeUps.tryAcquire(waitNs, TimeUnit.NANOSECONDS);
+            }
+            return !closing;
+        }
+
+        @Override
+        public void step() {
+            dueNs = Objects.requireNonNull(schedule).step(settings);
+        }
+
+        @Override
+        public void finish() {
+            Objects.requireNonNull(schedule).finish();
+        }
+
+        @Override
+        public void release() {
+            end();
         }
     }
 }

@@ -157,9 +157,15 @@ final class Surveyor {
      */
     boolean hookLists(Trigger trigger) {
         try (FactSink.Hold hold = sink.hold()) {
+            long changes = signals.changes();
             HookInventory inventory = hooks.read(trigger);
             features.publish(hold);
             exits();
+            // It would come after records that are newer than it is.
+            if (hold.lapsed() && changes != signals.changes()) {
+                hooks.forget();
+                return false;
+            }
             if (inventory != null
                     && (!inventory.repeat()
                             || trigger != Trigger.INTERVAL

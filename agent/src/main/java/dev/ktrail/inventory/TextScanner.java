@@ -19,6 +19,7 @@ final class TextScanner {
     private @Nullable TextReading first;
     private long firstFromNs;
     private long firstGaps;
+    private volatile @Nullable Long verifiedNs;
 
     /** @param gaps {@link Signals#gaps} before the baseline was read */
     TextScanner(KernelPaths paths, Signals signals, TextReading baseline, long gaps) {
@@ -27,6 +28,12 @@ final class TextScanner {
         this.published = baseline;
         this.publishedFromNs = baseline.baseline().read().fromNs();
         this.publishedGaps = gaps;
+    }
+
+    /** When the latest whole scan began. Any thread may ask. */
+    @Nullable
+    Long verifiedNs() {
+        return verifiedNs;
     }
 
     /** Whether {@link #finish} is to follow. */
@@ -44,6 +51,9 @@ final class TextScanner {
                 || firstGaps != publishedGaps
                 || signals.lastPokeNs() >= publishedFromNs - TextScan.SETTLE_NS;
         first = news ? reading : null;
+        if (!news) {
+            verifiedNs = firstFromNs;
+        }
     }
 
     /** Takes the second reading. Null if the first is too old to be judged, as after a SIGSTOP. */
@@ -58,6 +68,7 @@ final class TextScanner {
         }
         boolean afterGap = signals.gaps() != publishedGaps || uncoveredCpuIsOnline();
         era += afterGap ? 1 : 0;
+        verifiedNs = firstFromNs;
         published = reading;
         publishedFromNs = firstFromNs;
         publishedGaps = firstGaps;

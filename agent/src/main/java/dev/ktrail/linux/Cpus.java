@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The machine's online CPUs. The set can be sparse, and is not limited by this process's affinity. */
 public final class Cpus {
@@ -17,6 +18,15 @@ public final class Cpus {
 
     public static BitSet online() throws IOException {
         return parse(Files.readString(ONLINE));
+    }
+
+    /** Differs each time that a CPU comes online, since sysfs then makes its topology anew. Null if there is none. */
+    public static @Nullable Long arrival(int cpu) {
+        try {
+            return (Long) Files.getAttribute(ONLINE.resolveSibling("cpu" + cpu + "/topology"), "unix:ino");
+        } catch (IOException offline) {
+            return null;
+        }
     }
 
     /** The softirqs that each possible CPU has handled. They are kept while it is offline, and grow whenever it runs. */

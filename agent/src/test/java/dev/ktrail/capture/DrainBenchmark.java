@@ -64,7 +64,7 @@ public class DrainBenchmark {
     @OperationsPerInvocation(RECORDS)
     public void pass(Blackhole sink) throws ErrnoException, InterruptedException {
         rig.drain.pass(Drain.Depth.FULL);
-        rig.handoff.deliverTo(sink::consume);
+        Handoffs.deliver(rig.handoff, sink::consume);
     }
 
     @TearDown

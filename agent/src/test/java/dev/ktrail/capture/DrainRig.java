@@ -27,7 +27,7 @@ final class DrainRig implements AutoCloseable {
     final List<Batch> batches = new ArrayList<>();
 
     DrainRig(int handoffBytes, @Nullable Scope scope) throws ErrnoException {
-        handoff = new Handoff(handoffBytes, _ -> {});
+        handoff = new Handoff(handoffBytes, _ -> {}, _ -> {});
         outbox = new Outbox(handoff, 0);
         Sieve sieve = new Sieve(OWN_PID, scope, new TaskHistory(buffer(1 << 17)));
         SpanMover mover = new SpanMover(outbox, sieve, new CaptureCounters(), buffer(Batch.Records.MAX_BYTES), _ -> {});
@@ -55,7 +55,7 @@ final class DrainRig implements AutoCloseable {
 
     /** Empties the hand-off into {@link #batches}, copying the bytes that it only lends. */
     void collect() throws InterruptedException {
-        handoff.deliverTo(batch -> {
+        Handoffs.deliver(handoff, batch -> {
             if (batch instanceof Batch.Records lent) {
                 int length = lent.bytes().limit();
                 ByteBuffer copy = buffer(length).put(0, lent.bytes(), 0, length);

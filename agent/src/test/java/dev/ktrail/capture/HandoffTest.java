@@ -3,6 +3,7 @@ package dev.ktrail.capture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.format.Batch;
+import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
@@ -23,7 +24,7 @@ class HandoffTest {
         Random random = new Random(seed);
         List<Long> delivered = new ArrayList<>();
         AtomicLong dropped = new AtomicLong();
-        try (Handoff handoff = new Handoff(2 << 20, _ -> {})) {
+        try (Handoff handoff = new Handoff(2 << 20, _ -> {}, _ -> {})) {
             Thread consumer = Thread.ofPlatform().start(() -> consume(handoff, delivered, dropped));
             ByteBuffer bytes = ByteBuffer.allocate(300_000);
             for (int serial = 0; serial < 500; serial++) {
@@ -40,37 +41,57 @@ class HandoffTest {
     }
 
     private static void consume(Handoff handoff, List<Long> delivered, AtomicLong dropped) {
-        try {
-            handoff.deliverTo(batch -> {
-                if (batch instanceof Batch.Records records) {
-                    boolean intact = true;
-                    for (int at = 0; at < records.bytes().limit(); at += 7) {
-                        intact &= records.bytes().get(at) == (byte) records.firstNs();
-                    }
-                    delivered.add(intact ? records.firstNs() : -1);
-                } else if (batch instanceof Batch.Note note && note.fact() instanceof Gap gap) {
-                    dropped.addAndGet(gap.count());
+        Handoffs.deliver(handoff, batch -> {
+            if (batch instanceof Batch.Records records) {
+                boolean intact = true;
+                for (int at = 0; at < records.bytes().limit(); at += 7) {
+                    intact &= records.bytes().get(at) == (byte) records.firstNs();
                 }
-            });
-        } catch (InterruptedException e) {
-            throw new AssertionError(e);
+                delivered.add(intact ? records.firstNs() : -1);
+            } else if (batch instanceof Batch.Note note && note.fact() instanceof Gap gap) {
+                dropped.addAndGet(gap.count());
+            }
+        });
+    }
+
+    @Test
+    void aHoldLapsesAndItsFactsComeLate() throws Exception {
+        try (Handoff handoff = new Handoff(2 << 20, _ -> {}, _ -> {})) {
+            Outbox outbox = new Outbox(handoff, 0);
+            FactSink.Hold baseline = outbox.holdAtLastMark();
+            outbox.mark(2 * Outbox.MAX_HOLD_NS);
+            assertThat(outbox.markNs()).isZero();
+            baseline.close();
+
+            outbox.limitHolds();
+            FactSink.Hold stuck = outbox.holdAtLastMark();
+            outbox.mark(Outbox.MAX_HOLD_NS);
+            assertThat(stuck.lapsed()).isFalse();
+            outbox.mark(Outbox.MAX_HOLD_NS + 1);
+            assertThat(stuck.lapsed()).isTrue();
+            stuck.publish(RecordStream.CHANGES, new Feature("kcore", true, null));
+
+            List<Batch> batches = new ArrayList<>();
+            handoff.finish();
+            Handoffs.deliver(handoff, batches::add);
+            assertThat(batches).extracting("timeNs").containsExactly(Outbox.MAX_HOLD_NS + 1, Outbox.MAX_HOLD_NS + 1);
         }
     }
 
     @Test
     void factsAreBoundedTooAndTheirLossLeavesAGap() throws Exception {
-        try (Handoff handoff = new Handoff(2 << 20, _ -> {})) {
+        try (Handoff handoff = new Handoff(2 << 20, _ -> {}, _ -> {})) {
             Feature fact = new Feature("kcore", true, null);
             for (int i = 0; i < 1_000_000; i++) {
                 handoff.put(new Batch.Note(RecordStream.CHANGES, i, false, fact));
             }
             List<Batch> batches = new ArrayList<>();
             handoff.finish();
-            handoff.deliverTo(batches::add);
+            Handoffs.deliver(handoff, batches::add);
             long kept = batches.size();
             batches.clear();
             handoff.put(new Batch.Mark(2_000_000));
-            handoff.deliverTo(batches::add);
+            Handoffs.deliver(handoff, batches::add);
 
             assertThat(kept).isLessThan(500_000);
             assertThat(((Batch.Note) batches.getFirst()).fact())

@@ -11,6 +11,7 @@ import dev.ktrail.journal.JournalSettings;
 import dev.ktrail.journal.JournalWriter;
 import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Scratch;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -38,14 +39,13 @@ final class ReplayPipeline {
     private final AtomicLong lost = new AtomicLong();
     private final AtomicLong cpuNs = new AtomicLong();
     private final Handoff handoff =
-            new Handoff(96 << 20, fact -> lost.addAndGet(fact instanceof Gap gap ? gap.count() : 0));
-    private final Handoff live = new Handoff(
-            48 << 20,
-            fact -> lost.addAndGet(
-                    fact instanceof Gap gap && gap.reason() == Gap.Reason.HANDOFF_FULL ? gap.count() : 0));
+            new Handoff(96 << 20, fact -> lost.addAndGet(fact instanceof Gap gap ? gap.count() : 0), this::count);
+    private final Handoff unstored = new Handoff(96 << 20, _ -> {}, this::count);
+    private final Handoff live = new Handoff(48 << 20, _ -> {}, this::count);
     private final JournalWriter journal = JournalWriter.open(JournalSettings.of(Scratch.directory("replay")));
     private final Drain drain;
     private final Thread drainer;
+    private final Thread dispatcher;
     private final Thread writer;
     private final @Nullable Thread decoder;
     private final Hits hits = new Hits("tracepoint:syscalls:sys_enter_getppid", () -> {});
@@ -59,15 +59,21 @@ final class ReplayPipeline {
         Sieve sieve = new Sieve(0, null, new TaskHistory(ByteBuffer.allocate(1 << 17)));
         ByteBuffer scratch = ByteBuffer.allocateDirect(Batch.Records.MAX_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         drain = new Drain(outbox, sieve, new SpanMover(outbox, sieve, new CaptureCounters(), scratch, _ -> {}), null);
-        decoder = liveSink == null ? null : start(() -> live.deliverTo(liveSink));
-        writer = start(() -> handoff.deliverTo(batch -> {
-            journal.accept(batch);
+        decoder = liveSink == null ? null : start(() -> Handoffs.deliver(live, liveSink));
+        writer = start(() -> Handoffs.deliver(unstored, journal));
+        dispatcher = start(() -> Handoffs.deliver(handoff, batch -> {
+            unstored.put(batch);
             if (liveSink != null) {
                 live.put(batch);
             }
         }));
-        handoff.awaitDelivery();
+        handoff.awaitDelivery(handoff.queued(), Await.PATIENCE);
+        unstored.awaitDelivery(unstored.queued(), Await.PATIENCE);
         drainer = start(this::drainUntilStopped);
+    }
+
+    private void count(Gap gap) {
+        lost.addAndGet(gap.count());
     }
 
     FakeRing ring(RecordStream stream, int cpu, int capacity) {
@@ -98,6 +104,8 @@ final class ReplayPipeline {
         wake();
         drainer.join();
         outbox.end("replayed");
+        dispatcher.join();
+        unstored.finish();
         writer.join();
         live.finish();
         if (decoder != null) {
@@ -105,6 +113,7 @@ final class ReplayPipeline {
         }
         journal.close();
         handoff.close();
+        unstored.close();
         live.close();
         return new Cost(lost.get(), cpuNs.get(), drainHeapBytes, journal.bytes());
     }

@@ -43,14 +43,14 @@ class ThreadRingIT {
         int tid;
         try (Running workload =
                         Command.of(hits, "thread", "await", go, "calls", 3).start();
-                Handoff handoff = new Handoff(8 << 20, _ -> {});
+                Handoff handoff = new Handoff(8 << 20, _ -> {}, _ -> {});
                 Capture capture = new Capture(
                         new Capture.Settings(new Target.Everything(), cpus, 0, 0, false),
                         PerfSupport.detect(cpus),
                         new Outbox(handoff, 0),
-                        new Failing())) {
+                        new Deaf())) {
             tid = (int) workload.pid();
-            capture.start(true);
+            capture.start(true, System::nanoTime);
             PerfAttr attr = PlanAttrs.of(plan, false, plan.attr().config1());
             EventSpec.Reach reach = new EventSpec.Reach.Single(tid, PerfEvent.ANY);
             EventGroup group =
@@ -60,8 +60,9 @@ class ThreadRingIT {
             Files.createFile(go);
             workload.await().ok();
             capture.finish();
+            assertThat(capture.worker().failure()).isNull();
             handoff.finish();
-            handoff.deliverTo(batch -> collect(batch, seen));
+            Handoffs.deliver(handoff, batch -> collect(batch, seen));
         }
         assertThat(seen).isEqualTo(Collections.nCopies(3, "thread " + tid + " on CPU -1"));
         assertThat(Files.readString(Path.of("/proc/self/maps"))).doesNotContain("perf_event");
@@ -78,7 +79,7 @@ class ThreadRingIT {
         }
     }
 
-    private static final class Failing implements Capture.Observer {
+    private static final class Deaf implements Capture.Observer {
         @Override
         public void changes(Batch.Records records) {}
 
@@ -86,8 +87,6 @@ class ThreadRingIT {
         public void say(String message) {}
 
         @Override
-        public void failed(Throwable cause) {
-            throw new AssertionError(cause);
-        }
+        public void drained() {}
     }
 }

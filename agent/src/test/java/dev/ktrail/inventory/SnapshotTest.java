@@ -20,6 +20,7 @@ import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.KernelSymbolTable;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.TextBaseline;
+import dev.ktrail.testing.Await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -165,7 +166,7 @@ class SnapshotTest {
     @Test
     void releasesEveryHoldHoweverItEnds() throws InterruptedException {
         Inventory.Settings settings = new Inventory.Settings(Duration.ZERO, Duration.ZERO);
-        new Inventory(kernel.paths, kernel, settings, EarlierKnowledge.NONE).close();
+        new Inventory(kernel.paths, kernel, settings, EarlierKnowledge.NONE).stop();
         Inventory inventory = new Inventory(kernel.paths, kernel, settings, new EarlierKnowledge() {
             @Override
             public Optional<EarlierModel> hooks() {
@@ -178,12 +179,12 @@ class SnapshotTest {
             }
         });
         inventory.start();
-        inventory.awaitBaseline();
-        inventory.close();
+        inventory.awaitBaseline(Await.PATIENCE);
+        inventory.stop();
         inventory.observe(
                 (Batch.Records) new KernelStory().moduleLoad("late").batches().getFirst(), kernel::hold);
         assertThat(kernel.openHolds).hasValue(0);
-        assertThat(missing().get("inventory")).contains("broken");
+        assertThat(inventory.worker().failure()).hasMessage("broken");
     }
 
     private void snapshot() {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Puts the identity of every thread in a batch of changes ahead of that batch. It reads /proc, which can block, so it
- * runs on the writer's thread and not on the drain's.
+ * runs on the dispatch worker and not on the drain.
  */
 public final class Identities implements BatchSink {
     private static final int MAX_REMEMBERED = 1024;

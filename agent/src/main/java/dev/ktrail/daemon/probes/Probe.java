@@ -6,10 +6,8 @@ import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.fact.Gap;
-import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.probe.ProbeKind;
-import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeResolver;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,13 +17,19 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One requested probe and its sites. Whenever it is not recording, a gap is open. The control thread owns it. */
 final class Probe {
     /** What all probes of a run work with. */
     record Tools(
-            EventGroups groups, ProbeResolver resolver, ProbeOptions options, FactSink facts, Consumer<String> log) {}
+            EventGroups groups,
+            ProbeResolver resolver,
+            ProbeOptions options,
+            LongSupplier clock,
+            FactSink facts,
+            Consumer<String> log) {}
 
     final Hits hits;
     final Map<String, Site> sites = new LinkedHashMap<>();
@@ -41,12 +45,12 @@ final class Probe {
     private @Nullable String refused;
     private @Nullable Gap gap;
 
-    Probe(ProbePlan plan, Tools tools, Runnable onExcess) {
+    Probe(String probe, String label, ProbeKind kind, Tools tools, Runnable onExcess) {
         this.tools = tools;
-        this.label = plan.label();
-        this.hits = new Hits(plan.probe(), onExcess);
+        this.label = label;
+        this.hits = new Hits(probe, onExcess);
         // Reopening the function tracer patches every kernel function twice.
-        this.backoff = new Backoff(Duration.ofSeconds(plan.kind() == ProbeKind.FTRACE ? 60 : 1));
+        this.backoff = new Backoff(Duration.ofSeconds(kind == ProbeKind.FTRACE ? 60 : 1));
     }
 
     /** Any thread may ask. */
@@ -87,7 +91,7 @@ final class Probe {
 
     /** Brings the descriptors and the gap into line with what is wanted now. */
     void reconcile() throws ErrnoException {
-        long nowNs = Clocks.monotonicNanos();
+        long nowNs = tools.clock().getAsLong();
         if (hits.excessive() && !rateLimited) {
             closeForRate(nowNs);
         } else if (!backoff.waiting(nowNs) || (!rateLimited && refused == null)) {
@@ -159,7 +163,8 @@ final class Probe {
     /** A gap ends once the events are enabled, and begins before they are disabled, so that it errs on the long side. */
     private void setGap(Gap.@Nullable Reason reason, long fromNs) {
         if (gap != null && gap.reason() != reason) {
-            tools.facts().publish(RecordStream.SAMPLES, gap.closedAt(Clocks.monotonicNanos(), null));
+            tools.facts()
+                    .publish(RecordStream.SAMPLES, gap.closedAt(tools.clock().getAsLong(), null));
             gap = null;
         }
         if (gap == null && reason != null) {

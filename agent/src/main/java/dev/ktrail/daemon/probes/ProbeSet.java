@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 
 /** The probes of a run. The control thread calls it, except for {@link #status}. */
 public final class ProbeSet {
@@ -35,10 +36,11 @@ public final class ProbeSet {
             EventGroups groups,
             ProbeResolver resolver,
             ProbeOptions options,
+            LongSupplier clock,
             FactSink facts,
             Consumer<String> log,
             Runnable onExcess) {
-        this.tools = new Probe.Tools(groups, resolver, options, facts, log);
+        this.tools = new Probe.Tools(groups, resolver, options, clock, facts, log);
         this.upgrades = new Upgrades(tools);
         this.onExcess = onExcess;
     }
@@ -60,12 +62,19 @@ public final class ProbeSet {
         return probe != null && probe.detached();
     }
 
+    /** The step from which there is no way back. */
+    @FunctionalInterface
+    public interface Replacement {
+        /** Those that stay are not disturbed, and new ones record from the next {@link ProbeSet#reconcile}. */
+        void commit() throws ErrnoException;
+    }
+
     /**
-     * Makes these the probes. Those that stay are not disturbed, and new ones record from the next {@link #reconcile}.
+     * Opens, disabled, what these probes need and is not open yet. However that fails, nothing has changed.
      *
-     * @throws KtrailException with nothing changed, if one cannot be attached
+     * @throws KtrailException if one cannot be attached
      */
-    public void replace(List<Config.Probe> wanted, List<ProbePlan> plans, long maxRate) throws ErrnoException {
+    public Replacement prepare(List<Config.Probe> wanted, List<ProbePlan> plans, long maxRate) throws ErrnoException {
         Map<ProbeRequest, Probe> next = new LinkedHashMap<>();
         Map<Probe, List<Site>> added = new LinkedHashMap<>();
         Map<String, ProbeRequest> owners = new HashMap<>();
@@ -77,21 +86,24 @@ public final class ProbeSet {
                 added.computeIfAbsent(probe, _ -> new ArrayList<>()).add(new Site(plan));
             }
         }
-        openAll(added);
         for (Config.Probe entry : wanted) {
             if (waiting(entry.request())) {
                 next.put(entry.request(), probes.get(entry.request()));
             }
         }
-        discardUnwanted(next, owners);
-        added.forEach((probe, sites) ->
-                sites.forEach(site -> probe.sites.put(site.plan().identity(), site)));
-        next.forEach((request, probe) -> probe.configure(wanted.contains(new Config.Probe(request, true)), maxRate));
-        probes = next;
+        openAll(added);
+        return () -> {
+            discardUnwanted(next, owners);
+            added.forEach((probe, sites) ->
+                    sites.forEach(site -> probe.sites.put(site.plan().identity(), site)));
+            next.forEach(
+                    (request, probe) -> probe.configure(wanted.contains(new Config.Probe(request, true)), maxRate));
+            probes = next;
+        };
     }
 
     private Probe create(ProbePlan plan) {
-        return new Probe(plan, tools, onExcess);
+        return new Probe(plan.probe(), plan.label(), plan.kind(), tools, onExcess);
     }
 
     private void discardUnwanted(Map<ProbeRequest, Probe> next, Map<String, ProbeRequest> owners)
@@ -126,7 +138,7 @@ public final class ProbeSet {
             for (Map.Entry<Probe, List<Site>> entry : added.entrySet()) {
                 open(entry.getKey(), entry.getValue());
             }
-        } catch (KtrailException e) {
+        } catch (ErrnoException | RuntimeException e) {
             Site.discard(all, tools.groups());
             throw e;
         }

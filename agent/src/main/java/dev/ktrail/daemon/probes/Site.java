@@ -121,7 +121,9 @@ final class Site {
             site.events = null;
             site.enabled = false;
         }
-        groups.close(closing);
+        if (!closing.isEmpty()) {
+            groups.close(closing);
+        }
     }
 
     /** Closes sites for good. */

@@ -1,6 +1,5 @@
 package dev.ktrail.daemon.probes;
 
-import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.probe.ProbePlan;
@@ -20,16 +19,18 @@ final class Upgrades {
     private static final long SWEEP_INTERVAL_NS = TimeUnit.SECONDS.toNanos(30);
 
     private final Probe.Tools tools;
-    private long checkedNs = Clocks.monotonicNanos();
-    private long sweptNs = checkedNs;
+    private long checkedNs;
+    private long sweptNs;
 
     Upgrades(Probe.Tools tools) {
         this.tools = tools;
+        checkedNs = tools.clock().getAsLong();
+        sweptNs = checkedNs;
     }
 
     /** Changes the probes' sites, closing those that must not stay; new ones are left to be opened. */
     void follow(Collection<Probe> probes) throws IOException {
-        long nowNs = Clocks.monotonicNanos();
+        long nowNs = tools.clock().getAsLong();
         Map<Probe, List<ProbePlan>> successors = new LinkedHashMap<>();
         for (Probe probe : probes) {
             List<ProbePlan> plans = retireStale(probe);

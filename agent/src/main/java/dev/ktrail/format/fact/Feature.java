@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 public record Feature(
         String name, @Nullable Boolean available, @Nullable String detail) implements RunFact {
     public static final String TEXT_POKE = "text_poke";
+    public static final String TEXT_SCAN = "text_scan";
+    public static final String INVENTORY = "inventory";
     public static final String KPROBE_POKES = "kprobe_pokes";
 
     /** Of a kernel such as RHEL 8's, which has only a part of the reporting that came with Linux 5.9. */

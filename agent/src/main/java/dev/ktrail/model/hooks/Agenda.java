@@ -38,6 +38,11 @@ final class Agenda {
         entries.add(new Entry(monoNs, added++, change));
     }
 
+    /** For what makes counts known or unknown, and changes no hook. */
+    void recountAt(long monoNs) {
+        at(monoNs, () -> {});
+    }
+
     /** The model's present time. */
     long nowNs() {
         return nowNs;

@@ -69,13 +69,19 @@ public final class KernelModel implements Listener {
         return run.table();
     }
 
+    /** The model's time. */
+    public long nowNs() {
+        return agenda.nowNs();
+    }
+
     public HookState state() {
         return run.table().state(agenda.nowNs());
     }
 
     public HookCounts counts() {
         OptionalLong unexplained = text.unexplainedBytes();
-        return run.table().counts(unexplained.isPresent() ? unexplained.getAsLong() : null);
+        HookCounts counts = run.table().counts(unexplained.isPresent() ? unexplained.getAsLong() : null);
+        return run.unreadSinceGap() ? counts.afterGap() : counts;
     }
 
     /** Grows whenever {@link #counts} may have changed. */

@@ -6,6 +6,7 @@ import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.ModuleTable;
@@ -83,6 +84,9 @@ final class RunModel implements Trampolines.Watcher {
     /** When the latest gap was noted, until a reading has begun after that. */
     private @Nullable Long gapNs;
 
+    /** When the reading ended that followed it. */
+    private long mendedNs = Long.MIN_VALUE;
+
     private int exitsKept = MIN_EXITS_KEPT;
 
     RunModel(Context context, KernelNames names, Agenda agenda) {
@@ -106,6 +110,11 @@ final class RunModel implements Trampolines.Watcher {
 
     Reconciler reconciler() {
         return reconciler;
+    }
+
+    /** Whether pokes were lost, and the table has not taken in a reading since. */
+    boolean unreadSinceGap() {
+        return gapNs != null || (mendedNs != Long.MIN_VALUE && agenda.nowNs() <= mendedNs);
     }
 
     SavedModel save() {
@@ -197,6 +206,7 @@ final class RunModel implements Trampolines.Watcher {
             case ProcessesExited exited -> exited(exited.pids());
             case ExpectedHooks expected -> expect(expected.rules() == null ? null : new HookRules(expected.rules()));
             case Gap gap when TextScan.missesPokes(gap) -> gapNs = context.nowNs();
+            case Feature _ -> agenda.recountAt(context.nowNs());
             default -> {}
         }
     }
@@ -321,7 +331,11 @@ final class RunModel implements Trampolines.Watcher {
         }
         next = Occasion.Kind.ROUTINE;
         previousReadingNs = inventory.read().fromNs();
-        gapNs = gapNs != null && gapNs > previousReadingNs ? gapNs : null;
+        if (gapNs != null && gapNs <= previousReadingNs) {
+            gapNs = null;
+            mendedNs = dueNs;
+            agenda.recountAt(dueNs + 1);
+        }
     }
 
     private void announceHealth(Health before, Origin origin, Sources sources) {

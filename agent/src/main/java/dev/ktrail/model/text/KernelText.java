@@ -23,6 +23,7 @@ import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TextPoke;
 import dev.ktrail.model.text.TextMismatch.Cause;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -36,6 +37,9 @@ import org.jspecify.annotations.Nullable;
  * run stands alone.
  */
 public final class KernelText implements Listener {
+    /** What it takes for a change to be found. */
+    private static final Set<String> SCANNING = Set.of("kcore", Feature.TEXT_SCAN, Feature.INVENTORY);
+
     private final Context context;
     private final Consumer<List<TextMismatch>> mismatches;
     private final Verdicts verdicts;
@@ -50,7 +54,8 @@ public final class KernelText implements Listener {
     /** When the latest scan, or else the baseline's read, began. */
     private long lastScanNs = Long.MIN_VALUE;
 
-    private boolean scanning;
+    /** Those of {@link #SCANNING} that are missing. */
+    private final Set<String> lacking = new HashSet<>();
 
     /** @param mismatches hears those of one scan or poke together, and none from a checkpoint */
     public KernelText(Context context, Consumer<List<TextMismatch>> mismatches) {
@@ -110,7 +115,9 @@ public final class KernelText implements Listener {
         endReplay();
         int count =
                 image == null ? 0 : image.standing().expected(Cause.UNEXPLAINED).count();
-        return count > 0 || (scanning && reporting.doubt() == null) ? OptionalLong.of(count) : OptionalLong.empty();
+        return count > 0 || (image != null && lacking.isEmpty() && reporting.doubt() == null)
+                ? OptionalLong.of(count)
+                : OptionalLong.empty();
     }
 
     /**
@@ -160,7 +167,7 @@ public final class KernelText implements Listener {
         reporting = new Reporting(this::found);
         other = new OtherText(context);
         image = null;
-        scanning = false;
+        lacking.clear();
         lastScanNs = Long.MIN_VALUE;
     }
 
@@ -187,9 +194,8 @@ public final class KernelText implements Listener {
         if (fact instanceof TextBaseline baseline) {
             image = new ImageText(context, baseline);
             lastScanNs = baseline.read().fromNs();
-            scanning = baseline.scanned();
+            has(Feature.TEXT_SCAN, baseline.scanned());
         } else if (fact instanceof TextScan scan && image != null) {
-            scanning = true;
             scan(image, scan);
         } else if (fact instanceof EarlierText earlier && image != null) {
             ImageText text = image;
@@ -203,9 +209,7 @@ public final class KernelText implements Listener {
             other.modulesChanged();
         } else if (fact instanceof Feature feature) {
             reconsider(() -> reporting.feature(feature));
-            if (feature.name().equals("kcore") && image != null) {
-                scanning = image.baseline().scanned() && Boolean.TRUE.equals(feature.available());
-            }
+            has(feature.name(), Boolean.TRUE.equals(feature.available()));
         } else if (fact instanceof Gap gap && TextScan.missesPokes(gap)) {
             coverage.add(gap, context.nowNs());
             verdicts.gap(gap);
@@ -226,6 +230,14 @@ public final class KernelText implements Listener {
     public void runFinished() {
         reach(context.nowNs());
         verdicts.reach(Long.MAX_VALUE);
+    }
+
+    private void has(String feature, boolean available) {
+        if (available) {
+            lacking.remove(feature);
+        } else if (SCANNING.contains(feature)) {
+            lacking.add(feature);
+        }
     }
 
     private void poke(TextPoke poke) {

@@ -15,4 +15,10 @@ public record Summary(
         HookCounts state,
         Map<PokeKind, Long> pokes,
         Map<Mechanism, Map<Change, Long>> changes,
-        long unexpectedAttachments) {}
+        long unexpectedAttachments) {
+
+    /** The counters alone, which only ever fall behind. */
+    public Summary withoutState() {
+        return new Summary(HookCounts.UNKNOWN, pokes, changes, unexpectedAttachments);
+    }
+}

@@ -181,11 +181,14 @@ class ScanTest {
                 .containsExactly("vfs_read+0x5  55 -> cc  unexplained");
     }
 
-    @Test
-    void theCountIsUnknownOnceKcoreIsGone() {
+    @ParameterizedTest
+    @ValueSource(strings = {"kcore", "text_scan", "inventory"})
+    void theCountIsUnknownWhileNothingLooks(String feature) {
         assertThat(Played.of(story).text().unexplainedBytes()).hasValue(0);
-        story.at(5000).fact(new Feature("kcore", false, "locked down"));
+        story.at(5000).fact(new Feature(feature, false, "gone"));
         assertThat(Played.of(story).text().unexplainedBytes()).isEmpty();
+        story.at(6000).fact(new Feature(feature, true, null));
+        assertThat(Played.of(story).text().unexplainedBytes()).hasValue(0);
     }
 
     @Test

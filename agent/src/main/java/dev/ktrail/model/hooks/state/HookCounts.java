@@ -21,4 +21,11 @@ public record HookCounts(
         @Nullable Integer unexpectedHooks,
         @Nullable Long unexplainedBytes,
         @Nullable FtraceState ftrace,
-        List<Livepatch> livepatches) {}
+        List<Livepatch> livepatches) {
+    public static final HookCounts UNKNOWN = new HookCounts(Map.of(), false, 0, 0, null, null, null, List.of());
+
+    /** Less the counts that pokes keep current, since some were lost. */
+    public HookCounts afterGap() {
+        return new HookCounts(Map.of(), false, 0, 0, null, unexplainedBytes, ftrace, livepatches);
+    }
+}
