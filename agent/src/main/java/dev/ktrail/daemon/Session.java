@@ -154,7 +154,8 @@ final class Session implements Capture.Observer {
         Pipeline started = startPipeline();
         started.catchUp(patience);
         probes.reconcile();
-        List.of(capture.worker(), inventory.worker(), clockWorker).forEach(supervisor::watch);
+        Worker sync = Objects.requireNonNull(journal).syncWorker();
+        List.of(capture.worker(), inventory.worker(), clockWorker, sync).forEach(supervisor::watch);
         started.watchBy(supervisor);
     }
 

@@ -1,5 +1,6 @@
 package dev.ktrail.journal;
 
+import dev.ktrail.worker.Worker;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
 import dev.ktrail.format.FileErrors;
@@ -90,14 +91,9 @@ public final class JournalWriter implements BatchSink, AutoCloseable {
         return dropped.get(stream.ordinal());
     }
 
-    /** The {@link System#nanoTime} at which the force now under way began, or {@link Long#MAX_VALUE} if none is. */
-    public long syncingSinceNs() {
-        return store.syncer().sinceNs();
-    }
-
-    /** Whether the thread that forces files to disk runs. It ends with {@link #close}. */
-    public boolean syncerAlive() {
-        return store.syncer().alive();
+    /** The worker that forces files to disk. It ends with {@link #close}. */
+    public Worker syncWorker() {
+        return store.syncer().worker();
     }
 
     /** Takes effect at the next mark. */

@@ -1,5 +1,12 @@
 package dev.ktrail.journal;
 
+import java.util.concurrent.TimeUnit;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.time.Duration;
+import dev.ktrail.worker.Worker;
+import dev.ktrail.worker.Role;
+import dev.ktrail.worker.Job;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
@@ -12,19 +19,16 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Forces files to disk on a thread of its own, so that a slow disk does not hold up the writer. */
-final class Syncer implements AutoCloseable {
+/** Forces files to disk on a worker of its own, one a step, so that a slow disk does not hold up the writer. */
+final class Syncer implements Job, AutoCloseable {
+    private static final Duration HEARTBEAT = Duration.ofSeconds(5);
+
     private final Set<Path> dirty = ConcurrentHashMap.newKeySet();
+    private final Queue<Path> requested = new ArrayDeque<>();
     private final Semaphore requests = new Semaphore(0);
     private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
-    private final Thread thread = new Thread(this::run, "ktrail-sync");
+    private final Worker worker = new Worker(Role.SYNC, this).start();
     private volatile boolean closed;
-    private volatile long sinceNs = Long.MAX_VALUE;
-
-    Syncer() {
-        thread.setDaemon(true);
-        thread.start();
-    }
 
     /** Notes a file or directory for the next {@link #request}. */
     void add(Path path) {
@@ -35,13 +39,8 @@ final class Syncer implements AutoCloseable {
         requests.release();
     }
 
-    /** When the force under way began, by {@link System#nanoTime}; the end of time if there is none. */
-    long sinceNs() {
-        return sinceNs;
-    }
-
-    boolean alive() {
-        return thread.isAlive();
+    Worker worker() {
+        return worker;
     }
 
     /** Throws, once, what went wrong in the background. */
@@ -52,36 +51,39 @@ final class Syncer implements AutoCloseable {
         }
     }
 
-    /** Forces what is left, and waits for that. */
+    @Override
+    public Duration longestWait() {
+        return HEARTBEAT;
+    }
+
+    @Override
+    public boolean await() throws InterruptedException {
+        if (requested.isEmpty() && requests.tryAcquire(HEARTBEAT.toSeconds(), TimeUnit.SECONDS)) {
+            requests.drainPermits();
+            requested.addAll(dirty);
+        }
+        return !closed;
+    }
+
+    @Override
+    public void step() {
+        Path path = requested.poll();
+        if (path != null && dirty.remove(path)) {
+            force(path);
+        }
+    }
+
+    /** Forces what is left on the caller's thread, since the worker may have died. */
     @Override
     public void close() {
         closed = true;
         request();
         try {
-            thread.join();
+            worker.join(Duration.ZERO);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-    }
-
-    private void run() {
-        boolean last = false;
-        while (!last) {
-            requests.acquireUninterruptibly();
-            requests.drainPermits();
-            last = closed;
-            try {
-                for (Path path : dirty.toArray(Path[]::new)) {
-                    dirty.remove(path);
-                    sinceNs = System.nanoTime();
-                    force(path);
-                }
-            } catch (RuntimeException | Error e) {
-                failure.set(new IOException(e));
-            } finally {
-                sinceNs = Long.MAX_VALUE;
-            }
-        }
+        dirty.forEach(this::force);
     }
 
     /** On Linux any descriptor will do. */

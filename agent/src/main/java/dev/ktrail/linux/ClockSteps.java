@@ -12,6 +12,7 @@ import java.util.List;
 
 /** Tells when the wall clock is set or the machine resumes, through a timer that never expires and is cancelled then. */
 public final class ClockSteps implements AutoCloseable {
+    /** {@code TFD_NONBLOCK} and {@code EFD_NONBLOCK} are both {@code O_NONBLOCK}. */
     private final Descriptor timer = Descriptor.adopt(
             "timerfd_create",
             Syscalls.call(

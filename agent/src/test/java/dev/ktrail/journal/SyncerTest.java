@@ -1,6 +1,7 @@
 package dev.ktrail.journal;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import java.time.Duration;
+import dev.ktrail.worker.Worker.State;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.ktrail.testing.Await;
@@ -19,35 +20,36 @@ class SyncerTest {
     @TempDir
     Path directory;
 
+    /** Opening a FIFO waits for its other end, as a force waits for a disk. */
     @Test
-    void tellsSinceWhenItIsStuck() throws IOException {
+    void aForceThatHangsStallsItsWorkerAndNotTheWriter() throws IOException {
         Path fifo = directory.resolve("fifo");
         Command.of("mkfifo", fifo).run().ok();
-        Syncer syncer = new Syncer();
-        assertThat(syncer.sinceNs()).isEqualTo(Long.MAX_VALUE);
-        long beforeNs = System.nanoTime();
+        try (Syncer syncer = new Syncer()) {
+            syncer.add(fifo);
+            syncer.request();
 
-        syncer.add(fifo);
-        syncer.request();
-        Await.until("the force", () -> syncer.sinceNs() != Long.MAX_VALUE);
-
-        assertThat(syncer.sinceNs()).isBetween(beforeNs, System.nanoTime());
-        assertThat(syncer.alive()).isTrue();
-        Files.newOutputStream(fifo).close();
-        syncer.close();
-        assertThat(syncer.sinceNs()).isEqualTo(Long.MAX_VALUE);
-        assertThat(syncer.alive()).isFalse();
+            // An idle worker has 35 s to be heard from, and one in a step has 30.
+            long halfAMinute = Duration.ofSeconds(30).toNanos();
+            Await.until("the force", () -> syncer.worker().state(System.nanoTime() + halfAMinute) == State.STALLED);
+            syncer.check();
+            Files.newOutputStream(fifo).close();
+            Await.until("its end", () -> syncer.worker().state(System.nanoTime() + halfAMinute) == State.UP);
+        }
     }
 
     @Test
-    void anUnexpectedExceptionIsAFailureOfTheStore() throws IOException {
+    void whatADeadWorkerLeftIsForcedOnClosing() throws IOException {
         Syncer syncer = new Syncer();
         try (FileSystem zip = FileSystems.newFileSystem(directory.resolve("zip"), Map.of("create", true))) {
             syncer.add(zip.getPath("file"));
         }
+        syncer.request();
+        Await.until("its death", () -> syncer.worker().failure() instanceof ClosedFileSystemException);
+        syncer.add(Path.of("/dev/null"));
 
         syncer.close();
 
-        assertThatIOException().isThrownBy(syncer::check).withCauseInstanceOf(ClosedFileSystemException.class);
+        assertThatIOException().isThrownBy(syncer::check).withMessageContaining("Invalid argument");
     }
 }

@@ -53,9 +53,10 @@ public final class Reloader implements Runnable {
             restartNeeded = !changed.isEmpty();
             log.accept("reloaded " + file
                     + (changed.isEmpty() ? "" : ", but it takes a restart to change " + String.join(", ", changed)));
-        } catch (KtrailException e) {
+        } catch (RuntimeException e) {
             successful = false;
-            log.accept("reload failed, so the running configuration stays: " + e.getMessage());
+            log.accept("reload failed, so the running configuration stays: "
+                    + (e instanceof KtrailException ? e.getMessage() : "please report this: " + e));
         }
     }
 

@@ -22,7 +22,7 @@ public final class Exporter {
     }
 
     private static List<String> obstacles(Status status) {
-        List<String> obstacles = new ArrayList<>();
+        List<String> obstacles = new ArrayList<>(status.obstacles());
         if (!status.capturing()) {
             obstacles.add("capture is not running");
         }

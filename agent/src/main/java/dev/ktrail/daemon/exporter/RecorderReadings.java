@@ -19,6 +19,21 @@ final class RecorderReadings {
 
         // Until something is open, the rest is unknown.
         Meters<Status> open = recorder.when(status -> !status.records().isEmpty());
+        open.gauges(
+                "ktrail_worker_up",
+                "0 while a worker is stalled or dead.",
+                List.of("worker"),
+                (status, rows) -> status.workers().forEach((role, up) -> rows.flag(up, role.label())));
+        open.map(Status::modelLag)
+                .gauge(
+                        "ktrail_model_lag_seconds",
+                        "How far live output and the hook metrics are behind the kernel.",
+                        lag -> lag.toNanos() / 1e9);
+        open.map(Status::verifiedWallNs)
+                .gauge(
+                        "ktrail_last_verify_timestamp_seconds",
+                        "When kernel text was last compared with the recording.",
+                        wallNs -> wallNs / 1e9);
         open.gauge(
                 "ktrail_uncovered_cpus",
                 "Online CPUs whose kernel changes are not being recorded.",
