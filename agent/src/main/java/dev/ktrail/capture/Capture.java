@@ -118,7 +118,7 @@ public final class Capture implements AutoCloseable {
                 !support.cpuWide() ? 0 : fixed.changes() != 0 ? fixed.changes() : usual.changes(),
                 fixed.tasks() != 0 ? fixed.tasks() : usual.tasks(),
                 !sampling ? 0 : fixed.samples() != 0 ? fixed.samples() : usual.samples());
-        RingSizes fitted = wanted.fit(fixed, cpus, Budget.lockableBytes(cpus));
+        RingSizes fitted = wanted.fit(fixed, cpus, ResourceBudget.lockableBytes(cpus));
         if (!fitted.equals(wanted)) {
             observer.say("the rings are smaller than usual, " + Units.formatSize(fitted.lockedBytes(cpus))
                     + " in all, so bursts may lose records; grant CAP_IPC_LOCK or raise `ulimit -l`");

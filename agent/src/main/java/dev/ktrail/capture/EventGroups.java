@@ -55,7 +55,7 @@ public final class EventGroups {
             boolean single = reach instanceof EventSpec.Reach.Single;
             needed += 1 + (single ? 1 : mayInherit(reach) && affordable(inheriting) ? inheriting : cpus.cardinality());
         }
-        Budget.reserveDescriptors(needed, cpus.cardinality());
+        ResourceBudget.reserveDescriptors(needed, cpus.cardinality());
     }
 
     /** Opens an event, disabled. If that fails anywhere, nothing of it stays open. */

@@ -1,6 +1,5 @@
 package dev.ktrail.daemon;
 
-import dev.ktrail.capture.Budget;
 import dev.ktrail.capture.Capture;
 import dev.ktrail.capture.CaptureCounters;
 import dev.ktrail.capture.CpuWatch;
@@ -8,6 +7,7 @@ import dev.ktrail.capture.EventGroup;
 import dev.ktrail.capture.Handoff;
 import dev.ktrail.capture.Outbox;
 import dev.ktrail.capture.PerfSupport;
+import dev.ktrail.capture.ResourceBudget;
 import dev.ktrail.capture.Target;
 import dev.ktrail.daemon.probes.ProbeOptions;
 import dev.ktrail.daemon.probes.ProbeSet;
@@ -85,9 +85,9 @@ final class Session implements Capture.Observer {
         this.target = target;
         BitSet online = Cpus.online();
         cpus = online.cardinality();
-        Budget.reserveDescriptors(
+        ResourceBudget.reserveDescriptors(
                 (long) cpus
-                        * (Budget.FIXED_DESCRIPTORS_PER_CPU + settings.probes().size()),
+                        * (ResourceBudget.FIXED_DESCRIPTORS_PER_CPU + settings.probes().size()),
                 cpus);
         support = PerfSupport.detect(online);
         if (settings.probes().isEmpty()) {

@@ -7,14 +7,14 @@ import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.ResourceLimit;
 
 /** Works out descriptors and locked memory before anything is attached, raising soft limits where that helps. */
-public final class Budget {
+public final class ResourceBudget {
     /** On each CPU: three rings, the change and task events, and the two module tracepoints. */
     public static final int FIXED_DESCRIPTORS_PER_CPU = 7;
 
     /** For the journal, the metrics endpoint and reading /proc. */
     private static final int SPARE_DESCRIPTORS = 48;
 
-    private Budget() {}
+    private ResourceBudget() {}
 
     /**
      * Makes sure that {@code more} descriptors can be opened.
