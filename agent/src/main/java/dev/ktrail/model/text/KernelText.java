@@ -42,7 +42,7 @@ public final class KernelText implements Listener {
     /** A checkpoint holds only each site's last poke, so its scans can be judged only once all of it is in. */
     private final List<Runnable> afterReplay = new ArrayList<>();
 
-    private Coverage coverage = new Coverage();
+    private BlindSpells coverage = new BlindSpells();
     private Consumer<Feature> findings = _ -> {};
     private Reporting reporting = new Reporting(this::found);
     private OtherText other;
@@ -155,7 +155,7 @@ public final class KernelText implements Listener {
 
     @Override
     public void runStarted(RunStarted run) {
-        coverage = new Coverage();
+        coverage = new BlindSpells();
         reporting = new Reporting(this::found);
         other = new OtherText(context);
         image = null;

@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** When in this run the recorder may have missed pokes. */
-final class Coverage {
+final class BlindSpells {
     private final Map<String, Gap> open = new HashMap<>();
     private long lastLossNs = Long.MIN_VALUE;
 
