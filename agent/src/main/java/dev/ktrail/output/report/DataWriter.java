@@ -59,7 +59,7 @@ final class DataWriter {
     }
 
     void write(List<BatchSource.Damage> damage) {
-        Coverage coverage = findings.coverage;
+        ReportScope coverage = findings.coverage;
         json.beginObject(null).number("zero", zeroMs).bool("dated", coverage.dated());
         json.number("from", time(coverage.fromNs())).number("to", time(coverage.toNs()));
         list("hooks", findings.hooks.rows(), this::hook);

@@ -20,7 +20,7 @@ final class Findings {
     private static final int MAX_STACK_NODES = 200_000;
 
     final TimeRange range;
-    final Coverage coverage;
+    final ReportScope coverage;
     final HookRows hooks = new HookRows();
     final ChangeRows changes;
     final KernelCode code;
@@ -36,7 +36,7 @@ final class Findings {
 
     Findings(Context context, TimeRange range, boolean addresses) {
         this.range = range;
-        coverage = new Coverage(context, range);
+        coverage = new ReportScope(context, range);
         changes = new ChangeRows(addresses);
         model = new KernelModel(context);
         code = new KernelCode(context, model.text(), range.untilNs());

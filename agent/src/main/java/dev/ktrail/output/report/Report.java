@@ -96,7 +96,7 @@ public final class Report {
     }
 
     private List<String> facts() {
-        Coverage coverage = findings.coverage;
+        ReportScope coverage = findings.coverage;
         List<String> facts = new ArrayList<>();
         facts.add("Linux " + Objects.requireNonNullElse(coverage.run().kernelRelease(), "of unknown release"));
         String from = Phrases.time(coverage.fromNs(), coverage.dated());

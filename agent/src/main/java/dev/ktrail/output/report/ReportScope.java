@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /** Which stretch of time a report is about, on which kernel, and what the recorder could not do there. */
-final class Coverage implements Listener {
+final class ReportScope implements Listener {
     private static final int MAX_LACKING = 64;
 
     private final Context context;
@@ -34,7 +34,7 @@ final class Coverage implements Listener {
     private boolean passed;
     private boolean rules;
 
-    Coverage(Context context, TimeRange range) {
+    ReportScope(Context context, TimeRange range) {
         this.context = context;
         this.range = range;
     }
