@@ -38,7 +38,7 @@ final class Importer {
     private final Transcoder transcoder;
     private final Definitions definitions;
     private final Losses losses;
-    private final Identities identities;
+    private final RecordedTasks identities;
     private final DeferredChains deferred;
     private final KernelMaps maps = new KernelMaps();
     private long earliestNs = Long.MAX_VALUE;
@@ -59,7 +59,7 @@ final class Importer {
         this.transcoder = new Transcoder(metadata.events);
         this.definitions = new Definitions(metadata, batcher);
         this.losses = new Losses(batcher);
-        this.identities = new Identities(batcher);
+        this.identities = new RecordedTasks(batcher);
         this.deferred = new DeferredChains(batcher, input.seekable() == null ? LIVE_PATIENCE_NS : Long.MAX_VALUE);
     }
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Says who changed text, as the recorder does from /proc, but from the file's task records. They lie in the order of
  * their rings, so they wait here until a mark settles their order.
  */
-final class Identities {
+final class RecordedTasks {
     private static final int MAX_WAITING = 1 << 18;
     private static final int MAX_THREADS = 1 << 18;
     /** Well below what a decoder remembers. */
@@ -41,7 +41,7 @@ final class Identities {
     private final Map<Integer, ProcessIdentity> published = new HashMap<>();
     private long arrivals;
 
-    Identities(Batcher batcher) {
+    RecordedTasks(Batcher batcher) {
         this.batcher = batcher;
     }
 
