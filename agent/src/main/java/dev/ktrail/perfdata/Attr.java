@@ -54,7 +54,7 @@ final class Attr {
     /** AX to R15. */
     private static final long GENERAL_REGISTERS = (1L << 24) - 1;
 
-    private final ByteBuffer bytes = Layout.buffer(BYTES);
+    private final ByteBuffer bytes = FileFormat.buffer(BYTES);
 
     Attr(ByteBuffer from) {
         bytes.put(0, from, from.position(), Math.min(BYTES, from.remaining()));
@@ -67,7 +67,7 @@ final class Attr {
 
     /** An event that counts each hit, on the monotonic clock, with a trailer on every record. */
     static Attr of(int type, long config, long flags, long sampleType, long registers) {
-        ByteBuffer attr = Layout.buffer(BYTES).putInt(TYPE, type).putInt(SIZE, BYTES);
+        ByteBuffer attr = FileFormat.buffer(BYTES).putInt(TYPE, type).putInt(SIZE, BYTES);
         attr.putLong(CONFIG, config).putLong(SAMPLE_PERIOD, 1).putLong(SAMPLE_TYPE, sampleType);
         attr.putLong(FLAGS, flags | FLAG_SAMPLE_ID_ALL | FLAG_USE_CLOCKID).putInt(CLOCKID, CLOCK_MONOTONIC);
         return new Attr(attr.putLong(SAMPLE_REGS_INTR, registers));
@@ -137,7 +137,7 @@ final class Attr {
     }
 
     byte[] toBytes() {
-        return Layout.array(bytes);
+        return FileFormat.array(bytes);
     }
 
     String toHex() {

@@ -12,7 +12,7 @@ final class Bytes {
     /** Perf pads the strings of its header to this. */
     private static final int NAME_ALIGNMENT = 64;
 
-    private ByteBuffer bytes = Layout.buffer(256);
+    private ByteBuffer bytes = FileFormat.buffer(256);
 
     Bytes clear() {
         bytes.clear();
@@ -84,7 +84,7 @@ final class Bytes {
 
     /** Ends the record that {@link #begin} started. */
     Bytes record() {
-        if (size() > Layout.MAX_RECORD_BYTES) {
+        if (size() > FileFormat.MAX_RECORD_BYTES) {
             throw new DamagedException("a record of " + size() + " bytes is too large for perf's format");
         }
         bytes.putShort(6, (short) size());
@@ -92,7 +92,7 @@ final class Bytes {
     }
 
     byte[] toArray() {
-        return Layout.array(bytes.slice(0, size()));
+        return FileFormat.array(bytes.slice(0, size()));
     }
 
     void writeTo(FileChannel file, long offset) throws IOException {
@@ -104,7 +104,7 @@ final class Bytes {
 
     private ByteBuffer room(int needed) {
         if (bytes.remaining() < needed) {
-            bytes = Layout.buffer(2 * (size() + needed)).put(bytes.flip());
+            bytes = FileFormat.buffer(2 * (size() + needed)).put(bytes.flip());
         }
         return bytes;
     }

@@ -10,13 +10,13 @@ import org.jspecify.annotations.Nullable;
 final class Decompressor implements AutoCloseable {
     private final ZstdDecompressCtx zstd = new ZstdDecompressCtx();
     private final ByteBuffer input =
-            ByteBuffer.allocateDirect(Layout.MAX_RECORD_BYTES).limit(0);
+            ByteBuffer.allocateDirect(FileFormat.MAX_RECORD_BYTES).limit(0);
     private final ByteBuffer output = RecordReader.emptyWindow();
 
     /** Takes a compressed record, once {@link #next} has given null. */
     void feed(ByteBuffer record) {
         int bytes = record.remaining();
-        if (Layout.type(record) == Layout.RECORD_COMPRESSED_ALIGNED) {
+        if (FileFormat.type(record) == FileFormat.RECORD_COMPRESSED_ALIGNED) {
             long stated = bytes < Long.BYTES ? -1 : record.getLong();
             if (stated < 0 || stated > record.remaining()) {
                 throw new DamagedException("a compressed record is malformed");

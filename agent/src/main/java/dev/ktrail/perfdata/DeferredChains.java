@@ -58,8 +58,8 @@ final class DeferredChains {
         long cookie = body.getLong();
         long count = body.getLong();
         int from = body.position();
-        Layout.skip(body, count, Long.BYTES);
-        byte[] frames = Layout.array(body.slice(from, body.position() - from));
+        FileFormat.skip(body, count, Long.BYTES);
+        byte[] frames = FileFormat.array(body.slice(from, body.position() - from));
         chains.putLast(cookie, new Chain(position, timeNs, frames));
         Waiting found = waiting.remove(cookie);
         if (found != null) {
@@ -113,10 +113,10 @@ final class DeferredChains {
         ByteBuffer sample = ByteBuffer.wrap(held.sample()).order(ByteOrder.LITTLE_ENDIAN);
         int count = (int) sample.getLong(CHAIN);
         int end = CHAIN + Long.BYTES * (1 + count);
-        boolean joined = frames.length > 0 && sample.limit() + Long.BYTES + frames.length <= Layout.MAX_RECORD_BYTES;
+        boolean joined = frames.length > 0 && sample.limit() + Long.BYTES + frames.length <= FileFormat.MAX_RECORD_BYTES;
         out.clear().put(sample, 0, end);
         if (joined) {
-            out.u64(Layout.CONTEXT_USER).put(frames).content().putLong(CHAIN, count + 1L + frames.length / Long.BYTES);
+            out.u64(FileFormat.CONTEXT_USER).put(frames).content().putLong(CHAIN, count + 1L + frames.length / Long.BYTES);
         }
         batcher.add(
                 held.stream(),

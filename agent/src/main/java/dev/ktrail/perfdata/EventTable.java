@@ -69,7 +69,7 @@ final class EventTable {
     void readIndex(ByteBuffer body) {
         latest = null;
         for (long count = body.getLong(); count > 0; count--) {
-            ByteBuffer row = Layout.take(body, 4 * Long.BYTES);
+            ByteBuffer row = FileFormat.take(body, 4 * Long.BYTES);
             byId.computeIfPresent(row.getLong(0), (_, known) -> new Descriptor(known.event(), row.getInt(16)));
         }
     }

@@ -30,8 +30,8 @@ final class FileHeader {
     }
 
     Data read() throws IOException {
-        ByteBuffer header = Layout.read(channel, 0, Layout.FILE_HEADER_BYTES);
-        if (header.limit() < Layout.FILE_HEADER_BYTES || header.getLong(40) < 0 || header.getLong(48) < 0) {
+        ByteBuffer header = FileFormat.read(channel, 0, FileFormat.FILE_HEADER_BYTES);
+        if (header.limit() < FileFormat.FILE_HEADER_BYTES || header.getLong(40) < 0 || header.getLong(48) < 0) {
             problems.add(file, "the header is cut short or malformed, so no record can be found");
             return new Data(0, 0);
         }
@@ -47,18 +47,18 @@ final class FileHeader {
             problems.add(file, "event names and tracepoint formats, which follow the records, are cut off");
             return data;
         }
-        readFeatures(BitSet.valueOf(header.slice(72, 8 * Layout.FEATURE_WORDS)), data.offset() + data.bytes());
+        readFeatures(BitSet.valueOf(header.slice(72, 8 * FileFormat.FEATURE_WORDS)), data.offset() + data.bytes());
         metadata.spareSection(section(header, 56));
         return data;
     }
 
     private boolean readAttrs(long offset, long bytes, long entryBytes) throws IOException {
-        if (entryBytes < MIN_ATTR_BYTES + Layout.SECTION_BYTES || entryBytes > Layout.MAX_RECORD_BYTES) {
+        if (entryBytes < MIN_ATTR_BYTES + FileFormat.SECTION_BYTES || entryBytes > FileFormat.MAX_RECORD_BYTES) {
             return false;
         }
-        int attrBytes = (int) entryBytes - Layout.SECTION_BYTES;
+        int attrBytes = (int) entryBytes - FileFormat.SECTION_BYTES;
         for (long done = 0; done < bytes; done += entryBytes) {
-            ByteBuffer entry = Layout.read(channel, offset + done, (int) entryBytes);
+            ByteBuffer entry = FileFormat.read(channel, offset + done, (int) entryBytes);
             if (entry.limit() < entryBytes) {
                 return false;
             }
@@ -73,16 +73,16 @@ final class FileHeader {
     }
 
     private void readFeatures(BitSet present, long tableOffset) throws IOException {
-        ByteBuffer table = Layout.read(channel, tableOffset, present.cardinality() * Layout.SECTION_BYTES);
+        ByteBuffer table = FileFormat.read(channel, tableOffset, present.cardinality() * FileFormat.SECTION_BYTES);
         boolean whole = true;
         int row = 0;
         for (int feature = present.nextSetBit(0); feature >= 0; feature = present.nextSetBit(feature + 1)) {
-            if (row + Layout.SECTION_BYTES > table.limit() || !withinFile(table, row)) {
+            if (row + FileFormat.SECTION_BYTES > table.limit() || !withinFile(table, row)) {
                 whole = false;
             } else if (Metadata.FEATURES.containsKey(feature)) {
                 metadata.feature(feature, section(table, row));
             }
-            row += Layout.SECTION_BYTES;
+            row += FileFormat.SECTION_BYTES;
         }
         if (!whole) {
             problems.add(file, "it is cut short after the records, so event names and formats may be missing");
@@ -99,7 +99,7 @@ final class FileHeader {
         if (!withinFile(holder, at)) {
             problems.add(file, "it is cut short, or its header points beyond its end");
         }
-        return Layout.read(
+        return FileFormat.read(
                 channel, holder.getLong(at), Math.clamp(holder.getLong(at + 8), 0, Metadata.MAX_SECTION_BYTES));
     }
 }

@@ -93,17 +93,17 @@ final class Importer {
     }
 
     private boolean transcode(ByteBuffer record) {
-        switch (Layout.type(record)) {
+        switch (FileFormat.type(record)) {
             case RecordType.SAMPLE -> {
                 EventTable.Descriptor from = metadata.events.ofSample(record);
                 long cookie = transcoder.sample(record, from);
                 readyNs = Math.min(readyNs, transcoder.stamp().timeNs);
                 emit(definitions.streamOf(from.event()), cookie);
             }
-            case Layout.RECORD_CALLCHAIN_DEFERRED -> {
+            case FileFormat.RECORD_CALLCHAIN_DEFERRED -> {
                 int bodyBytes = sideBand(record).bodyEnd() - PerfRecord.HEADER_BYTES;
                 deferred.chain(
-                        Layout.take(record.position(PerfRecord.HEADER_BYTES), bodyBytes), transcoder.stamp().timeNs);
+                        FileFormat.take(record.position(PerfRecord.HEADER_BYTES), bodyBytes), transcoder.stamp().timeNs);
             }
             case RecordType.KSYMBOL, RecordType.BPF_EVENT, RecordType.TEXT_POKE -> change(sideBand(record));
             case RecordType.MMAP, RecordType.MMAP2 -> mapping(sideBand(record));
@@ -135,10 +135,10 @@ final class Importer {
     }
 
     private void mapping(PerfRecord record) {
-        int mode = record.misc() & Layout.MISC_MODE_MASK;
-        if (mode == Layout.MISC_KERNEL) {
+        int mode = record.misc() & FileFormat.MISC_MODE_MASK;
+        if (mode == FileFormat.MISC_KERNEL) {
             maps.mapped(Mmap.of(record));
-        } else if (mode == Layout.MISC_USER && (record.misc() & Layout.MISC_MMAP_DATA) == 0) {
+        } else if (mode == FileFormat.MISC_USER && (record.misc() & FileFormat.MISC_MMAP_DATA) == 0) {
             task(record);
         }
     }
@@ -210,7 +210,7 @@ final class Importer {
         }
         boolean pokes = metadata.events.any(Attr.FLAG_TEXT_POKE);
         String architecture = metadata.architecture();
-        if (pokes && architecture != null && !architecture.equals(Layout.ARCHITECTURE)) {
+        if (pokes && architecture != null && !architecture.equals(FileFormat.ARCHITECTURE)) {
             throw new KtrailException("cannot read " + file + ": its text pokes are " + architecture
                     + " code, and ktrail knows only x86_64; use perf script --show-text-poke-events");
         }

@@ -61,7 +61,7 @@ final class Input implements AutoCloseable {
     }
 
     static boolean isPipeMode(ByteBuffer start) {
-        return start.limit() >= Layout.PIPE_HEADER_BYTES && start.getLong(8) == Layout.PIPE_HEADER_BYTES;
+        return start.limit() >= FileFormat.PIPE_HEADER_BYTES && start.getLong(8) == FileFormat.PIPE_HEADER_BYTES;
     }
 
     String name() {

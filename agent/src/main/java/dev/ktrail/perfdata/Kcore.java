@@ -40,14 +40,14 @@ final class Kcore implements AutoCloseable {
     }
 
     private void readSegments() throws IOException {
-        ByteBuffer header = Layout.read(file, 0, HEADER_BYTES);
+        ByteBuffer header = FileFormat.read(file, 0, HEADER_BYTES);
         if (header.limit() < HEADER_BYTES || header.getInt(0) != ELF_MAGIC || header.getChar(56) > MAX_SEGMENTS) {
             return;
         }
-        ByteBuffer table = Layout.read(file, header.getLong(32), header.getChar(56) * SEGMENT_BYTES);
+        ByteBuffer table = FileFormat.read(file, header.getLong(32), header.getChar(56) * SEGMENT_BYTES);
         whole = table.limit() == header.getChar(56) * SEGMENT_BYTES;
         while (table.remaining() >= SEGMENT_BYTES) {
-            ByteBuffer row = Layout.take(table, SEGMENT_BYTES);
+            ByteBuffer row = FileFormat.take(table, SEGMENT_BYTES);
             long offset = row.getLong(8);
             if (row.getInt(0) == PT_LOAD) {
                 long present = offset < 0 ? 0 : Math.clamp(row.getLong(32), 0, Math.max(0, file.size() - offset));
@@ -73,8 +73,8 @@ final class Kcore implements AutoCloseable {
         if (segment == null) {
             return new byte[0];
         }
-        return Layout.array(
-                Layout.read(file, segment.offset() + address - segment.address(), (int) available(address, bytes)));
+        return FileFormat.array(
+                FileFormat.read(file, segment.offset() + address - segment.address(), (int) available(address, bytes)));
     }
 
     /** As many of these bytes as it has; null if none. */

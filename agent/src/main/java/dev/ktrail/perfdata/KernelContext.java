@@ -59,11 +59,11 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
         Path file = member("kcore");
         try (Kcore kcore = file == null ? null : Kcore.open(file)) {
             if (kcore != null && !kcore.whole()) {
-                problems.add(Layout.KCORE_DIRECTORY + "/kcore", "it is cut short or malformed");
+                problems.add(FileFormat.KCORE_DIRECTORY + "/kcore", "it is cut short or malformed");
             }
             facts.addAll(code(maps, listing, kcore, read));
         } catch (IOException e) {
-            problems.add(Layout.KCORE_DIRECTORY + "/kcore", FileErrors.reason(e));
+            problems.add(FileFormat.KCORE_DIRECTORY + "/kcore", FileErrors.reason(e));
         }
         boolean baseline = facts.stream().anyMatch(TextBaseline.class::isInstance);
         facts.add(feature("kcore", baseline, "copy of the kernel's code; use perf record --kcore"));
@@ -79,16 +79,16 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
     }
 
     private @Nullable SymbolListing copied(Problems problems) {
-        Path file = member(Layout.KALLSYMS_FILE);
+        Path file = member(FileFormat.KALLSYMS_FILE);
         try {
             SymbolListing listing = file == null ? null : read(file, 0);
             if (directory != null && (listing == null || !listing.addressed())) {
-                problems.add(Layout.KCORE_DIRECTORY + "/" + Layout.KALLSYMS_FILE, "it is missing or has no addresses");
+                problems.add(FileFormat.KCORE_DIRECTORY + "/" + FileFormat.KALLSYMS_FILE, "it is missing or has no addresses");
                 return null;
             }
             return listing;
         } catch (IOException e) {
-            problems.add(Layout.KCORE_DIRECTORY + "/" + Layout.KALLSYMS_FILE, FileErrors.reason(e));
+            problems.add(FileFormat.KCORE_DIRECTORY + "/" + FileFormat.KALLSYMS_FILE, FileErrors.reason(e));
             return null;
         }
     }
@@ -136,7 +136,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
                         line.group(1), new KernelMaps.Placement(address, Long.parseLong(line.group(2)), taints));
             }
         } catch (IOException e) {
-            problems.add(Layout.KCORE_DIRECTORY + "/modules", FileErrors.reason(e));
+            problems.add(FileFormat.KCORE_DIRECTORY + "/modules", FileErrors.reason(e));
         }
         if (listing != null) {
             listing.modules()

@@ -31,8 +31,8 @@ final class KernelMaps {
 
     void mapped(Mmap mapping) {
         Matcher module = MODULE.matcher(mapping.path());
-        if (mapping.path().startsWith(Layout.KERNEL_MAP)) {
-            landmark = mapping.path().substring(Layout.KERNEL_MAP.length());
+        if (mapping.path().startsWith(FileFormat.KERNEL_MAP)) {
+            landmark = mapping.path().substring(FileFormat.KERNEL_MAP.length());
             landmarkAddress = mapping.fileOffset();
             buildId = mapping.buildId();
         } else if (module.matches() && mapping.address() < 0 && modules.size() < SymbolListing.MAX_MODULES) {

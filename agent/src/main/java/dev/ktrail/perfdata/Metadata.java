@@ -20,15 +20,15 @@ final class Metadata {
 
     /** The features that are of use, and what to call them when they are unreadable. */
     static final Map<Integer, String> FEATURES = Map.of(
-            Layout.FEATURE_TRACING_DATA, "the tracepoint formats",
-            Layout.FEATURE_BUILD_ID, "the build ids",
-            Layout.FEATURE_HOSTNAME, "the host's name",
-            Layout.FEATURE_RELEASE, "the kernel's release",
-            Layout.FEATURE_VERSION, "perf's version",
-            Layout.FEATURE_ARCH, "the architecture",
-            Layout.FEATURE_CPUS, "the number of CPUs",
-            Layout.FEATURE_EVENT_NAMES, "the events' names",
-            Layout.FEATURE_CLOCK, "the wall clock");
+            FileFormat.FEATURE_TRACING_DATA, "the tracepoint formats",
+            FileFormat.FEATURE_BUILD_ID, "the build ids",
+            FileFormat.FEATURE_HOSTNAME, "the host's name",
+            FileFormat.FEATURE_RELEASE, "the kernel's release",
+            FileFormat.FEATURE_VERSION, "perf's version",
+            FileFormat.FEATURE_ARCH, "the architecture",
+            FileFormat.FEATURE_CPUS, "the number of CPUs",
+            FileFormat.FEATURE_EVENT_NAMES, "the events' names",
+            FileFormat.FEATURE_CLOCK, "the wall clock");
 
     private static final int BUILD_ID_OFFSET = 12;
     private static final int BUILD_ID_NAME_OFFSET = 36;
@@ -52,14 +52,14 @@ final class Metadata {
 
     /** Takes one of perf's own records, positioned after its header; those of no use are ignored. */
     void record(ByteBuffer record) {
-        switch (Layout.type(record)) {
-            case Layout.RECORD_ATTR -> {
-                int size = Layout.take(record.duplicate(), 8).getInt(4);
-                events.add(new Attr(Layout.take(record, size)), record);
+        switch (FileFormat.type(record)) {
+            case FileFormat.RECORD_ATTR -> {
+                int size = FileFormat.take(record.duplicate(), 8).getInt(4);
+                events.add(new Attr(FileFormat.take(record, size)), record);
             }
-            case Layout.RECORD_ID_INDEX -> events.readIndex(record);
-            case Layout.RECORD_BUILD_ID -> buildId(record);
-            case Layout.RECORD_FEATURE -> feature((int) record.getLong(), record);
+            case FileFormat.RECORD_ID_INDEX -> events.readIndex(record);
+            case FileFormat.RECORD_BUILD_ID -> buildId(record);
+            case FileFormat.RECORD_FEATURE -> feature((int) record.getLong(), record);
             default -> {}
         }
     }
@@ -77,20 +77,20 @@ final class Metadata {
 
     private void parseFeature(int feature, ByteBuffer in) {
         switch (feature) {
-            case Layout.FEATURE_TRACING_DATA -> TracingData.read(in, this::format, text -> problems.add(file, text));
-            case Layout.FEATURE_BUILD_ID -> {
+            case FileFormat.FEATURE_TRACING_DATA -> TracingData.read(in, this::format, text -> problems.add(file, text));
+            case FileFormat.FEATURE_BUILD_ID -> {
                 while (in.hasRemaining()) {
-                    int size = Layout.take(in.duplicate(), 8).getChar(6);
-                    buildId(Layout.take(in, Math.max(size, BUILD_ID_NAME_OFFSET)));
+                    int size = FileFormat.take(in.duplicate(), 8).getChar(6);
+                    buildId(FileFormat.take(in, Math.max(size, BUILD_ID_NAME_OFFSET)));
                 }
             }
-            case Layout.FEATURE_CPUS -> cpus = Layout.take(in, 8).getInt(4);
-            case Layout.FEATURE_EVENT_NAMES -> eventNames(in);
-            case Layout.FEATURE_CLOCK -> {
-                ByteBuffer data = Layout.take(in, 24);
+            case FileFormat.FEATURE_CPUS -> cpus = FileFormat.take(in, 8).getInt(4);
+            case FileFormat.FEATURE_EVENT_NAMES -> eventNames(in);
+            case FileFormat.FEATURE_CLOCK -> {
+                ByteBuffer data = FileFormat.take(in, 24);
                 clock = new ClockPair(data.getLong(16), data.getLong(8));
             }
-            default -> texts.put(feature, Layout.sizedText(in));
+            default -> texts.put(feature, FileFormat.sizedText(in));
         }
     }
 
@@ -107,19 +107,19 @@ final class Metadata {
         int count = Math.min(in.getInt(), events.all().size());
         int attrBytes = in.getInt();
         for (int i = 0; i < count; i++) {
-            Layout.skip(in, attrBytes, 1);
+            FileFormat.skip(in, attrBytes, 1);
             int ids = in.getInt();
-            events.all().get(i).name = Layout.sizedText(in);
-            Layout.skip(in, ids, Long.BYTES);
+            events.all().get(i).name = FileFormat.sizedText(in);
+            FileFormat.skip(in, ids, Long.BYTES);
         }
     }
 
     /** {@code header | s32 pid | 20 bytes of id, 4 more | file name}. */
     private void buildId(ByteBuffer record) {
-        Layout.skip(record.position(0), BUILD_ID_NAME_OFFSET, 1);
-        boolean host = (Layout.misc(record) & Layout.MISC_MODE_MASK) == Layout.MISC_KERNEL;
-        if (host && Layout.text(record).equals(Layout.KERNEL_MAP)) {
-            byte[] id = new byte[Layout.BUILD_ID_BYTES];
+        FileFormat.skip(record.position(0), BUILD_ID_NAME_OFFSET, 1);
+        boolean host = (FileFormat.misc(record) & FileFormat.MISC_MODE_MASK) == FileFormat.MISC_KERNEL;
+        if (host && FileFormat.text(record).equals(FileFormat.KERNEL_MAP)) {
+            byte[] id = new byte[FileFormat.BUILD_ID_BYTES];
             record.get(BUILD_ID_OFFSET, id);
             kernelBuildId = HexFormat.of().formatHex(id);
         }
@@ -140,7 +140,7 @@ final class Metadata {
 
     @Nullable
     String architecture() {
-        return texts.get(Layout.FEATURE_ARCH);
+        return texts.get(FileFormat.FEATURE_ARCH);
     }
 
     /** The run that the file is. Perf reads the clocks, if it does, before it opens any event.
@@ -155,11 +155,11 @@ final class Metadata {
             wallNs = clock.wallNs() + startNs - clock.monoNs();
         }
         RunStarted original = own(RunStarted.class).stream().findFirst().orElse(null);
-        String version = texts.get(Layout.FEATURE_VERSION);
+        String version = texts.get(FileFormat.FEATURE_VERSION);
         return new RunStarted(
-                texts.get(Layout.FEATURE_HOSTNAME),
+                texts.get(FileFormat.FEATURE_HOSTNAME),
                 original == null ? null : original.bootId(),
-                texts.get(Layout.FEATURE_RELEASE),
+                texts.get(FileFormat.FEATURE_RELEASE),
                 kernelBuildId != null ? kernelBuildId : mappedBuildId,
                 original != null ? original.recorder() : version == null ? "perf" : "perf " + version,
                 null,

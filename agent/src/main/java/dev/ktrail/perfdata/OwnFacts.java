@@ -31,9 +31,9 @@ final class OwnFacts {
 
     /** Gives nothing for a section that is not ours. */
     static void read(ByteBuffer in, Consumer<Fact> facts) {
-        boolean ours = Layout.text(in).equals(SIGNATURE);
+        boolean ours = FileFormat.text(in).equals(SIGNATURE);
         while (ours && in.hasRemaining()) {
-            byte[] json = Layout.array(Layout.take(in, in.getInt()));
+            byte[] json = FileFormat.array(FileFormat.take(in, in.getInt()));
             Fact fact = FactCodec.decode(json, _ -> Blob.of(new byte[0]));
             if (fact != null) {
                 facts.accept(fact);

@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 /** What {@code perf record} wrote, as a recording of one run: a file, a pipe, or a directory. */
 public final class PerfData implements Recording {
     /** Where in a directory perf looks for the records, and for the kernel's symbols. */
-    public static final Path DATA = Path.of(Layout.DATA_FILE);
+    public static final Path DATA = Path.of(FileFormat.DATA_FILE);
 
-    public static final Path KALLSYMS = Path.of(Layout.KCORE_DIRECTORY, Layout.KALLSYMS_FILE);
+    public static final Path KALLSYMS = Path.of(FileFormat.KCORE_DIRECTORY, FileFormat.KALLSYMS_FILE);
 
     private static final String STDIN = "-";
     private static final int MAX_PARTS = 1024;
@@ -56,7 +56,7 @@ public final class PerfData implements Recording {
         if (path.toString().equals(STDIN)) {
             return true;
         }
-        return Files.isDirectory(path) ? Files.isRegularFile(path.resolve(Layout.DATA_FILE)) : Files.exists(path);
+        return Files.isDirectory(path) ? Files.isRegularFile(path.resolve(FileFormat.DATA_FILE)) : Files.exists(path);
     }
 
     /**
@@ -70,8 +70,8 @@ public final class PerfData implements Recording {
         boolean directory = !stdin && Files.isDirectory(path);
         Path file = stdin ? Path.of("/dev/stdin") : directory ? path.resolve(DATA) : path;
         // The data file of a --kcore directory is often named by itself.
-        Path copies = file.resolveSibling(Layout.KCORE_DIRECTORY);
-        boolean member = file.endsWith(Layout.DATA_FILE);
+        Path copies = file.resolveSibling(FileFormat.KCORE_DIRECTORY);
+        boolean member = file.endsWith(FileFormat.DATA_FILE);
         KernelContext context =
                 new KernelContext(member && Files.isDirectory(copies) ? copies : null, kallsyms, warnings);
         try {
@@ -82,7 +82,7 @@ public final class PerfData implements Recording {
                 return new PerfData(name, pipe::open, true, context);
             }
             try (FileChannel channel = FileChannel.open(file)) {
-                requireMagic(name, Layout.read(channel, 0, Long.BYTES));
+                requireMagic(name, FileFormat.read(channel, 0, Long.BYTES));
             }
             List<Path> parts = member ? parts(file) : List.of();
             return new PerfData(
@@ -111,7 +111,7 @@ public final class PerfData implements Recording {
 
     private static void requireMagic(String name, ByteBuffer start) {
         long magic = start.limit() < Long.BYTES ? 0 : start.getLong(0);
-        if (magic == Layout.MAGIC) {
+        if (magic == FileFormat.MAGIC) {
             return;
         }
         String problem =
@@ -119,7 +119,7 @@ public final class PerfData implements Recording {
                         + " or the output of `perf record`";
         if (start.limit() == 0) {
             problem = "it is empty; see whether perf record failed";
-        } else if (magic == Long.reverseBytes(Layout.MAGIC)) {
+        } else if (magic == Long.reverseBytes(FileFormat.MAGIC)) {
             problem = "it is from a big-endian machine, and ktrail knows only x86_64; use perf script";
         } else if (magic == OLD_MAGIC) {
             problem = "it is in perf's first format; record it again with perf 6.1 or later";

@@ -79,9 +79,9 @@ final class PerfDataSource implements BatchSource {
 
     private void open() throws IOException {
         FileChannel file = input.seekable();
-        FileHeader.Data data = new FileHeader.Data(Layout.PIPE_HEADER_BYTES, -1);
+        FileHeader.Data data = new FileHeader.Data(FileFormat.PIPE_HEADER_BYTES, -1);
         if (file != null) {
-            ByteBuffer start = Layout.read(file, 0, Layout.PIPE_HEADER_BYTES);
+            ByteBuffer start = FileFormat.read(file, 0, FileFormat.PIPE_HEADER_BYTES);
             if (!Input.isPipeMode(start)) {
                 data = new FileHeader(file, input.name(), metadata, problems).read();
                 unfinished = data.bytes() <= 0;
@@ -112,17 +112,17 @@ final class PerfDataSource implements BatchSource {
 
     /** Returns the record's time, or 0. */
     private long take(RecordReader reader, ByteBuffer record) throws IOException {
-        int type = Layout.type(record);
-        if (type < Layout.RECORD_ATTR) {
+        int type = FileFormat.type(record);
+        if (type < FileFormat.RECORD_ATTR) {
             return importer.record(record, reader.file());
         }
-        if (type == Layout.RECORD_ROUND && readers.size() == 1) {
+        if (type == FileFormat.RECORD_ROUND && readers.size() == 1) {
             importer.mark(roundNs);
             roundNs = importer.latestNs();
-        } else if (type == Layout.RECORD_TRACING_DATA && record.remaining() >= Integer.BYTES) {
+        } else if (type == FileFormat.RECORD_TRACING_DATA && record.remaining() >= Integer.BYTES) {
             ByteBuffer formats = reader.payload(Integer.toUnsignedLong(record.getInt()), Metadata.MAX_SECTION_BYTES);
-            metadata.feature(Layout.FEATURE_TRACING_DATA, formats);
-        } else if (type == Layout.RECORD_AUXTRACE && record.remaining() >= Long.BYTES) {
+            metadata.feature(FileFormat.FEATURE_TRACING_DATA, formats);
+        } else if (type == FileFormat.RECORD_AUXTRACE && record.remaining() >= Long.BYTES) {
             reader.payload(record.getLong(), 0);
         } else {
             problems.parse(reader.file(), "a record of perf's own", () -> metadata.record(record));

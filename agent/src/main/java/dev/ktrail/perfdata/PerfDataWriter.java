@@ -36,7 +36,7 @@ public final class PerfDataWriter {
     private final ExportedEvents events = new ExportedEvents();
     private final Bytes round = new Bytes();
     private final Bytes out = new Bytes();
-    private long written = Layout.FILE_HEADER_BYTES;
+    private long written = FileFormat.FILE_HEADER_BYTES;
     private long latestNs;
 
     /** {@code file} is empty and can seek. A failure to write it is an {@link UncheckedIOException}. */
@@ -89,11 +89,11 @@ public final class PerfDataWriter {
     }
 
     public void userMapping(int pid, ExistingProcess.Mapping mapping) {
-        byte[] id = Layout.buildId(mapping.buildId());
-        out.begin(RecordType.MMAP2, Layout.MISC_USER | (id.length > 0 ? Layout.MISC_MMAP_BUILD_ID : 0));
+        byte[] id = FileFormat.buildId(mapping.buildId());
+        out.begin(RecordType.MMAP2, FileFormat.MISC_USER | (id.length > 0 ? FileFormat.MISC_MMAP_BUILD_ID : 0));
         out.u32(pid).u32(pid).u64(mapping.address()).u64(mapping.length()).u64(mapping.fileOffset());
         out.u32(id.length)
-                .put(Arrays.copyOf(id, Layout.BUILD_ID_BYTES))
+                .put(Arrays.copyOf(id, FileFormat.BUILD_ID_BYTES))
                 .u32(PROT_READ_EXEC)
                 .u32(MAP_PRIVATE);
         name(out, mapping.path());
@@ -102,7 +102,7 @@ public final class PerfDataWriter {
 
     /** The kernel image's code, which starts at {@code symbol}. */
     public void kernelMapping(String symbol, long address, long length) {
-        mapping(Layout.KERNEL_MAP + symbol, address, length, address);
+        mapping(FileFormat.KERNEL_MAP + symbol, address, length, address);
     }
 
     public void moduleMapping(String module, long address, long length) {
@@ -134,7 +134,7 @@ public final class PerfDataWriter {
 
     private void mapping(String name, long address, long length, long fileOffset) {
         name(
-                out.begin(RecordType.MMAP, Layout.MISC_KERNEL)
+                out.begin(RecordType.MMAP, FileFormat.MISC_KERNEL)
                         .u32(-1)
                         .u32(0)
                         .u64(address)
@@ -170,7 +170,7 @@ public final class PerfDataWriter {
     }
 
     private void endRound() throws IOException {
-        round.u32(Layout.RECORD_ROUND).u16(0).u16(PerfRecord.HEADER_BYTES).writeTo(file, written);
+        round.u32(FileFormat.RECORD_ROUND).u16(0).u16(PerfRecord.HEADER_BYTES).writeTo(file, written);
         written += round.size();
         round.clear();
     }

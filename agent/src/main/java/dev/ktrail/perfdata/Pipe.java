@@ -28,7 +28,7 @@ final class Pipe {
     Pipe(String name, InputStream stream) throws IOException {
         this.name = name;
         this.stream = stream;
-        byte[] first = new byte[Layout.PIPE_HEADER_BYTES];
+        byte[] first = new byte[FileFormat.PIPE_HEADER_BYTES];
         int count = stream.readNBytes(first, 0, first.length);
         this.start = ByteBuffer.wrap(first, 0, count).order(ByteOrder.LITTLE_ENDIAN);
     }

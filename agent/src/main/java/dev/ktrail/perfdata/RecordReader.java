@@ -50,7 +50,7 @@ final class RecordReader implements AutoCloseable {
         if (size < PerfRecord.HEADER_BYTES) {
             throw new DamagedException("a record has the impossible size " + size);
         }
-        return size > window.remaining() ? null : Layout.take(window, size).position(PerfRecord.HEADER_BYTES);
+        return size > window.remaining() ? null : FileFormat.take(window, size).position(PerfRecord.HEADER_BYTES);
     }
 
     String file() {
@@ -88,7 +88,7 @@ final class RecordReader implements AutoCloseable {
         Bytes kept = new Bytes();
         long left = bytes < 0 ? Long.MAX_VALUE : bytes;
         while (left > 0 && (window.hasRemaining() || fill())) {
-            ByteBuffer part = Layout.take(window, Math.min(left, window.remaining()));
+            ByteBuffer part = FileFormat.take(window, Math.min(left, window.remaining()));
             kept.put(part, 0, Math.min(part.limit(), keep - kept.size()));
             left -= part.limit();
         }
@@ -99,8 +99,8 @@ final class RecordReader implements AutoCloseable {
     }
 
     private boolean unpack(ByteBuffer record) {
-        int type = Layout.type(record);
-        if (type != Layout.RECORD_COMPRESSED && type != Layout.RECORD_COMPRESSED_ALIGNED) {
+        int type = FileFormat.type(record);
+        if (type != FileFormat.RECORD_COMPRESSED && type != FileFormat.RECORD_COMPRESSED_ALIGNED) {
             return false;
         }
         if (decompressor == null) {

@@ -26,7 +26,7 @@ final class SampleTail {
 
     /** {@code in} stands after the CPU field. Returns the cookie of the user frames if they are deferred, or else 0. */
     static long copy(Attr attr, ByteBuffer in, Bytes out) {
-        Layout.skip(in, attr.words(Attr.PERIOD), Long.BYTES);
+        FileFormat.skip(in, attr.words(Attr.PERIOD), Long.BYTES);
         if (attr.samples(Attr.READ)) {
             long format = attr.readFormat();
             if ((format & ~KNOWN_READ_FORMAT) != 0) {
@@ -34,13 +34,13 @@ final class SampleTail {
                 return 0;
             }
             long values = (format & READ_GROUP) == 0 ? 1 : in.getLong();
-            Layout.skip(in, Long.bitCount(format & READ_TIMES), Long.BYTES);
-            Layout.skip(in, values, Long.BYTES * (1 + Long.bitCount(format & READ_PER_VALUE)));
+            FileFormat.skip(in, Long.bitCount(format & READ_TIMES), Long.BYTES);
+            FileFormat.skip(in, values, Long.BYTES * (1 + Long.bitCount(format & READ_PER_VALUE)));
         }
         long cookie = attr.samples(SampleLayout.CALLCHAIN) ? copyChain(in, out) : 0;
         if (attr.samples(SampleLayout.RAW)) {
             int from = in.position();
-            Layout.skip(in, in.getInt(), 1);
+            FileFormat.skip(in, in.getInt(), 1);
             out.put(in, from, in.position() - from);
         }
         if (attr.samples(SampleLayout.REGS_INTR)) {
@@ -65,10 +65,10 @@ final class SampleTail {
     private static long copyChain(ByteBuffer in, Bytes out) {
         long stated = in.getLong();
         int from = in.position();
-        Layout.skip(in, stated, Long.BYTES);
+        FileFormat.skip(in, stated, Long.BYTES);
         int count = (int) stated;
         long cookie = 0;
-        if (count >= 2 && in.getLong(in.position() - 16) == Layout.CONTEXT_USER_DEFERRED) {
+        if (count >= 2 && in.getLong(in.position() - 16) == FileFormat.CONTEXT_USER_DEFERRED) {
             cookie = in.getLong(in.position() - 8);
             count -= 2;
         }
@@ -84,7 +84,7 @@ final class SampleTail {
             return;
         }
         int from = in.position();
-        Layout.skip(in, Long.bitCount(attr.registers()), Long.BYTES);
+        FileFormat.skip(in, Long.bitCount(attr.registers()), Long.BYTES);
         out.u64(abi & ~ABI_SIMD).put(in, from, in.position() - from);
     }
 
@@ -98,8 +98,8 @@ final class SampleTail {
                 return false;
             }
             long branches = in.getLong();
-            Layout.skip(in, Long.bitCount(attr.branchSampleType() & BRANCH_HW_INDEX), Long.BYTES);
-            Layout.skip(
+            FileFormat.skip(in, Long.bitCount(attr.branchSampleType() & BRANCH_HW_INDEX), Long.BYTES);
+            FileFormat.skip(
                     in, branches, BRANCH_BYTES + Long.BYTES * Long.bitCount(attr.branchSampleType() & BRANCH_COUNTERS));
         }
         if (attr.samples(Attr.REGS_USER)) {
@@ -107,18 +107,18 @@ final class SampleTail {
             if ((abi & ~KNOWN_ABI) != 0) {
                 return false;
             }
-            Layout.skip(in, abi == 0 ? 0 : Long.bitCount(attr.userRegisters()), Long.BYTES);
+            FileFormat.skip(in, abi == 0 ? 0 : Long.bitCount(attr.userRegisters()), Long.BYTES);
             if ((abi & ABI_SIMD) != 0) {
                 skipSimd(in);
             }
         }
         if (attr.samples(Attr.STACK_USER)) {
             long bytes = in.getLong();
-            Layout.skip(in, bytes, 1);
-            Layout.skip(in, bytes == 0 ? 0 : 1, Long.BYTES);
+            FileFormat.skip(in, bytes, 1);
+            FileFormat.skip(in, bytes == 0 ? 0 : 1, Long.BYTES);
         }
         int weight = attr.samples(Attr.WEIGHT | Attr.WEIGHT_STRUCT) ? 1 : 0;
-        Layout.skip(in, weight + attr.words(Attr.DATA_SRC | Attr.TRANSACTION), Long.BYTES);
+        FileFormat.skip(in, weight + attr.words(Attr.DATA_SRC | Attr.TRANSACTION), Long.BYTES);
         return true;
     }
 
@@ -131,6 +131,6 @@ final class SampleTail {
         if ((vectors | vectorWords | predicates | predicateWords) >>> Short.SIZE != 0) {
             throw new BufferUnderflowException();
         }
-        Layout.skip(in, vectors * vectorWords + predicates * predicateWords, Long.BYTES);
+        FileFormat.skip(in, vectors * vectorWords + predicates * predicateWords, Long.BYTES);
     }
 }

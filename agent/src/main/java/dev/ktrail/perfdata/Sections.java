@@ -24,9 +24,9 @@ final class Sections {
     Sections(ExportedEvents exported, boolean pokes, RunStarted run, List<Gap> gaps) {
         events = exported.entries(pokes);
         if (!exported.formats().isEmpty()) {
-            features.put(Layout.FEATURE_TRACING_DATA, TracingData.write(exported.formats()));
+            features.put(FileFormat.FEATURE_TRACING_DATA, TracingData.write(exported.formats()));
         }
-        features.put(Layout.FEATURE_EVENT_NAMES, eventNames());
+        features.put(FileFormat.FEATURE_EVENT_NAMES, eventNames());
         describe(run);
         List<Fact> facts = new ArrayList<>(exported.definitions());
         facts.add(run);
@@ -35,30 +35,30 @@ final class Sections {
     }
 
     private void describe(RunStarted run) {
-        text(Layout.FEATURE_HOSTNAME, run.host());
-        text(Layout.FEATURE_RELEASE, run.kernelRelease());
-        text(Layout.FEATURE_VERSION, run.recorder());
-        text(Layout.FEATURE_ARCH, Layout.ARCHITECTURE);
+        text(FileFormat.FEATURE_HOSTNAME, run.host());
+        text(FileFormat.FEATURE_RELEASE, run.kernelRelease());
+        text(FileFormat.FEATURE_VERSION, run.recorder());
+        text(FileFormat.FEATURE_ARCH, FileFormat.ARCHITECTURE);
         Integer cpus = run.cpus();
         if (cpus != null) {
-            features.put(Layout.FEATURE_CPUS, new Bytes().u32(cpus).u32(cpus));
+            features.put(FileFormat.FEATURE_CPUS, new Bytes().u32(cpus).u32(cpus));
         }
         Long wallNs = run.wallNs();
         if (wallNs != null) {
             features.put(
-                    Layout.FEATURE_CLOCK,
+                    FileFormat.FEATURE_CLOCK,
                     new Bytes().u32(1).u32(Attr.CLOCK_MONOTONIC).u64(wallNs).u64(run.monoNs()));
         }
         // This keeps perf from naming addresses after the kernel that it runs on, though not perf 7.3.
-        byte[] id = Layout.buildId(run.kernelBuildId());
+        byte[] id = FileFormat.buildId(run.kernelBuildId());
         if (id.length > 0) {
             Bytes record = new Bytes()
-                    .begin(Layout.RECORD_BUILD_ID, Layout.MISC_KERNEL | MISC_SIZED)
+                    .begin(FileFormat.RECORD_BUILD_ID, FileFormat.MISC_KERNEL | MISC_SIZED)
                     .u32(-1);
-            record.put(Arrays.copyOf(id, Layout.BUILD_ID_BYTES)).u32(id.length);
+            record.put(Arrays.copyOf(id, FileFormat.BUILD_ID_BYTES)).u32(id.length);
             features.put(
-                    Layout.FEATURE_BUILD_ID,
-                    record.text(Layout.KERNEL_MAP).align().record());
+                    FileFormat.FEATURE_BUILD_ID,
+                    record.text(FileFormat.KERNEL_MAP).align().record());
         }
     }
 
@@ -83,7 +83,7 @@ final class Sections {
     void write(FileChannel file, long dataEnd) throws IOException {
         Bytes table = new Bytes();
         Bytes body = new Bytes();
-        long bodyOffset = dataEnd + (long) features.size() * Layout.SECTION_BYTES;
+        long bodyOffset = dataEnd + (long) features.size() * FileFormat.SECTION_BYTES;
         BitSet present = new BitSet();
         features.forEach((feature, content) -> {
             present.set(feature);
@@ -103,11 +103,11 @@ final class Sections {
         long spareOffset = bodyOffset + body.size();
         table.put(body.toArray()).put(ownFacts.toArray()).writeTo(file, dataEnd);
 
-        Bytes header = new Bytes().u64(Layout.MAGIC).u64(Layout.FILE_HEADER_BYTES);
-        header.u64(Attr.BYTES + Layout.SECTION_BYTES).u64(attrsOffset).u64(spareOffset - attrsOffset);
-        header.u64(Layout.FILE_HEADER_BYTES).u64(dataEnd - Layout.FILE_HEADER_BYTES);
+        Bytes header = new Bytes().u64(FileFormat.MAGIC).u64(FileFormat.FILE_HEADER_BYTES);
+        header.u64(Attr.BYTES + FileFormat.SECTION_BYTES).u64(attrsOffset).u64(spareOffset - attrsOffset);
+        header.u64(FileFormat.FILE_HEADER_BYTES).u64(dataEnd - FileFormat.FILE_HEADER_BYTES);
         header.u64(spareOffset).u64(ownFacts.size());
-        header.put(Arrays.copyOf(present.toByteArray(), Layout.FEATURE_WORDS * Long.BYTES))
+        header.put(Arrays.copyOf(present.toByteArray(), FileFormat.FEATURE_WORDS * Long.BYTES))
                 .writeTo(file, 0);
     }
 }

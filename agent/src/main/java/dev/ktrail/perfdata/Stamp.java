@@ -37,7 +37,7 @@ final class Stamp {
         if (timeNs < 0 || timeNs > MAX_TIME_NS) {
             timeNs = 0;
         }
-        Layout.skip(in, Long.bitCount(fields & (Attr.ADDR | Attr.ID | Attr.STREAM_ID)), Long.BYTES);
+        FileFormat.skip(in, Long.bitCount(fields & (Attr.ADDR | Attr.ID | Attr.STREAM_ID)), Long.BYTES);
         cpu = (fields & Attr.CPU) != 0 ? (int) in.getLong() : ringCpu;
         if (cpu < 0 || cpu >= MAX_CPUS) {
             cpu = -1;

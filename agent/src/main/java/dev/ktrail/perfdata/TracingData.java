@@ -53,24 +53,24 @@ final class TracingData {
     private TracingData() {}
 
     static void read(ByteBuffer in, Consumer<Format> formats, Consumer<String> problems) {
-        if (!Layout.take(in, SIGNATURE.length).equals(ByteBuffer.wrap(SIGNATURE))) {
+        if (!FileFormat.take(in, SIGNATURE.length).equals(ByteBuffer.wrap(SIGNATURE))) {
             throw new DamagedException("the tracepoint formats lack their signature");
         }
-        Layout.text(in);
-        Layout.skip(in, 6, 1);
+        FileFormat.text(in);
+        FileFormat.skip(in, 6, 1);
         for (int header = 0; header < 2; header++) {
-            Layout.text(in);
-            Layout.skip(in, in.getLong(), 1);
+            FileFormat.text(in);
+            FileFormat.skip(in, in.getLong(), 1);
         }
         readSystem(in, FTRACE, formats, problems);
         for (int systems = in.getInt(); systems > 0; systems--) {
-            readSystem(in, Layout.text(in), formats, problems);
+            readSystem(in, FileFormat.text(in), formats, problems);
         }
     }
 
     private static void readSystem(ByteBuffer in, String system, Consumer<Format> formats, Consumer<String> problems) {
         for (int count = in.getInt(); count > 0; count--) {
-            ByteBuffer file = Layout.take(in, in.getLong());
+            ByteBuffer file = FileFormat.take(in, in.getLong());
             try {
                 formats.accept(Format.of(
                         system, StandardCharsets.ISO_8859_1.decode(file).toString()));

@@ -41,12 +41,12 @@ final class Transcoder {
     /** Returns the cookie of its user frames if they are deferred, or else 0. */
     long sample(ByteBuffer in, EventTable.Descriptor from) {
         Attr attr = from.event().attr;
-        Layout.skip(in, attr.words(SampleLayout.IDENTIFIER), Long.BYTES);
+        FileFormat.skip(in, attr.words(SampleLayout.IDENTIFIER), Long.BYTES);
         long ip = attr.samples(SampleLayout.IP) ? in.getLong() : 0;
         stamp.read(in, attr.sampleType(), from.cpu());
         untimed |= !stamp.timed;
         date(stamp.timeNs == 0);
-        out.begin(RecordType.SAMPLE, Layout.misc(in)).u64(from.event().id).u64(ip);
+        out.begin(RecordType.SAMPLE, FileFormat.misc(in)).u64(from.event().id).u64(ip);
         long cookie =
                 SampleTail.copy(attr, in, out.u32(stamp.pid).u32(stamp.tid).u64(stamp.timeNs));
         end();
@@ -60,15 +60,15 @@ final class Transcoder {
         if (bodyEnd < 0) {
             bodyEnd = in.limit() - Stamp.trailerBytes(attr);
         }
-        Layout.skip(in, bodyEnd - PerfRecord.HEADER_BYTES, 1);
+        FileFormat.skip(in, bodyEnd - PerfRecord.HEADER_BYTES, 1);
         stamp.read(in, Stamp.trailerBytes(attr) == 0 ? 0 : attr.sampleType() & Stamp.TRAILER_FIELDS, from.cpu());
         date(!stamp.timed);
-        int misc = Layout.misc(in);
+        int misc = FileFormat.misc(in);
         // Before the fix of the inflated size, this bit too could leak from another listener's record.
-        if (Layout.type(in) == RecordType.MMAP2 && !stamp.synthesised() && !attr.has(Attr.FLAG_BUILD_ID)) {
-            misc &= ~Layout.MISC_MMAP_BUILD_ID;
+        if (FileFormat.type(in) == RecordType.MMAP2 && !stamp.synthesised() && !attr.has(Attr.FLAG_BUILD_ID)) {
+            misc &= ~FileFormat.MISC_MMAP_BUILD_ID;
         }
-        out.begin(Layout.type(in), misc)
+        out.begin(FileFormat.type(in), misc)
                 .put(in, PerfRecord.HEADER_BYTES, bodyEnd - PerfRecord.HEADER_BYTES)
                 .align();
         out.u32(stamp.pid).u32(stamp.tid).u64(stamp.timeNs).u64(from.event().id);
@@ -77,19 +77,19 @@ final class Transcoder {
 
     /** Where the trailer starts in the three types whose size the kernel may have inflated; otherwise negative. */
     private static int statedBodyEnd(ByteBuffer in) {
-        int type = Layout.type(in);
+        int type = FileFormat.type(in);
         if (type != RecordType.KSYMBOL && type != RecordType.BPF_EVENT && type != RecordType.TEXT_POKE) {
             return -1;
         }
         ByteBuffer body = in.duplicate().order(ByteOrder.LITTLE_ENDIAN);
-        Layout.skip(body, 2, Long.BYTES);
+        FileFormat.skip(body, 2, Long.BYTES);
         if (type == RecordType.TEXT_POKE) {
-            return Layout.align(20 + body.getChar(16) + body.getChar(18));
+            return FileFormat.align(20 + body.getChar(16) + body.getChar(18));
         }
         if (type == RecordType.KSYMBOL) {
-            Layout.text(body);
+            FileFormat.text(body);
         }
-        return Layout.align(body.position());
+        return FileFormat.align(body.position());
     }
 
     /**

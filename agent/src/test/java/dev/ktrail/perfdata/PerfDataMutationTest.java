@@ -85,7 +85,7 @@ class PerfDataMutationTest {
                 default -> bytes.put(at, (byte) (bytes.get(at) ^ (1 << random.nextInt(8))));
             }
         }
-        return Layout.array(bytes.limit(random.nextInt(8) == 0 ? random.nextInt(sound.length) : sound.length));
+        return FileFormat.array(bytes.limit(random.nextInt(8) == 0 ? random.nextInt(sound.length) : sound.length));
     }
 
     private List<String> useInEveryWay(Path path) throws IOException {

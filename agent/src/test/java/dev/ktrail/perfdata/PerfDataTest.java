@@ -216,7 +216,7 @@ class PerfDataTest {
                 .putLong(136, MODULE)
                 .putLong(152, 0x100)
                 .put(0x203, (byte) 0x66);
-        save("rec/kcore_dir/kcore", Layout.array(kcore));
+        save("rec/kcore_dir/kcore", FileFormat.array(kcore));
         Context context = new Context();
         KernelText text = new KernelText(context, _ -> {});
 
@@ -229,7 +229,7 @@ class PerfDataTest {
                 .containsExactly("OE");
         assertThat(context.kernelSymbols().dynamic()).extracting("name").containsExactly("ftrace_trampoline");
 
-        save("rec/kcore_dir/kcore", Layout.array(kcore.limit(0x210)));
+        save("rec/kcore_dir/kcore", FileFormat.array(kcore.limit(0x210)));
         Decoded cut = Decoded.of(directory.resolve("rec"));
         assertThat(cut.damage()).containsExactly("it is cut short or malformed");
         assertThat(cut.lines()).extracting("function").containsExactly("vfs_read", "mod_read");

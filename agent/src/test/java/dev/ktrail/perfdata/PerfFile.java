@@ -60,7 +60,7 @@ final class PerfFile {
     }
 
     PerfFile event(ByteBuffer attr) {
-        attrs.add(Layout.array(attr));
+        attrs.add(FileFormat.array(attr));
         return this;
     }
 
@@ -82,7 +82,7 @@ final class PerfFile {
 
     byte[] asPipe() {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        out.writeBytes(Layout.array(buffer(16).put(magic()).putLong(16).flip()));
+        out.writeBytes(FileFormat.array(buffer(16).put(magic()).putLong(16).flip()));
         for (int i = 0; i < attrs.size(); i++) {
             out.writeBytes(
                     new RecordBytes(64, 0).raw(attrs.get(i)).u64(100L + i).build());
@@ -108,7 +108,7 @@ final class PerfFile {
         for (int i = 0; i < attrs.size(); i++) {
             out.put(attrs.get(i)).putLong(104 + 8L * i).putLong(8);
         }
-        return Layout.array(out.put(records()).flip());
+        return FileFormat.array(out.put(records()).flip());
     }
 
     static ByteBuffer buffer(int bytes) {

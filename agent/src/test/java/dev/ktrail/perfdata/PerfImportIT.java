@@ -173,7 +173,7 @@ class PerfImportIT {
                     ByteBuffer.wrap(PerfFile.sample(1, 5, 0, 0).build()).order(ByteOrder.LITTLE_ENDIAN);
             // It has no rounds, so nothing but the limits lets records go.
             for (long time = 1; time <= 3_000_000; time++) {
-                out.write(Layout.array(sample.putLong(32, time)));
+                out.write(FileFormat.array(sample.putLong(32, time)));
             }
         }
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * pipe  0 magic | 8 u64 16 | records, which also carry the attrs and features
  * </pre>
  */
-final class Layout {
+final class FileFormat {
     /** {@code PERFILE2}. */
     static final long MAGIC = 0x32454c4946524550L;
 
@@ -70,7 +70,7 @@ final class Layout {
     static final int MISC_MMAP_BUILD_ID = 1 << 14;
     static final int BUILD_ID_BYTES = 20;
 
-    private Layout() {}
+    private FileFormat() {}
 
     static ByteBuffer buffer(int bytes) {
         return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
