@@ -8,11 +8,11 @@ import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.model.text.Disassembly;
 import dev.ktrail.model.text.KernelText;
-import dev.ktrail.model.text.Listing;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
-import dev.ktrail.output.text.ListingOutput;
+import dev.ktrail.output.text.DisassemblyOutput;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,12 +71,12 @@ final class DisasmCommand implements Callable<Integer> {
         KernelText text = new KernelText(context, _ -> {});
         int status =
                 new Replay(new CutRecording(recording, wallNs)).changesOnly().run(context, text);
-        List<Listing> listings = byAddress
-                ? List.of(Listing.around(context, text, Long.parseUnsignedLong(either(address, 1, 2), 16)))
+        List<Disassembly> listings = byAddress
+                ? List.of(Disassembly.around(context, text, Long.parseUnsignedLong(either(address, 1, 2), 16)))
                 : symbols(context, either(symbol, 1, 3), symbol.group(2)).stream()
-                        .map(found -> Listing.of(context, text, found))
+                        .map(found -> Disassembly.of(context, text, found))
                         .toList();
-        if (listings.stream().noneMatch(Listing::anyKnown)) {
+        if (listings.stream().noneMatch(Disassembly::anyKnown)) {
             throw new KtrailException("cannot disassemble " + subject + ": " + whyUnknown(text));
         }
         List<DatedGap> gaps = new ArrayList<>(text.gaps());
@@ -110,9 +110,9 @@ final class DisasmCommand implements Callable<Integer> {
                         + " some modules and BPF programs; check the address, or --at";
     }
 
-    private void print(List<Listing> listings, List<DatedGap> gaps) {
+    private void print(List<Disassembly> listings, List<DatedGap> gaps) {
         Out out = Terminal.stdout();
-        ListingOutput output = new ListingOutput(out, Terminal.colour());
+        DisassemblyOutput output = new DisassemblyOutput(out, Terminal.colour());
         for (int index = 0; index < listings.size(); index++) {
             switch (format.get()) {
                 case TEXT -> {

@@ -17,7 +17,7 @@ import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.model.hooks.state.Trampoline;
 import dev.ktrail.model.stacks.StackTree;
 import dev.ktrail.model.text.Disassembler;
-import dev.ktrail.model.text.Listing;
+import dev.ktrail.model.text.Disassembly;
 import dev.ktrail.output.Escapes;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
@@ -166,7 +166,7 @@ final class DataWriter {
                 "since",
                 trampoline.since() == null ? null : time(trampoline.since().wallNs()));
         json.number("freed", row.freed() == null ? null : time(row.freed().wallNs()));
-        Listing listing = row.listing();
+        Disassembly listing = row.listing();
         json.beginArray("code");
         if (listing != null) {
             listing.lines().forEach(line -> instruction(line, listing));
@@ -175,7 +175,7 @@ final class DataWriter {
     }
 
     /** {@code [offset, bytes, text, whether it names other code]}. */
-    private void instruction(Disassembler.Line line, Listing listing) {
+    private void instruction(Disassembler.Line line, Disassembly listing) {
         json.beginArray(null).number(null, line.address() - listing.address());
         text(null, redaction.showsAddresses() ? Objects.requireNonNullElse(line.bytes(), "") : "");
         text(null, redaction.instruction(line, listing));

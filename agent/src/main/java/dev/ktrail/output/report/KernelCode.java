@@ -17,8 +17,8 @@ import dev.ktrail.format.perf.TextPoke;
 import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.hooks.state.Trampoline;
 import dev.ktrail.model.hooks.state.TrampolineCode;
+import dev.ktrail.model.text.Disassembly;
 import dev.ktrail.model.text.KernelText;
-import dev.ktrail.model.text.Listing;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.TimelineEvent;
 import java.util.List;
@@ -39,15 +39,15 @@ final class KernelCode implements Listener {
     record Row(
             Trampoline trampoline,
             @Nullable Moment freed,
-            @Nullable Listing listing) {}
+            @Nullable Disassembly listing) {}
 
     private record Release(long address, long monoNs) {}
 
     private final Context context;
     private final long untilNs;
     private final KernelText text;
-    private final Recent<Long, Listing> live = new Recent<>(MAX_LIVE);
-    private final Recent<Release, Listing> released = new Recent<>(MAX_LIVE);
+    private final Recent<Long, Disassembly> live = new Recent<>(MAX_LIVE);
+    private final Recent<Release, Disassembly> released = new Recent<>(MAX_LIVE);
     private final Latest<Row> freed = new Latest<>(MAX_FREED);
     private OptionalLong unexplainedAtEnd = OptionalLong.empty();
     private boolean passed;
@@ -92,7 +92,7 @@ final class KernelCode implements Listener {
     /** The timeline knows most about a trampoline that has gone. */
     void event(TimelineEvent event) {
         if (event.detail() instanceof Detail.TrampolineChanged(boolean created, Trampoline trampoline) && !created) {
-            Listing listing =
+            Disassembly listing =
                     released.remove(new Release(trampoline.address(), event.at().monoNs()));
             freed.add(new Row(trampoline, event.at(), listing), false);
         }
@@ -131,7 +131,7 @@ final class KernelCode implements Listener {
                 list(region);
             }
         } else if (record.type() == RecordType.KSYMBOL && Ksymbol.of(record).unregister()) {
-            Listing last = live.remove(record.u64(8));
+            Disassembly last = live.remove(record.u64(8));
             if (last != null) {
                 released.put(new Release(last.address(), record.timeNs()), last);
             }
@@ -165,8 +165,8 @@ final class KernelCode implements Listener {
     private void list(KernelSymbols.Dynamic region) {
         if (isTrampoline(region)) {
             long length = Math.min(region.length(), MAX_BYTES);
-            Listing listing =
-                    Listing.of(context, text, new KernelSymbols.Symbol(region.address(), length, region.name(), null));
+            Disassembly listing =
+                    Disassembly.of(context, text, new KernelSymbols.Symbol(region.address(), length, region.name(), null));
             if (listing.anyKnown()) {
                 live.put(region.address(), listing);
             }

@@ -2,7 +2,7 @@ package dev.ktrail.output.report;
 
 import dev.ktrail.decode.Location;
 import dev.ktrail.model.text.Disassembler;
-import dev.ktrail.model.text.Listing;
+import dev.ktrail.model.text.Disassembly;
 import dev.ktrail.output.Escapes;
 import dev.ktrail.output.KernelAddresses;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ final class Redaction {
     }
 
     /** An instruction with its target by name. A distance to other code would give away where that code lies. */
-    String instruction(Disassembler.Line line, Listing within) {
+    String instruction(Disassembler.Line line, Disassembly within) {
         Long target = line.target();
         Location location = line.targetLocation();
         if (addresses) {

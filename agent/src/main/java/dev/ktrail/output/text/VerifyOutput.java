@@ -4,8 +4,8 @@ import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Location;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.format.Units;
+import dev.ktrail.model.text.Disassembly;
 import dev.ktrail.model.text.KernelText;
-import dev.ktrail.model.text.Listing;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.model.text.TextMismatch.Cause;
 import dev.ktrail.output.JsonLine;
@@ -47,7 +47,7 @@ public final class VerifyOutput {
 
     /** Alarms come last, next to the summary. */
     public void text(Out out, KernelText text, boolean colour) {
-        ListingOutput listing = new ListingOutput(out, colour);
+        DisassemblyOutput listing = new DisassemblyOutput(out, colour);
         for (Cause cause : Cause.values()) {
             List<TextMismatch> all = of(cause);
             int shown = cause == Cause.UNEXPLAINED ? all.size() : Math.min(all.size(), MAX_EXPLAINED_SHOWN);
@@ -55,7 +55,7 @@ public final class VerifyOutput {
                 out.name(MismatchOutput.describe(mismatch)).put('\n');
                 Location location = mismatch.location();
                 listing.lines(
-                        Listing.changedBy(context, text, mismatch),
+                        Disassembly.changedBy(context, text, mismatch),
                         mismatch.address() - (location == null ? 0 : location.offset()));
             }
             if (shown < all.size()) {

@@ -21,7 +21,7 @@ import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.model.calls.HotCalls;
 import dev.ktrail.model.text.Disassembler;
-import dev.ktrail.model.text.Listing;
+import dev.ktrail.model.text.Disassembly;
 import dev.ktrail.model.timeline.HookedKernel;
 import java.util.ArrayList;
 import java.util.List;
@@ -288,7 +288,7 @@ class ReportTest {
             """)
     void hidesAnAddressInAnyFormOfOperand(String text, String shown) {
         Disassembler.Line line = new Disassembler.Line(0, 3, "000000", text, null, null, List.of());
-        Listing listing = new Listing(new Moment(null, 0, 0, false), 0, null, null, List.of(line));
+        Disassembly listing = new Disassembly(new Moment(null, 0, 0, false), 0, null, null, List.of(line));
 
         assertThat(new Redaction(false).instruction(line, listing)).isEqualTo(shown);
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name null if no symbol holds the address that was asked for
  */
-public record Listing(
+public record Disassembly(
         Moment at,
         long address,
         @Nullable String name,
@@ -22,7 +22,7 @@ public record Listing(
     private static final int MAX_BYTES = 256 << 10;
     private static final int NAMELESS_BYTES = 64;
 
-    public static Listing of(Context context, KernelText text, Symbol symbol) {
+    public static Disassembly of(Context context, KernelText text, Symbol symbol) {
         Code code = text.code(symbol.address(), (int) Math.min(symbol.length(), MAX_BYTES));
         List<Disassembler.Line> lines = new Disassembler(context.kernelSymbols())
                 .disassemble(code, symbol.name().equals("ftrace_trampoline"));
@@ -32,7 +32,7 @@ public record Listing(
                 && dynamic.kind() == Ksymbol.KIND_BPF
                 && code.known(0, 1).length > 0
                 && lines.getLast().bytes() == null;
-        return new Listing(
+        return new Disassembly(
                 context.now(),
                 symbol.address(),
                 symbol.name(),
@@ -41,14 +41,14 @@ public record Listing(
     }
 
     /** The symbol that holds an address or, without one, a few instructions from there. */
-    public static Listing around(Context context, KernelText text, long address) {
+    public static Disassembly around(Context context, KernelText text, long address) {
         Symbol symbol = context.kernelSymbols().symbolAt(address);
         if (symbol != null && address - symbol.address() < MAX_BYTES) {
             return of(context, text, symbol);
         }
         List<Disassembler.Line> lines =
                 new Disassembler(context.kernelSymbols()).disassemble(text.code(address, NAMELESS_BYTES), false);
-        return new Listing(context.now(), address, null, null, lines);
+        return new Disassembly(context.now(), address, null, null, lines);
     }
 
     /** The instructions that a mismatch, which still stands, has changed; none if their start cannot be found. */

@@ -11,7 +11,7 @@ import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.output.Out;
-import dev.ktrail.output.text.ListingOutput;
+import dev.ktrail.output.text.DisassemblyOutput;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.List;
@@ -19,7 +19,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
-class ListingTest {
+class DisassemblyTest {
     private static final long AREA = 0xffffffffc0100000L;
 
     private final KernelStory story = new KernelStory().start();
@@ -85,15 +85,15 @@ class ListingTest {
             story.poke(VFS_MKDIR + 16 + random.nextInt(90_000), "cc".repeat(bytes.length() / 2), bytes);
         }
         Played played = Played.of(story);
-        Listing listing = Listing.around(played.context(), played.text(), VFS_MKDIR + 16);
+        Disassembly listing = Disassembly.around(played.context(), played.text(), VFS_MKDIR + 16);
         assertThat(listing.lines().stream().map(Disassembler.Line::bytes).collect(Collectors.joining()))
                 .isEqualTo(played.hex(VFS_MKDIR + 16, KernelStory.TEXT_BYTES));
     }
 
     private List<String> print(long address) {
         Played played = Played.of(story);
-        Listing listing = Listing.around(played.context(), played.text(), address);
-        return new String(Out.render(out -> new ListingOutput(out, false).text(listing)), StandardCharsets.UTF_8)
+        Disassembly listing = Disassembly.around(played.context(), played.text(), address);
+        return new String(Out.render(out -> new DisassemblyOutput(out, false).text(listing)), StandardCharsets.UTF_8)
                 .lines()
                 .skip(1)
                 .map(line -> line.strip().replaceAll(" +", " "))

@@ -2,7 +2,7 @@ package dev.ktrail.output.text;
 
 import dev.ktrail.decode.Location;
 import dev.ktrail.model.text.Disassembler.Line;
-import dev.ktrail.model.text.Listing;
+import dev.ktrail.model.text.Disassembly;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.TimeWriter;
@@ -10,7 +10,7 @@ import java.util.HexFormat;
 import java.util.List;
 
 /** Prints disassembly. In text a changed instruction has a {@code *}, and what it replaced follows after a {@code -}. */
-public final class ListingOutput {
+public final class DisassemblyOutput {
     private static final int BYTES_COLUMN = 30;
     private static final String CHANGED = "\033[1;33m";
     private static final String FORMER = "\033[2m";
@@ -19,12 +19,12 @@ public final class ListingOutput {
     private final Out out;
     private final boolean colour;
 
-    public ListingOutput(Out out, boolean colour) {
+    public DisassemblyOutput(Out out, boolean colour) {
         this.out = out;
         this.colour = colour;
     }
 
-    public void text(Listing listing) {
+    public void text(Disassembly listing) {
         String name = listing.name();
         out.name(name == null ? "(no symbol)" : new Location(name, 0, listing.module()).describe());
         out.put(" at ")
@@ -46,7 +46,7 @@ public final class ListingOutput {
         }
     }
 
-    public void json(Listing listing) {
+    public void json(Disassembly listing) {
         JsonLine json = new JsonLine(out);
         for (Line line : listing.lines()) {
             json.begin("instruction")
