@@ -85,7 +85,7 @@ final class BpfMechanism {
     }
 
     /** Lists those that ftrace does not carry, and returns those that it does. */
-    Listing.Riders list(Reading reading, Listing listing) {
+    ListedSites.Riders list(Reading reading, ListedSites listing) {
         HookTables tables = reading.tables();
         if (tables != null) {
             return fromTables(tables, reading.links(), listing);
@@ -114,7 +114,7 @@ final class BpfMechanism {
                         reading.links());
     }
 
-    private Listing.Riders fromTables(HookTables tables, BpfLinks links, Listing listing) {
+    private ListedSites.Riders fromTables(HookTables tables, BpfLinks links, ListedSites listing) {
         Set<Site.Key> direct = tables.direct().stream()
                 .map(call -> Site.at(Site.Kind.CALL, call.site(), null, true).key())
                 .collect(Collectors.toSet());

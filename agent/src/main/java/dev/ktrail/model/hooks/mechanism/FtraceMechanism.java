@@ -179,7 +179,7 @@ final class FtraceMechanism {
     }
 
     /** @param riders of kprobes, livepatches and BPF */
-    void list(Reading reading, Origin origin, Map<Mechanism, Listing.Riders> riders, Listing listing) {
+    void list(Reading reading, Origin origin, Map<Mechanism, ListedSites.Riders> riders, ListedSites listing) {
         HookTables tables = reading.tables();
         List<EnabledFunctions.Entry> functions = reading.functions();
         if (tables != null && !reading.ftraceIsOff()) {
@@ -205,8 +205,8 @@ final class FtraceMechanism {
             Map<Long, Long> direct,
             Reading reading,
             Origin origin,
-            Map<Mechanism, Listing.Riders> riders,
-            Listing listing) {
+            Map<Mechanism, ListedSites.Riders> riders,
+            ListedSites listing) {
         Description described = naming.describe(Mechanism.FTRACE, ops.probe(), reading.links());
         String callback = described.callback().name();
         // A placeholder, which is there only while a BPF trampoline is swapped.
@@ -236,7 +236,7 @@ final class FtraceMechanism {
         Mechanism mechanism = Mechanism.ofCallback(callback);
         for (long address : ops.sites()) {
             Long target = "call_direct_funcs".equals(callback) ? direct.get(address) : null;
-            Listing.Entry entry = join(listing, naming.site(Site.Kind.CALL, address), target, ops);
+            ListedSites.Entry entry = join(listing, naming.site(Site.Kind.CALL, address), target, ops);
             if (target != null) {
                 addDirect(entry, target, naming.resolve(target), itself, riders);
             } else if (mechanism != Mechanism.FTRACE) {
@@ -254,8 +254,8 @@ final class FtraceMechanism {
     }
 
     /** A site calls its only ops' own code if that has any, and else the common caller. */
-    private static Listing.Entry join(Listing listing, Site site, @Nullable Long direct, HookTables.Ops ops) {
-        Listing.Entry entry = listing.at(site, Route.NONE);
+    private static ListedSites.Entry join(ListedSites listing, Site site, @Nullable Long direct, HookTables.Ops ops) {
+        ListedSites.Entry entry = listing.at(site, Route.NONE);
         boolean alone = entry.route == Route.NONE && (direct != null || ops.trampoline() != 0);
         boolean registers = ops.savesRegisters()
                 || entry.route == Route.SHARED_REGS
@@ -276,11 +276,11 @@ final class FtraceMechanism {
      * reading has none yet, and seems to lie in the program before it.
      */
     private void addDirect(
-            Listing.Entry entry,
+            ListedSites.Entry entry,
             long address,
             @Nullable Location target,
             Description ops,
-            Map<Mechanism, Listing.Riders> riders) {
+            Map<Mechanism, ListedSites.Riders> riders) {
         String symbol = target == null ? null : target.symbol();
         if (target == null
                 || Program.isSymbol(symbol)
@@ -292,7 +292,7 @@ final class FtraceMechanism {
     }
 
     private void addRiders(
-            Listing.Entry entry, Description some, long trampoline, Map<Mechanism, Listing.Riders> riders) {
+            ListedSites.Entry entry, Description some, long trampoline, Map<Mechanism, ListedSites.Riders> riders) {
         List<Description> found =
                 Objects.requireNonNull(riders.get(some.mechanism())).at(entry.site, trampolines.at(trampoline));
         found.forEach(rider -> entry.attachments.add(rider.through(trampoline)));
@@ -307,9 +307,9 @@ final class FtraceMechanism {
             Site site,
             Reading reading,
             Origin origin,
-            Map<Mechanism, Listing.Riders> riders,
-            Listing listing) {
-        Listing.Entry entry = listing.at(site, function.savesRegisters() ? Route.SHARED_REGS : Route.SHARED);
+            Map<Mechanism, ListedSites.Riders> riders,
+            ListedSites listing) {
+        ListedSites.Entry entry = listing.at(site, function.savesRegisters() ? Route.SHARED_REGS : Route.SHARED);
         if (function.count() == 1 && function.graphCaller()) {
             entry.route = Route.TRAMPOLINE;
             entry.target = naming.graphCaller();
@@ -338,16 +338,16 @@ final class FtraceMechanism {
         entry.attachments.addAll(Collections.nCopies(plain, othersListed ? PLAIN : Description.SOME_OPS));
     }
 
-    private static int claim(Listing.Entry entry, Listing.@Nullable Riders riders) {
+    private static int claim(ListedSites.Entry entry, ListedSites.@Nullable Riders riders) {
         return entry.attachments.addAll(Objects.requireNonNull(riders).at(entry.site, null)) ? 1 : 0;
     }
 
     /** Subops are listed only at a site that function graph has to itself. */
     private void listAlone(
             EnabledFunctions.Entry function,
-            Listing.Entry entry,
+            ListedSites.Entry entry,
             Origin origin,
-            Map<Mechanism, Listing.Riders> riders) {
+            Map<Mechanism, ListedSites.Riders> riders) {
         Description user =
                 describe(trampolines.vouchedFor(function.trampoline(), Callback.at(function.callback()), origin));
         entry.route = Route.TRAMPOLINE;

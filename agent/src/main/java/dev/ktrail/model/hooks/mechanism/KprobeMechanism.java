@@ -97,8 +97,8 @@ final class KprobeMechanism {
     }
 
     /** Lists those on breakpoints, and returns those on ftrace. */
-    Listing.Riders list(Reading reading, Listing listing) {
-        Listing onFtrace = reading.sources().listsFunctions() ? new Listing() : listing;
+    ListedSites.Riders list(Reading reading, ListedSites listing) {
+        ListedSites onFtrace = reading.sources().listsFunctions() ? new ListedSites() : listing;
         HookTables tables = reading.tables();
         List<KprobeList.Entry> listed = reading.kprobes();
         for (HookTables.Kprobe kprobe :
@@ -128,7 +128,7 @@ final class KprobeMechanism {
                         .toList(),
                 reading);
         return (site, _) -> {
-            Listing.Entry entry = onFtrace.get(site.key());
+            ListedSites.Entry entry = onFtrace.get(site.key());
             if (entry == null) {
                 return List.of();
             }
@@ -137,7 +137,7 @@ final class KprobeMechanism {
         };
     }
 
-    private static void add(Listing listing, Site site, boolean optimised, boolean returns, Description kprobe) {
+    private static void add(ListedSites listing, Site site, boolean optimised, boolean returns, Description kprobe) {
         boolean onFtrace = site.kind() == Site.Kind.CALL;
         Description described = kprobe.with(kprobe.identity().with(Identity.Kind.RETURNS, returns));
         listing.at(site, onFtrace ? Route.TRAMPOLINE : optimised ? Route.JUMP : Route.INT3)
@@ -146,7 +146,7 @@ final class KprobeMechanism {
     }
 
     /** Where the tables do not say who holds a kprobe, descriptors name its program, and the recorder counts its own. */
-    private void explain(List<Listing.Entry> entries, Reading reading) {
+    private void explain(List<ListedSites.Entry> entries, Reading reading) {
         Map<Target, Integer> own = new HashMap<>();
         announced
                 .values()
@@ -156,7 +156,7 @@ final class KprobeMechanism {
                         Integer::sum));
         Map<Target, Map<Long, BpfLinks.Link>> programs =
                 reading.tables() == null ? programs(reading.links()) : Map.of();
-        for (Listing.Entry entry : entries) {
+        for (ListedSites.Entry entry : entries) {
             Long offset = entry.site.offset();
             for (boolean returns : new boolean[] {false, true}) {
                 Target target =
@@ -192,7 +192,7 @@ final class KprobeMechanism {
      * Marks as many as the recorder announced, unless that would leave too few for the strangers that are known. The
      * first release announced none, but opened one on each CPU right after its poke.
      */
-    private void markOwn(Listing.Entry entry, boolean returns, int announcedCount, Reading reading) {
+    private void markOwn(ListedSites.Entry entry, boolean returns, int announcedCount, Reading reading) {
         List<Description> alike = entry.attachments.stream()
                 .filter(kprobe -> isKind(kprobe, returns))
                 .toList();
@@ -226,7 +226,7 @@ final class KprobeMechanism {
         }
     }
 
-    private static void replace(Listing.Entry entry, boolean returns, int count, UnaryOperator<Description> explained) {
+    private static void replace(ListedSites.Entry entry, boolean returns, int count, UnaryOperator<Description> explained) {
         int left = count;
         for (int index = 0; index < entry.attachments.size() && left > 0; index++) {
             Description kprobe = entry.attachments.get(index);

@@ -22,7 +22,7 @@ final class LivepatchMechanism {
 
     private LivepatchMechanism() {}
 
-    static Listing.Riders list(Reading reading) {
+    static ListedSites.Riders list(Reading reading) {
         Map<Location, Set<Description>> stacked = new HashMap<>();
         for (HookInventory.Livepatch patch :
                 Objects.requireNonNullElse(reading.inventory().livepatches(), List.<HookInventory.Livepatch>of())) {

@@ -34,7 +34,7 @@ final class Pairing {
     private final List<Member> known;
     private final List<Description> listed;
 
-    Pairing(List<Member> members, Listing.@Nullable Entry entry, Attribution attribution, Occasion occasion) {
+    Pairing(List<Member> members, ListedSites.@Nullable Entry entry, Attribution attribution, Occasion occasion) {
         this.attribution = attribution;
         this.occasion = occasion;
         known = new ArrayList<>(members);

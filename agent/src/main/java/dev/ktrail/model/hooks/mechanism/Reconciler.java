@@ -59,7 +59,7 @@ public final class Reconciler {
     }
 
     /** @param dueNs when every poke that raced with it has been heard */
-    private record Queued(Listing listing, Occasion occasion, long fromNs, long dueNs, boolean postponed) {}
+    private record Queued(ListedSites listing, Occasion occasion, long fromNs, long dueNs, boolean postponed) {}
 
     private final Consumer<SiteChange> changes;
     private final FtraceMechanism ftrace;
@@ -251,10 +251,10 @@ public final class Reconciler {
 
     /** Lists what a reading says with the symbols of now, and takes that in once the pokes that raced with it are heard. */
     public void read(Reading reading, Occasion occasion, long dueNs) {
-        Listing listing = new Listing();
-        Listing offFtrace = new Listing();
+        ListedSites listing = new ListedSites();
+        ListedSites offFtrace = new ListedSites();
         Origin origin = occasion.isFirst() ? Origin.baseline(occasion.origin().at()) : occasion.origin();
-        Map<Mechanism, Listing.Riders> riders = new EnumMap<>(Mechanism.class);
+        Map<Mechanism, ListedSites.Riders> riders = new EnumMap<>(Mechanism.class);
         riders.put(Mechanism.KPROBE, kprobes.list(reading, listing));
         riders.put(Mechanism.LIVEPATCH, LivepatchMechanism.list(reading));
         riders.put(Mechanism.BPF, bpf.list(reading, offFtrace));
@@ -335,7 +335,7 @@ public final class Reconciler {
     /** Most sites are just as they were, and a function trace has 50,000. */
     private boolean isAsListed(Site.Key key, Queued reading) {
         SiteState state = sites.get(key);
-        Listing.Entry entry = reading.listing.get(key);
+        ListedSites.Entry entry = reading.listing.get(key);
         return !reading.occasion.isFirst()
                 && state != null
                 && entry != null
@@ -362,13 +362,13 @@ public final class Reconciler {
                 .map(clue -> ((Clue.Rerouted) clue).from())
                 .findFirst()
                 .orElseThrow();
-        Listing.Entry listed = reading.listing.get(site.key());
-        Listing.Entry before = null;
+        ListedSites.Entry listed = reading.listing.get(site.key());
+        ListedSites.Entry before = null;
         if (from.route() != Route.NONE && listed != null) {
             Identity user = from.user() == null
                     ? Identity.UNKNOWN
                     : ftrace.user(from, false).identity();
-            before = new Listing().at(listed.site, from.route());
+            before = new ListedSites().at(listed.site, from.route());
             before.target = from.target();
             before.attachments.addAll(listed.attachments.stream()
                     .filter(what -> what.identity().fits(user))
@@ -390,7 +390,7 @@ public final class Reconciler {
                 ? SiteState.empty(site)
                 : new SiteState(known.site().or(site), known.route(), known.target(), known.attachments());
         SiteHistory history = new SiteHistory(start, ftrace, attribution);
-        Listing.Entry entry = reading == null ? null : reading.listing.get(site.key());
+        ListedSites.Entry entry = reading == null ? null : reading.listing.get(site.key());
         boolean sweeping = reading != null && reading.occasion.sweeping();
         List<Description> swept = entry == null || !sweeping
                 ? List.of()

@@ -259,7 +259,7 @@ final class SiteHistory {
     }
 
     /** Takes in what the reading says. */
-    void compare(Listing.@Nullable Entry entry, Occasion occasion) {
+    void compare(ListedSites.@Nullable Entry entry, Occasion occasion) {
         boolean wasEmpty = members.isEmpty();
         Route believed = route;
         Pairing pairing = new Pairing(members, entry, attribution, occasion);

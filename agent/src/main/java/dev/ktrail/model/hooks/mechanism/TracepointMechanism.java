@@ -41,7 +41,7 @@ final class TracepointMechanism {
         this.naming = naming;
     }
 
-    void list(Reading reading, Listing listing) {
+    void list(Reading reading, ListedSites listing) {
         HookTables tables = reading.tables();
         if (tables == null) {
             reading.links().all().forEach(link -> list(link, reading.links(), listing));
@@ -87,7 +87,7 @@ final class TracepointMechanism {
                         && GENERATED.stream().anyMatch(name::startsWith));
     }
 
-    private static void list(BpfLinks.Link link, BpfLinks links, Listing listing) {
+    private static void list(BpfLinks.Link link, BpfLinks links, ListedSites listing) {
         String type = link.field("event_type").isEmpty() ? link.field("link_type") : link.field("event_type");
         Site site = switch (type) {
             case "tracepoint", "raw_tracepoint" ->
@@ -100,7 +100,7 @@ final class TracepointMechanism {
             return;
         }
         Mechanism mechanism = site.kind() == Site.Kind.UPROBE ? Mechanism.UPROBE : Mechanism.TRACEPOINT;
-        Listing.Entry entry = listing.at(site, mechanism == Mechanism.UPROBE ? Route.UPROBE : Route.TRACEPOINT);
+        ListedSites.Entry entry = listing.at(site, mechanism == Mechanism.UPROBE ? Route.UPROBE : Route.TRACEPOINT);
         // Links come first. The perf descriptor beneath one shows the same program again.
         if (link.id() != null
                 || entry.attachments.stream().noneMatch(other -> link.program().equals(other.program()))) {

@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What one reading says is attached, site by site. */
-final class Listing {
+final class ListedSites {
     /** One site. */
     static final class Entry {
         Site site;
