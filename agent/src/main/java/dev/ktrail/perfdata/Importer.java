@@ -37,7 +37,7 @@ final class Importer {
     private final Batcher batcher;
     private final Transcoder transcoder;
     private final Definitions definitions;
-    private final Losses losses;
+    private final ReportedLoss losses;
     private final RecordedTasks identities;
     private final DeferredChains deferred;
     private final KernelMaps maps = new KernelMaps();
@@ -58,7 +58,7 @@ final class Importer {
         this.batcher = batcher;
         this.transcoder = new Transcoder(metadata.events);
         this.definitions = new Definitions(metadata, batcher);
-        this.losses = new Losses(batcher);
+        this.losses = new ReportedLoss(batcher);
         this.identities = new RecordedTasks(batcher);
         this.deferred = new DeferredChains(batcher, input.seekable() == null ? LIVE_PATIENCE_NS : Long.MAX_VALUE);
     }

@@ -11,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what perf says of loss and throttling into gaps. All events share a CPU's ring, so loss affects every stream. */
-final class Losses {
+final class ReportedLoss {
     /** PERF_RECORD_MISC_LOST_SAMPLES_BPF: these samples were filtered out on request. */
     private static final int MISC_FILTERED = 1 << 15;
 
@@ -23,7 +23,7 @@ final class Losses {
     private long reportedInRings;
     private long reportedAtEnd;
 
-    Losses(Batcher batcher) {
+    ReportedLoss(Batcher batcher) {
         this.batcher = batcher;
     }
 
