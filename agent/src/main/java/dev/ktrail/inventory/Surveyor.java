@@ -36,7 +36,7 @@ final class Surveyor {
     private final FactSink sink;
     private final Signals signals;
     private final Features features = new Features();
-    private final Modules modules;
+    private final ModuleWatch modules;
     private final HookLists hooks;
     /** A periodic read can come upon a module while its first records are still in the rings. */
     private final Queue<ModulesFound> notDatedBack = new ArrayDeque<>();
@@ -47,7 +47,7 @@ final class Surveyor {
         this.paths = paths;
         this.sink = sink;
         this.signals = signals;
-        this.modules = new Modules(paths, features);
+        this.modules = new ModuleWatch(paths, features);
         this.hooks = new HookLists(paths, features, signals);
     }
 
@@ -59,7 +59,7 @@ final class Surveyor {
     @Nullable
     TextReading snapshot(FactSink.Hold hold, boolean scanned) {
         long fromNs = Clocks.monotonicNanos();
-        Modules.Listing listing = modules.list();
+        ModuleWatch.Listing listing = modules.list();
         SymbolListing symbols = readImageSymbols(listing == null ? Set.of() : listing.unknown());
         Blob image = symbols.imageLines();
         if (image != null) {
@@ -95,7 +95,7 @@ final class Surveyor {
      */
     boolean modules(FactSink.@Nullable Hold early) {
         long fromNs = Clocks.monotonicNanos();
-        Modules.Listing listing = modules.list();
+        ModuleWatch.Listing listing = modules.list();
         if (listing == null) {
             return false;
         }

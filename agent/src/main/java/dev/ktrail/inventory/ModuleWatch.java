@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Follows /proc/modules, which is cheap to read, and remembers each loading's symbols. */
-final class Modules {
+final class ModuleWatch {
     /** Code is kept for disassembly, of modules that came during the run or from outside the kernel's own tree. */
     private static final int MAX_TEXT_BYTES = 512 << 10;
 
@@ -107,7 +107,7 @@ final class Modules {
         }
     }
 
-    Modules(KernelPaths paths, Features features) {
+    ModuleWatch(KernelPaths paths, Features features) {
         this.paths = paths;
         this.features = features;
     }
