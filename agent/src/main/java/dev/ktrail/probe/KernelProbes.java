@@ -136,7 +136,7 @@ final class KernelProbes {
                             + " first instruction never fires. The replacement is among `ktrail list 'kprobe:" + patch
                             + ":*'`");
         }
-        Origin origin = originOf(function);
+        CodeOrigin origin = originOf(function);
         String place = functions().addressesHidden()
                 ? object + ":" + function.name() + "+" + offset
                 : "0x" + Long.toHexString(function.address() + offset);
@@ -162,14 +162,14 @@ final class KernelProbes {
         return ProbeAttr.pmu(pmu, spec.kind(), name, offset, 0, values);
     }
 
-    private @Nullable Origin originOf(Entry function) {
+    private @Nullable CodeOrigin originOf(Entry function) {
         String module = function.module();
         if (module == null) {
             return null;
         }
         Path initState = functions().initState(module);
         // A module caught between states gets a version that nothing matches, and so is resolved again once it is live.
-        return new Origin.LoadedModule(
-                module, initState, Origin.LoadedModule.versionOf(initState).orElse(new Origin.Version("", 0, 0)));
+        return new CodeOrigin.LoadedModule(
+                module, initState, CodeOrigin.LoadedModule.versionOf(initState).orElse(new CodeOrigin.Version("", 0, 0)));
     }
 }

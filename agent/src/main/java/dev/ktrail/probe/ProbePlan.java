@@ -108,7 +108,7 @@ public final class ProbePlan {
     }
 
     @Nullable
-    Origin origin() {
+    CodeOrigin origin() {
         return site.origin();
     }
 

@@ -14,7 +14,7 @@ public final class ProbeResolver {
 
     private record Subject(ProbeRequest request, String origin) {}
 
-    private record Attempt(Optional<Origin.Version> version, List<ProbePlan> plans, String problem) {}
+    private record Attempt(Optional<CodeOrigin.Version> version, List<ProbePlan> plans, String problem) {}
 
     private final ResolveOptions options;
     private final KernelFiles kernel;
@@ -87,24 +87,24 @@ public final class ProbeResolver {
 
     /** Empty while the plan is good, which takes a stat or two to tell. Resolves once for each change that it finds. */
     public synchronized Optional<Replacement> check(ProbePlan plan) {
-        Origin origin = plan.origin();
-        Optional<Origin.Version> present = origin == null ? Optional.empty() : origin.present();
+        CodeOrigin origin = plan.origin();
+        Optional<CodeOrigin.Version> present = origin == null ? Optional.empty() : origin.present();
         if (origin == null || present.equals(Optional.of(origin.version()))) {
             return Optional.empty();
         }
-        if (origin instanceof Origin.LoadedModule module && present.isEmpty()) {
+        if (origin instanceof CodeOrigin.LoadedModule module && present.isEmpty()) {
             return Optional.of(new Replacement(false, List.of(), "the module " + module.name() + " is not loaded"));
         }
         // A file written over in place keeps its inode, and the old breakpoint would land anywhere in the new code.
-        boolean oldStillFires = origin instanceof Origin.Binary
-                && !present.map(Origin.Version::inode)
+        boolean oldStillFires = origin instanceof CodeOrigin.Binary
+                && !present.map(CodeOrigin.Version::inode)
                         .equals(Optional.of(origin.version().inode()));
         Attempt attempt = latestAttempt(plan.request(), origin, present);
         return Optional.of(
                 new Replacement(oldStillFires, attempt.plans(), attempt.plans().isEmpty() ? attempt.problem() : null));
     }
 
-    private Attempt latestAttempt(ProbeRequest request, Origin origin, Optional<Origin.Version> present) {
+    private Attempt latestAttempt(ProbeRequest request, CodeOrigin origin, Optional<CodeOrigin.Version> present) {
         Subject subject = new Subject(request, origin.name());
         Attempt attempt = attempts.get(subject);
         if (attempt == null || !attempt.version().equals(present)) {

@@ -19,5 +19,5 @@ record Site(
         ProbeAttr attr,
         Values values,
         @Nullable String format,
-        @Nullable Origin origin,
+        @Nullable CodeOrigin origin,
         List<String> warnings) {}

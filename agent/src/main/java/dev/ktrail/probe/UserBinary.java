@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param file how we, and so the kernel, reach it
  */
-record UserBinary(Located located, Path file, Origin.Version version, ElfFile elf) {
+record UserBinary(Located located, Path file, CodeOrigin.Version version, ElfFile elf) {
 
     interface Reader<T> {
         T read(UserBinary binary) throws IOException;
@@ -32,7 +32,7 @@ record UserBinary(Located located, Path file, Origin.Version version, ElfFile el
                     ? located.deleted()
                     : located.view().open(located.path());
             // Taken first, so that a file that changes while it is read is found stale afterwards.
-            Origin.Version version = Origin.Version.of(file);
+            CodeOrigin.Version version = CodeOrigin.Version.of(file);
             try (ElfFile elf = ElfFile.open(file)) {
                 elf.requireLoadable();
                 return reader.read(new UserBinary(located, file, version, elf));
@@ -64,7 +64,7 @@ record UserBinary(Located located, Path file, Origin.Version version, ElfFile el
 
     /** Null for a deleted file, which nothing can replace. */
     @Nullable
-    Origin origin() {
-        return located.deleted() != null ? null : new Origin.Binary(located.view(), located.path(), version);
+    CodeOrigin origin() {
+        return located.deleted() != null ? null : new CodeOrigin.Binary(located.view(), located.path(), version);
     }
 }

@@ -33,7 +33,7 @@ public final class UserSymbolStore {
     /** Compressed. Tables stay in memory, since every checkpoint refers to them. */
     private static final long MAX_TOTAL_BYTES = 16 << 20;
 
-    private final Map<String, Origin.Version> stored = new ConcurrentHashMap<>();
+    private final Map<String, CodeOrigin.Version> stored = new ConcurrentHashMap<>();
     private final AtomicLong totalBytes = new AtomicLong();
 
     /** Whether {@link #store} may have work to do. No I/O, and safe for any thread. */
@@ -98,7 +98,7 @@ public final class UserSymbolStore {
         String key = UserSymbolTable.keyOf(mapping.buildId(), mapping.path(), mapping.inode());
         try {
             // With no build id to go by, a rebuilt file can reuse both path and inode number.
-            Origin.Version version = Origin.Version.of(file);
+            CodeOrigin.Version version = CodeOrigin.Version.of(file);
             if (version.equals(stored.get(key))) {
                 return true;
             }

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** The binary or module that a site lies in, as it was when the site was resolved. */
-sealed interface Origin {
+sealed interface CodeOrigin {
 
     /** Equal for as long as it is the same thing. */
     record Version(String inode, long size, long modifiedNanos) {
@@ -35,7 +35,7 @@ sealed interface Origin {
     Optional<Version> present();
 
     /** {@code path} is as the traced process sees it, with its symbolic links, which an upgrade may turn. */
-    record Binary(FileView view, Path path, Version version) implements Origin {
+    record Binary(FileView view, Path path, Version version) implements CodeOrigin {
         @Override
         public String name() {
             return path.toString();
@@ -52,7 +52,7 @@ sealed interface Origin {
     }
 
     /** A module often comes back at its old address, but its sysfs files get new inode numbers at every load. */
-    record LoadedModule(String name, Path initState, Version version) implements Origin {
+    record LoadedModule(String name, Path initState, Version version) implements CodeOrigin {
         static Optional<Version> versionOf(Path initState) {
             try {
                 return Files.readString(initState).startsWith("live")
