@@ -10,8 +10,8 @@ import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.output.metrics.Metrics;
 import dev.ktrail.output.ship.Cursor;
 import dev.ktrail.output.ship.CursorStore;
-import dev.ktrail.output.ship.Outbox;
 import dev.ktrail.output.ship.Resumption;
+import dev.ktrail.output.ship.SendWindow;
 import dev.ktrail.output.ship.Shipment;
 import dev.ktrail.perfdata.PerfData;
 import java.nio.file.Path;
@@ -86,7 +86,7 @@ final class ShipCommand implements Callable<Integer> {
         try (KafkaDestination kafka = new KafkaDestination(new ProducerSettings(brokers, producerConfig), topic)) {
             Recording recording = kallsyms.open(rec);
             boolean follows = !once && !(recording instanceof PerfData);
-            Outbox outbox = new Outbox(kafka, follows, Terminal::say);
+            SendWindow outbox = new SendWindow(kafka, follows, Terminal::say);
             try (CursorStore cursors = new CursorStore(stateDirectory(), topic);
                     Endpoint _ = listen == null ? null : serve(listen, outbox)) {
                 return follows ? follow(recording, outbox, cursors) : shipOnce(recording, outbox, cursors);
@@ -94,7 +94,7 @@ final class ShipCommand implements Callable<Integer> {
         }
     }
 
-    private int shipOnce(Recording recording, Outbox outbox, CursorStore cursors) {
+    private int shipOnce(Recording recording, SendWindow outbox, CursorStore cursors) {
         Context context = new Context();
         int status = replay(recording).run(context, shipment(context, recording, outbox, cursors));
         Terminal.say("shipped " + outbox.delivered() + " messages to topic " + topic);
@@ -105,7 +105,7 @@ final class ShipCommand implements Callable<Integer> {
      * The timeline holds an event back until later marks settle it, and a killed recorder stores none. So a pass ends
      * when the recording falls silent, which sends what is held, and the next one waits at that place.
      */
-    private int follow(Recording recording, Outbox outbox, CursorStore cursors) {
+    private int follow(Recording recording, SendWindow outbox, CursorStore cursors) {
         // The cursor on disk is right at every instant, so being told to stop is an orderly end.
         Thread onSignal = new Thread(() -> Runtime.getRuntime().halt(ExitStatus.DONE));
         Runtime.getRuntime().addShutdownHook(onSignal);
@@ -130,7 +130,7 @@ final class ShipCommand implements Callable<Integer> {
         return samples ? new Replay(recording) : new Replay(recording).changesOnly();
     }
 
-    private Shipment shipment(Context context, Recording recording, Outbox outbox, CursorStore cursors) {
+    private Shipment shipment(Context context, Recording recording, SendWindow outbox, CursorStore cursors) {
         return new Shipment(
                 context,
                 new Shipment.Options(host, samples, addresses, inventoryInterval),
@@ -139,7 +139,7 @@ final class ShipCommand implements Callable<Integer> {
                 cursors::save);
     }
 
-    private static Endpoint serve(ListenAddress address, Outbox outbox) {
+    private static Endpoint serve(ListenAddress address, SendWindow outbox) {
         Metrics metrics = new Metrics(Version.number());
         metrics.add(outbox);
         Endpoint endpoint = Endpoint.open(address, metrics, outbox::obstacles);

@@ -38,7 +38,7 @@ public final class Shipment implements Listener {
     private final Context context;
     private final Options options;
     private final Resumption resumption;
-    private final Outbox outbox;
+    private final SendWindow outbox;
     private final Consumer<Cursor> cursors;
     private final Envelope envelope;
     private final KernelModel model;
@@ -57,7 +57,7 @@ public final class Shipment implements Listener {
     private boolean inventoryStale;
     private boolean unsaved;
 
-    public Shipment(Context context, Options options, Resumption resumption, Outbox outbox, Consumer<Cursor> cursors) {
+    public Shipment(Context context, Options options, Resumption resumption, SendWindow outbox, Consumer<Cursor> cursors) {
         this.context = context;
         this.options = options;
         this.resumption = resumption;

@@ -133,7 +133,7 @@ class ShipmentTest {
         LongStream.rangeClosed(2, 130).forEach(seconds -> batches.add(new Batch.Mark(seconds * second)));
         Context context = new Context();
         options = new Shipment.Options(null, false, false, Duration.ofMinutes(1));
-        Outbox outbox = new Outbox(acknowledging(Integer.MAX_VALUE), false, line -> {});
+        SendWindow outbox = new SendWindow(acknowledging(Integer.MAX_VALUE), false, line -> {});
 
         Runs.decode(context, new Shipment(context, options, Resumption.of(null, null), outbox, moved -> {}), batches);
 
@@ -209,7 +209,7 @@ class ShipmentTest {
                             context,
                             options,
                             Resumption.of(recording, saved),
-                            new Outbox(acknowledging(limit), false, line -> {}),
+                            new SendWindow(acknowledging(limit), false, line -> {}),
                             moved -> {
                                 saved = moved;
                                 savedMarks.add(moved.markNs());

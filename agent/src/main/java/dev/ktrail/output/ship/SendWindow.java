@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A bounded window of messages on their way. While they cannot be delivered the reading thread waits here, so the
  * recording itself is the queue. Metrics and readiness may be read from any thread.
  */
-public final class Outbox implements Readings.Source {
+public final class SendWindow implements Readings.Source {
     private static final int WINDOW_BYTES = 1 << 20;
     private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
@@ -35,7 +35,7 @@ public final class Outbox implements Readings.Source {
     private volatile @Nullable String trouble;
 
     /** @param persistent whether to try until it works, rather than throw at the first failure */
-    public Outbox(Destination destination, boolean persistent, Consumer<String> log) {
+    public SendWindow(Destination destination, boolean persistent, Consumer<String> log) {
         this.destination = destination;
         this.persistent = persistent;
         this.log = log;
