@@ -14,6 +14,6 @@ public final class BareUprobe {
         return new ProbePlan(
                 new ProbeRequest(text, null),
                 ProbeSpec.parse(text),
-                new Site(path, null, 0, path, attr, Values.NONE, null, null, List.of()));
+                new ResolvedSite(path, null, 0, path, attr, Values.NONE, null, null, List.of()));
     }
 }

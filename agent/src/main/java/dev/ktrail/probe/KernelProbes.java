@@ -29,7 +29,7 @@ final class KernelProbes {
         return functions;
     }
 
-    List<Site> resolve(ProbeSpec spec) {
+    List<ResolvedSite> resolve(ProbeSpec spec) {
         int pmu = kernel.pmuType("kprobe");
         boolean byAddress = spec.place() == ProbeSpec.Place.ADDRESS;
         FunctionChoice<Entry> choice =
@@ -114,7 +114,7 @@ final class KernelProbes {
                 : spec.kind().word() + ":0x" + Long.toHexString(function.address()) + " (in " + object + ")";
     }
 
-    private Site site(
+    private ResolvedSite site(
             ProbeSpec spec, int pmu, Entry function, long offset, @Nullable Signature signature, List<String> shared) {
         functions().obstacle(function).ifPresent(obstacle -> {
             throw new KtrailException(function.name() + " " + obstacle);
@@ -140,7 +140,7 @@ final class KernelProbes {
         String place = functions().addressesHidden()
                 ? object + ":" + function.name() + "+" + offset
                 : "0x" + Long.toHexString(function.address() + offset);
-        return new Site(
+        return new ResolvedSite(
                 origin == null ? place : place + " of " + origin.version().inode(),
                 function.name(),
                 offset,

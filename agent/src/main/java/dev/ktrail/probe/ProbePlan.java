@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
 public final class ProbePlan {
     private final ProbeRequest request;
     private final ProbeSpec spec;
-    private final Site site;
+    private final ResolvedSite site;
 
-    ProbePlan(ProbeRequest request, ProbeSpec spec, Site site) {
+    ProbePlan(ProbeRequest request, ProbeSpec spec, ResolvedSite site) {
         this.request = request;
         this.spec = spec;
         this.site = site;

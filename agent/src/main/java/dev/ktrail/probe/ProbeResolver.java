@@ -42,7 +42,7 @@ public final class ProbeResolver {
         Map<String, ProbePlan> plans = new LinkedHashMap<>();
         for (ProbeRequest request : requests) {
             ProbeSpec spec = parse(request);
-            for (Site site : sites(spec, kernelProbes)) {
+            for (ResolvedSite site : sites(spec, kernelProbes)) {
                 ProbePlan plan = new ProbePlan(request, spec, site);
                 plans.merge(plan.identity(), plan, (first, second) -> rank(second) > rank(first) ? second : first);
             }
@@ -68,7 +68,7 @@ public final class ProbeResolver {
         return spec;
     }
 
-    private List<Site> sites(ProbeSpec spec, KernelProbes kernelProbes) {
+    private List<ResolvedSite> sites(ProbeSpec spec, KernelProbes kernelProbes) {
         if (spec.kind() == ProbeKind.FTRACE && !options.allowPatchStorm()) {
             throw new UsageException(
                     "cannot attach " + spec.probe() + ": " + new TraceEvents(kernel).stormRefusal(spec));

@@ -33,7 +33,7 @@ final class TraceEvents {
         this.kernel = kernel;
     }
 
-    List<Site> tracepoints(ProbeSpec spec) {
+    List<ResolvedSite> tracepoints(ProbeSpec spec) {
         if (spec.object().equals(INTERNAL_SYSTEM)) {
             throw new KtrailException(
                     "the ftrace system holds no tracepoints; to trace functions, use kprobe: or ftrace:");
@@ -46,12 +46,12 @@ final class TraceEvents {
         }
         Matches.requireFew(matches.size());
         boolean privileged = kernel.mayTraceKernel();
-        List<Site> sites = new ArrayList<>();
+        List<ResolvedSite> sites = new ArrayList<>();
         for (String match : matches) {
             Format format = format(match);
             // Syscall tracepoints fire with the user's registers, so they still arrive when the kernel is excluded.
             ProbeAttr attr = ProbeAttr.tracepoint(format.layout().id(), !privileged && match.startsWith("syscalls:"));
-            sites.add(new Site(match, match, 0, null, attr, Values.NONE, format.text(), null, List.of()));
+            sites.add(new ResolvedSite(match, match, 0, null, attr, Values.NONE, format.text(), null, List.of()));
         }
         return sites;
     }
@@ -114,7 +114,7 @@ final class TraceEvents {
     }
 
     /** Checks the pattern first: the kernel would only refuse it after the storm. */
-    Site functionTracer(ProbeSpec spec) {
+    ResolvedSite functionTracer(ProbeSpec spec) {
         if (spec.name().length() > MAX_FTRACE_PATTERN_CHARS || !spec.name().matches("[\\w.*?,]+")) {
             throw new KtrailException("the pattern must be function names or globs joined by commas, in at most "
                     + MAX_FTRACE_PATTERN_CHARS + " characters");
@@ -129,6 +129,6 @@ final class TraceEvents {
         }
         Format format = format(INTERNAL_SYSTEM + ":function");
         ProbeAttr attr = ProbeAttr.functionTracer(format.layout().id());
-        return new Site(spec.name(), null, 0, null, attr, Values.NONE, format.text(), null, List.of());
+        return new ResolvedSite(spec.name(), null, 0, null, attr, Values.NONE, format.text(), null, List.of());
     }
 }

@@ -25,7 +25,7 @@ final class UsdtProbes {
 
     private UsdtProbes() {}
 
-    static List<Site> resolve(ProbeSpec spec, UserBinary binary, int pmu) throws IOException {
+    static List<ResolvedSite> resolve(ProbeSpec spec, UserBinary binary, int pmu) throws IOException {
         List<UsdtNote> notes = binary.elf().usdtNotes();
         List<UsdtNote> matches = matching(notes, spec);
         if (matches.isEmpty()) {
@@ -40,7 +40,7 @@ final class UsdtProbes {
         }
         Matches.requireFew(matches.size());
         // The linker leaves the note of a function that it discarded, with an address that leads nowhere.
-        List<Site> sites = matches.stream()
+        List<ResolvedSite> sites = matches.stream()
                 .filter(note -> note.address() != 0
                         && binary.elf().codeOffset(note.address()).isPresent())
                 .map(note -> site(spec, binary, pmu, note))
@@ -64,7 +64,7 @@ final class UsdtProbes {
         return note.provider() + ":" + note.name();
     }
 
-    private static Site site(ProbeSpec spec, UserBinary binary, int pmu, UsdtNote note) {
+    private static ResolvedSite site(ProbeSpec spec, UserBinary binary, int pmu, UsdtNote note) {
         long fileOffset = binary.elf().codeOffset(note.address()).orElseThrow();
         long semaphore = note.semaphore() == 0
                 ? 0
@@ -78,7 +78,7 @@ final class UsdtProbes {
                 warnings(note, arguments, semaphore != 0 && binary.elf().inEarlierWritablePage(semaphore));
         Values values = new Values(arguments, null);
         ProbeAttr attr = ProbeAttr.pmu(pmu, spec.kind(), binary.file().toString(), fileOffset, semaphore, values);
-        return new Site(
+        return new ResolvedSite(
                 binary.siteKey(fileOffset),
                 fullName(note),
                 0,

@@ -22,9 +22,9 @@ final class UserProbes {
         this.options = options;
     }
 
-    List<Site> resolve(ProbeSpec spec) {
+    List<ResolvedSite> resolve(ProbeSpec spec) {
         int pmu = kernel.pmuType("uprobe");
-        List<Site> sites = new ArrayList<>();
+        List<ResolvedSite> sites = new ArrayList<>();
         for (BinaryLocator.Located located : new BinaryLocator(options).locate(spec.object())) {
             sites.addAll(UserBinary.with(
                     located,
@@ -51,7 +51,7 @@ final class UserProbes {
             this.go = go;
         }
 
-        List<Site> sites() throws IOException {
+        List<ResolvedSite> sites() throws IOException {
             if (go && spec.kind().isReturn()) {
                 risk(binary.name() + " is a Go program. A return probe rewrites a return address on the stack, and Go's"
                         + " runtime crashes when it next moves that stack; use an entry probe");
@@ -64,7 +64,7 @@ final class UserProbes {
             }
             FunctionChoice<ElfSymbol> choice = functions.named(spec);
             warnings.addAll(choice.warnings());
-            List<Site> sites = new ArrayList<>();
+            List<ResolvedSite> sites = new ArrayList<>();
             for (ElfSymbol function : choice.chosen()) {
                 if (function.size() != 0 && !function.contains(function.address() + spec.number())) {
                     throw new KtrailException("the offset is past the end of " + function.name() + ", which is "
@@ -95,7 +95,7 @@ final class UserProbes {
                     + "; write an address as nm and objdump print it (FILE:0x1130), or a file offset as FILE:+0x1130");
         }
 
-        private Site site(@Nullable ElfSymbol function, long address) throws IOException {
+        private ResolvedSite site(@Nullable ElfSymbol function, long address) throws IOException {
             long fileOffset = elf.codeOffset(address).orElseThrow(() -> notCode(address));
             long offset = function == null ? 0 : address - function.address();
             if (spec.kind().isReturn() && !isCalled(function, address)) {
@@ -114,7 +114,7 @@ final class UserProbes {
                             || (function.name().contains(".")
                                     && !function.name().endsWith(".abi0")));
             Values values = Values.of(spec, goFunction ? Register.GO : Register.SYSTEM_V, null);
-            return new Site(
+            return new ResolvedSite(
                     binary.siteKey(fileOffset),
                     function == null ? null : function.name(),
                     offset,

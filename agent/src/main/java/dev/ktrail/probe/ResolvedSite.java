@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param format a tracepoint's format text
  * @param origin the file or module whose replacement would make this site stale
  */
-record Site(
+record ResolvedSite(
         String key,
         @Nullable String function,
         long offset,
