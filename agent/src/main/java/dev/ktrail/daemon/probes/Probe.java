@@ -28,7 +28,7 @@ final class Probe {
             EventGroups groups, ProbeResolver resolver, ProbeOptions options, FactSink facts, Consumer<String> log) {}
 
     final Hits hits;
-    final Map<String, Site> sites = new LinkedHashMap<>();
+    final Map<String, AttachPoint> sites = new LinkedHashMap<>();
 
     private final Tools tools;
     private final String label;
@@ -81,7 +81,7 @@ final class Probe {
         missing = null;
     }
 
-    void open(Site site) {
+    void open(AttachPoint site) {
         site.open(tools.groups(), tools.resolver(), tools.options(), hits);
     }
 
@@ -101,7 +101,7 @@ final class Probe {
         Gap.Reason reason = paused
                 ? Gap.Reason.PAUSED
                 : rateLimited ? Gap.Reason.RATE_LIMITED : whole ? null : Gap.Reason.NOT_RUNNING;
-        for (Site site : sites.values()) {
+        for (AttachPoint site : sites.values()) {
             site.setEnabled(!paused);
         }
         attached = whole && !rateLimited;
@@ -111,7 +111,7 @@ final class Probe {
     /** A disabled probe still traps, so it has to be closed. */
     private void closeForRate(long nowNs) throws ErrnoException {
         rateLimited = true;
-        Site.close(sites.values(), tools.groups());
+        AttachPoint.close(sites.values(), tools.groups());
         tools.log()
                 .accept(hits.probe() + " fired more than " + maxRate + " times in a second and is closed for "
                         + Units.formatDuration(backoff.trouble(nowNs)) + "; narrow it, or raise --max-rate");
@@ -119,13 +119,13 @@ final class Probe {
 
     private void reopen(long nowNs) throws ErrnoException {
         String failure = null;
-        List<Site> skipped = new ArrayList<>();
-        for (Site site : sites.values()) {
+        List<AttachPoint> skipped = new ArrayList<>();
+        for (AttachPoint site : sites.values()) {
             try {
                 if (!site.isOpen() && !site.gone) {
                     open(site);
                 }
-            } catch (Site.Refusal refusal) {
+            } catch (AttachPoint.Refusal refusal) {
                 if (refusal.skippable && skipped.size() + 1 < sites.size()) {
                     skipped.add(site);
                 } else {
@@ -143,9 +143,9 @@ final class Probe {
         refused = failure;
     }
 
-    void discard(Collection<Site> unwanted) throws ErrnoException {
+    void discard(Collection<AttachPoint> unwanted) throws ErrnoException {
         if (!unwanted.isEmpty()) {
-            Site.discard(unwanted, tools.groups());
+            AttachPoint.discard(unwanted, tools.groups());
             sites.values().removeAll(new HashSet<>(unwanted));
         }
     }

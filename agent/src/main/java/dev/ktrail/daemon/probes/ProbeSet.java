@@ -67,14 +67,14 @@ public final class ProbeSet {
      */
     public void replace(List<Config.Probe> wanted, List<ProbePlan> plans, long maxRate) throws ErrnoException {
         Map<ProbeRequest, Probe> next = new LinkedHashMap<>();
-        Map<Probe, List<Site>> added = new LinkedHashMap<>();
+        Map<Probe, List<AttachPoint>> added = new LinkedHashMap<>();
         Map<String, ProbeRequest> owners = new HashMap<>();
         for (ProbePlan plan : plans) {
             Probe probe = next.computeIfAbsent(
                     plan.request(), request -> probes.containsKey(request) ? probes.get(request) : create(plan));
             owners.put(plan.identity(), plan.request());
             if (!probe.sites.containsKey(plan.identity())) {
-                added.computeIfAbsent(probe, _ -> new ArrayList<>()).add(new Site(plan));
+                added.computeIfAbsent(probe, _ -> new ArrayList<>()).add(new AttachPoint(plan));
             }
         }
         openAll(added);
@@ -98,7 +98,7 @@ public final class ProbeSet {
             throws ErrnoException {
         for (Map.Entry<ProbeRequest, Probe> entry : probes.entrySet()) {
             Probe probe = entry.getValue();
-            List<Site> unwanted = new ArrayList<>(probe.sites.values());
+            List<AttachPoint> unwanted = new ArrayList<>(probe.sites.values());
             if (next.containsKey(entry.getKey())) {
                 unwanted.removeIf(site -> site.superseded
                         || probe.detached()
@@ -111,34 +111,34 @@ public final class ProbeSet {
         }
     }
 
-    private void openAll(Map<Probe, List<Site>> added) throws ErrnoException {
-        List<Site> all = new ArrayList<>();
+    private void openAll(Map<Probe, List<AttachPoint>> added) throws ErrnoException {
+        List<AttachPoint> all = new ArrayList<>();
         List<EventSpec.Reach> reaches = new ArrayList<>();
         Set<String> warnings = new LinkedHashSet<>();
         added.values().forEach(all::addAll);
-        for (Site site : all) {
+        for (AttachPoint site : all) {
             reaches.add(tools.options().reachOf(site.plan()));
             warnings.addAll(site.plan().warnings());
         }
         tools.groups().reserveDescriptors(reaches);
         warnings.forEach(tools.log());
         try {
-            for (Map.Entry<Probe, List<Site>> entry : added.entrySet()) {
+            for (Map.Entry<Probe, List<AttachPoint>> entry : added.entrySet()) {
                 open(entry.getKey(), entry.getValue());
             }
         } catch (KtrailException e) {
-            Site.discard(all, tools.groups());
+            AttachPoint.discard(all, tools.groups());
             throw e;
         }
     }
 
     /** Takes the matches of a glob that the kernel refuses out of {@code sites}, as long as one is left. */
-    private void open(Probe probe, List<Site> sites) throws ErrnoException {
-        Map<Site, Site.Refusal> skipped = new LinkedHashMap<>();
-        for (Site site : sites) {
+    private void open(Probe probe, List<AttachPoint> sites) throws ErrnoException {
+        Map<AttachPoint, AttachPoint.Refusal> skipped = new LinkedHashMap<>();
+        for (AttachPoint site : sites) {
             try {
                 probe.open(site);
-            } catch (Site.Refusal refusal) {
+            } catch (AttachPoint.Refusal refusal) {
                 skipped.put(site, refusal);
                 if (!refusal.skippable || (skipped.size() == sites.size() && probe.sites.isEmpty())) {
                     throw refusal;
@@ -146,7 +146,7 @@ public final class ProbeSet {
             }
         }
         sites.removeAll(skipped.keySet());
-        Site.discard(skipped.keySet(), tools.groups());
+        AttachPoint.discard(skipped.keySet(), tools.groups());
         skipped.values().stream()
                 .limit(MAX_NAMED_SKIPS)
                 .forEach(refusal -> tools.log().accept(refusal.getMessage() + " (skipped)"));
@@ -176,7 +176,7 @@ public final class ProbeSet {
         Set<String> entries = new HashSet<>();
         Set<String> returns = new HashSet<>();
         for (Probe probe : probes.values()) {
-            for (Site site : probe.sites.values()) {
+            for (AttachPoint site : probe.sites.values()) {
                 String key = site.plan().definition().pairKey();
                 if (key != null) {
                     (site.plan().kind().isReturn() ? returns : entries).add(key);
@@ -192,9 +192,9 @@ public final class ProbeSet {
 
     /** Stops all probes together, before any is slow to close. */
     public void close() throws ErrnoException {
-        List<Site> all = new ArrayList<>();
+        List<AttachPoint> all = new ArrayList<>();
         probes.values().forEach(probe -> all.addAll(probe.sites.values()));
-        Site.discard(all, tools.groups());
+        AttachPoint.discard(all, tools.groups());
         probes.values().forEach(Probe::end);
     }
 }

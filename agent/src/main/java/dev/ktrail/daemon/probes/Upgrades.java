@@ -49,10 +49,10 @@ final class Upgrades {
 
     private List<ProbePlan> retireStale(Probe probe) throws ErrnoException {
         List<ProbePlan> successors = List.of();
-        List<Site> closing = new ArrayList<>();
-        List<Site> replaced = new ArrayList<>();
+        List<AttachPoint> closing = new ArrayList<>();
+        List<AttachPoint> replaced = new ArrayList<>();
         String problem = null;
-        for (Site site : probe.sites.values()) {
+        for (AttachPoint site : probe.sites.values()) {
             Replacement change =
                     site.superseded ? null : tools.resolver().check(site.plan()).orElse(null);
             site.gone = change != null && !change.oldStillFires();
@@ -76,7 +76,7 @@ final class Upgrades {
             probe.found();
         } else {
             probe.displaced(checkedNs, problem);
-            Site.close(closing, tools.groups());
+            AttachPoint.close(closing, tools.groups());
             probe.discard(replaced);
         }
         return successors;
@@ -84,11 +84,11 @@ final class Upgrades {
 
     private void adopt(Probe probe, List<ProbePlan> plans, Collection<Probe> all) {
         for (ProbePlan plan : plans) {
-            Site known = probe.sites.get(plan.identity());
+            AttachPoint known = probe.sites.get(plan.identity());
             if (known != null && known.superseded) {
                 known.reinstate(plan);
             } else if (all.stream().noneMatch(other -> other.sites.containsKey(plan.identity()))) {
-                probe.sites.put(plan.identity(), new Site(plan));
+                probe.sites.put(plan.identity(), new AttachPoint(plan));
             }
         }
         tools.log().accept(probe.hits.probe() + ": its code was replaced; attaching to the new code");
@@ -97,8 +97,8 @@ final class Upgrades {
     /** Lets go of old binaries that nobody runs any more, or each upgrade would cost descriptors and disk for good. */
     private static void sweep(Probe probe) throws IOException {
         Map<Long, Boolean> inUse = new HashMap<>();
-        List<Site> unused = new ArrayList<>();
-        for (Site site : probe.sites.values()) {
+        List<AttachPoint> unused = new ArrayList<>();
+        for (AttachPoint site : probe.sites.values()) {
             if (site.superseded && !inUse.computeIfAbsent(site.inode(), Upgrades::mapped)) {
                 unused.add(site);
             }

@@ -22,7 +22,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One place at which a probe attaches. It outlives its descriptors, which come and go with the rate limit. */
-final class Site {
+final class AttachPoint {
     private ProbePlan plan;
     private @Nullable Descriptor pinned;
     private @Nullable EventGroup events;
@@ -34,7 +34,7 @@ final class Site {
     /** Its code is no longer there, so that it must not be opened. */
     boolean gone;
 
-    Site(ProbePlan plan) {
+    AttachPoint(ProbePlan plan) {
         this.plan = plan;
     }
 
@@ -112,9 +112,9 @@ final class Site {
     }
 
     /** Closes the events of several sites with one pass over the rings. */
-    static void close(Collection<Site> sites, EventGroups groups) throws ErrnoException {
+    static void close(Collection<AttachPoint> sites, EventGroups groups) throws ErrnoException {
         List<EventGroup> closing = new ArrayList<>();
-        for (Site site : sites) {
+        for (AttachPoint site : sites) {
             if (site.events != null) {
                 closing.add(site.events);
             }
@@ -125,9 +125,9 @@ final class Site {
     }
 
     /** Closes sites for good. */
-    static void discard(Collection<Site> sites, EventGroups groups) throws ErrnoException {
+    static void discard(Collection<AttachPoint> sites, EventGroups groups) throws ErrnoException {
         close(sites, groups);
-        for (Site site : sites) {
+        for (AttachPoint site : sites) {
             if (site.pinned != null) {
                 site.pinned.close();
             }
