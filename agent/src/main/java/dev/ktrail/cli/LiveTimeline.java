@@ -2,8 +2,8 @@ package dev.ktrail.cli;
 
 import dev.ktrail.model.hooks.HookObserver;
 import dev.ktrail.model.hooks.KernelModel;
-import dev.ktrail.model.timeline.Summary;
 import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.model.timeline.TimelineTotals;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 import dev.ktrail.output.hooks.StartSummary;
@@ -38,7 +38,7 @@ final class LiveTimeline {
 
     /** Any thread may ask. */
     @Nullable
-    Summary summary() {
+    TimelineTotals summary() {
         Timeline current = timeline;
         return current == null ? null : current.summary();
     }

@@ -8,8 +8,8 @@ import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.hooks.MadeUpKernel;
-import dev.ktrail.model.timeline.Summary;
 import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.model.timeline.TimelineTotals;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -179,7 +179,7 @@ public final class RingReplay {
     }
 
     private static int hooksOf(Timeline timeline) {
-        Summary summary = timeline.summary();
+        TimelineTotals summary = timeline.summary();
         return summary == null
                 ? -1
                 : summary.state().hooks().values().stream()

@@ -24,12 +24,12 @@ final class Counters {
         unexpected += change.direction() != Change.REMOVED && change.isUnexpected() ? 1 : 0;
     }
 
-    Summary summary(HookCounts state) {
+    TimelineTotals summary(HookCounts state) {
         Map<Mechanism, Map<Change, Long>> byMechanism = new EnumMap<>(Mechanism.class);
         for (Mechanism mechanism : Mechanism.values()) {
             byMechanism.put(mechanism, map(Change.class, changes[mechanism.ordinal()]));
         }
-        return new Summary(state, map(PokeKind.class, pokes), Collections.unmodifiableMap(byMechanism), unexpected);
+        return new TimelineTotals(state, map(PokeKind.class, pokes), Collections.unmodifiableMap(byMechanism), unexpected);
     }
 
     private static <K extends Enum<K>> Map<K, Long> map(Class<K> type, long[] counts) {

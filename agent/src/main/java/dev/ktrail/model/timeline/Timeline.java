@@ -36,7 +36,7 @@ public final class Timeline implements HookObserver {
     private boolean hasBaseline;
     private long summarisedNs;
     private long summarisedVersion;
-    private volatile @Nullable Summary summary;
+    private volatile @Nullable TimelineTotals summary;
 
     public Timeline(KernelModel model, Consumer<TimelineEvent> events) {
         this(model, TimeRange.ALL, false, events);
@@ -72,7 +72,7 @@ public final class Timeline implements HookObserver {
     }
 
     /** As of the latest mark; null until the kernel's lists have first been read. Safe for any thread. */
-    public @Nullable Summary summary() {
+    public @Nullable TimelineTotals summary() {
         return summary;
     }
 

@@ -3,7 +3,7 @@ package dev.ktrail.output.metrics;
 import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.HookCounts;
 import dev.ktrail.model.hooks.state.Livepatch;
-import dev.ktrail.model.timeline.Summary;
+import dev.ktrail.model.timeline.TimelineTotals;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,15 +30,15 @@ public final class HookReadings implements Readings.Source {
     private static final Metric PATCH_IN_TRANSITION = Metric.of(
             "ktrail_livepatch_in_transition", "1 while some tasks run patched code and some do not.", "patch");
 
-    private final Supplier<@Nullable Summary> latest;
+    private final Supplier<@Nullable TimelineTotals> latest;
 
-    public HookReadings(Supplier<@Nullable Summary> latest) {
+    public HookReadings(Supplier<@Nullable TimelineTotals> latest) {
         this.latest = latest;
     }
 
     @Override
     public void read(Readings readings) {
-        Summary summary = latest.get();
+        TimelineTotals summary = latest.get();
         if (summary == null) {
             return;
         }

@@ -51,7 +51,7 @@ class TimelineTest {
     }
 
     /** Feeds the batches so far and a mark, as a recorder does. */
-    private Summary summary(Decoder decoder, Timeline timeline) {
+    private TimelineTotals summary(Decoder decoder, Timeline timeline) {
         kernel.batches().forEach(decoder::accept);
         kernel.batches().clear();
         decoder.accept(new Batch.Mark(kernel.nowNs()));
@@ -206,7 +206,7 @@ class TimelineTest {
                         "+ kprobe  f0+0x5  by agent[200]  UNEXPECTED",
                         "+ kprobe  f1+0x5  by ktrail[300] (own)",
                         "+ kprobe  vfs_write+0x5  by sh[100]  UNEXPECTED");
-        Summary summary = summary(decoder, timeline);
+        TimelineTotals summary = summary(decoder, timeline);
         assertThat(summary.state().unexpectedHooks()).isEqualTo(1);
         assertThat(summary.unexpectedAttachments()).isEqualTo(2);
         assertThat(summary.pokes()).containsEntry(PokeKind.KPROBE_INT3, 5L);

@@ -8,7 +8,7 @@ import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.HookCounts;
 import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.Mechanism;
-import dev.ktrail.model.timeline.Summary;
+import dev.ktrail.model.timeline.TimelineTotals;
 import dev.ktrail.testing.Scrape;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +47,8 @@ class HookReadingsTest {
     }
 
     private static Map<String, Double> series(HookCounts state) {
-        Summary summary =
-                new Summary(state, Map.of(PokeKind.JUMP_LABEL, 6L), Map.of(Mechanism.BPF, Map.of(Change.ADDED, 7L)), 8);
+        TimelineTotals summary =
+                new TimelineTotals(state, Map.of(PokeKind.JUMP_LABEL, 6L), Map.of(Mechanism.BPF, Map.of(Change.ADDED, 7L)), 8);
         Metrics metrics = new Metrics("1");
         metrics.add(new HookReadings(() -> summary));
         return new Scrape(200, metrics.scrape()).series();

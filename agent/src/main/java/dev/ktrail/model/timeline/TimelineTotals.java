@@ -11,7 +11,7 @@ import java.util.Map;
  *
  * @param unexpectedAttachments how many have been made that no rule covers, however briefly they lasted
  */
-public record Summary(
+public record TimelineTotals(
         HookCounts state,
         Map<PokeKind, Long> pokes,
         Map<Mechanism, Map<Change, Long>> changes,
