@@ -60,7 +60,7 @@ final class Session implements Capture.Observer {
     private final PerfSupport support;
     private final Target target;
     private final int cpus;
-    private final Tally tally;
+    private final FactTally tally;
     private final ClockWatch clock;
     private final Handoff handoff;
     private final Outbox outbox;
@@ -96,7 +96,7 @@ final class Session implements Capture.Observer {
         if (target instanceof Target.Cgroup cgroup) {
             Targets.tryCgroup(cgroup.directory(), online.nextSetBit(0));
         }
-        tally = new Tally(driver::say);
+        tally = new FactTally(driver::say);
         Recording earlier = store.earlier();
         clock = new ClockWatch();
         RunStarted run = Host.run(version, cpus);

@@ -13,12 +13,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps count of the gaps and features that are published, and names each missing feature once. Any thread may call. */
-final class Tally {
+final class FactTally {
     private final Consumer<String> log;
     private final long[][] lost = new long[RecordStream.values().length][Gap.Reason.values().length];
     private final Map<String, @Nullable Boolean> features = new TreeMap<>();
 
-    Tally(Consumer<String> log) {
+    FactTally(Consumer<String> log) {
         this.log = log;
     }
 
