@@ -146,7 +146,7 @@ public final class ProbeCatalog {
     }
 
     private List<Listing> tracepoints(ProbeSpec spec) {
-        TraceEvents events = new TraceEvents(kernel);
+        TracefsEvents events = new TracefsEvents(kernel);
         List<Listing> found = new ArrayList<>();
         List<String> names = events.matching(spec.object(), spec.name());
         // A lone part, as in tracepoint:sched_*, that matches no system was meant as a name.

@@ -71,14 +71,14 @@ public final class ProbeResolver {
     private List<ResolvedSite> sites(ProbeSpec spec, KernelProbes kernelProbes) {
         if (spec.kind() == ProbeKind.FTRACE && !options.allowPatchStorm()) {
             throw new UsageException(
-                    "cannot attach " + spec.probe() + ": " + new TraceEvents(kernel).stormRefusal(spec));
+                    "cannot attach " + spec.probe() + ": " + new TracefsEvents(kernel).stormRefusal(spec));
         }
         try {
             return switch (spec.kind()) {
                 case KPROBE, KRETPROBE -> kernelProbes.resolve(spec);
                 case UPROBE, URETPROBE, USDT -> new UserProbes(kernel, options).resolve(spec);
-                case TRACEPOINT -> new TraceEvents(kernel).tracepoints(spec);
-                case FTRACE -> List.of(new TraceEvents(kernel).functionTracer(spec));
+                case TRACEPOINT -> new TracefsEvents(kernel).tracepoints(spec);
+                case FTRACE -> List.of(new TracefsEvents(kernel).functionTracer(spec));
             };
         } catch (KtrailException e) {
             throw new KtrailException("cannot attach " + spec.probe() + ": " + e.getMessage(), e);

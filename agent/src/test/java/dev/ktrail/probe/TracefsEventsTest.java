@@ -7,7 +7,7 @@ import dev.ktrail.format.UsageException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class TraceEventsTest {
+class TracefsEventsTest {
     private static final int EINVAL = 22;
 
     private final FakeKernel kernel = new FakeKernel()

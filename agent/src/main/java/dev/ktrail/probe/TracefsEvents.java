@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Resolves the events of tracefs: tracepoints and the function tracer. */
-final class TraceEvents {
+final class TracefsEvents {
     /** The tracer's own record types, which never reach perf as tracepoints. */
     private static final String INTERNAL_SYSTEM = "ftrace";
 
@@ -29,7 +29,7 @@ final class TraceEvents {
 
     private final KernelFiles kernel;
 
-    TraceEvents(KernelFiles kernel) {
+    TracefsEvents(KernelFiles kernel) {
         this.kernel = kernel;
     }
 
