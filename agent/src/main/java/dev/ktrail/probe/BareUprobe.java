@@ -10,10 +10,10 @@ public final class BareUprobe {
     public static ProbePlan at(String path) {
         String text = "uprobe:" + path + ":+0x0";
         int pmu = KernelFiles.running().pmuType("uprobe");
-        ProbeAttr attr = ProbeAttr.pmu(pmu, ProbeKind.UPROBE, path, 0, 0, Values.NONE);
+        ProbeAttr attr = ProbeAttr.pmu(pmu, ProbeKind.UPROBE, path, 0, 0, RecordedValues.NONE);
         return new ProbePlan(
                 new ProbeRequest(text, null),
                 ProbeSpec.parse(text),
-                new ResolvedSite(path, null, 0, path, attr, Values.NONE, null, null, List.of()));
+                new ResolvedSite(path, null, 0, path, attr, RecordedValues.NONE, null, null, List.of()));
     }
 }

@@ -128,7 +128,7 @@ final class KernelProbes {
                     + " is a piece of a function and is never called, so it has no return; probe the function itself");
         }
         String object = KernelFunctions.objectOf(function);
-        Values values = Values.of(spec, Register.SYSTEM_V, functions().isSoleInObject(function) ? signature : null);
+        RecordedValues values = RecordedValues.of(spec, Register.SYSTEM_V, functions().isSoleInObject(function) ? signature : null);
         List<String> warnings = new ArrayList<>(shared);
         for (String patch : kernel.livepatchesOf(function.name(), object)) {
             warnings.add(
@@ -153,7 +153,7 @@ final class KernelProbes {
     }
 
     /** By name where the kernel takes it. Linux 6.1 takes no MODULE:NAME through the PMU, so an address comes next. */
-    private ProbeAttr attr(ProbeSpec spec, int pmu, Entry function, long offset, Values values) {
+    private ProbeAttr attr(ProbeSpec spec, int pmu, Entry function, long offset, RecordedValues values) {
         boolean unique = functions().named(function.name()).size() == 1;
         if (!unique && !functions().addressesHidden()) {
             return ProbeAttr.pmu(pmu, spec.kind(), null, function.address() + offset, 0, values);

@@ -22,7 +22,7 @@ public record ProbeAttr(
 
     /** For the kprobe and uprobe PMUs: bit 0 of config asks for a return probe, its high half places a semaphore. */
     static ProbeAttr pmu(
-            int type, ProbeKind kind, @Nullable String name, long number, long semaphoreOffset, Values values) {
+            int type, ProbeKind kind, @Nullable String name, long number, long semaphoreOffset, RecordedValues values) {
         long config = (kind.isReturn() ? 1 : 0) | semaphoreOffset << Integer.SIZE;
         // The stack pointer is what pairs a return with its entry, through recursion and missed returns.
         long registers = values.registerMask() | (kind == ProbeKind.USDT ? 0 : 1L << Register.SP.bit());

@@ -17,7 +17,7 @@ record ResolvedSite(
         long offset,
         @Nullable String object,
         ProbeAttr attr,
-        Values values,
+        RecordedValues values,
         @Nullable String format,
         @Nullable CodeOrigin origin,
         List<String> warnings) {}

@@ -76,7 +76,7 @@ final class UsdtProbes {
         List<Argument> arguments = named(declared(note), spec.parameters(), note);
         List<String> warnings =
                 warnings(note, arguments, semaphore != 0 && binary.elf().inEarlierWritablePage(semaphore));
-        Values values = new Values(arguments, null);
+        RecordedValues values = new RecordedValues(arguments, null);
         ProbeAttr attr = ProbeAttr.pmu(pmu, spec.kind(), binary.file().toString(), fileOffset, semaphore, values);
         return new ResolvedSite(
                 binary.siteKey(fileOffset),

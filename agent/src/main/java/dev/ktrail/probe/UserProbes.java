@@ -113,7 +113,7 @@ final class UserProbes {
                     && (function == null
                             || (function.name().contains(".")
                                     && !function.name().endsWith(".abi0")));
-            Values values = Values.of(spec, goFunction ? Register.GO : Register.SYSTEM_V, null);
+            RecordedValues values = RecordedValues.of(spec, goFunction ? Register.GO : Register.SYSTEM_V, null);
             return new ResolvedSite(
                     binary.siteKey(fileOffset),
                     function == null ? null : function.name(),

@@ -12,23 +12,23 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments or the result that a probe records, and the registers that hold them. */
-record Values(List<Argument> arguments, @Nullable ValueType result) {
-    static final Values NONE = new Values(List.of(), null);
+record RecordedValues(List<Argument> arguments, @Nullable ValueType result) {
+    static final RecordedValues NONE = new RecordedValues(List.of(), null);
 
     private static final int DEFAULT_COUNT = 6;
     private static final int LARGEST_IN_REGISTERS = 16;
 
     /** What the probe's list asks for, else what the signature declares, else the raw registers. */
-    static Values of(ProbeSpec spec, List<Register> convention, @Nullable Signature signature) {
+    static RecordedValues of(ProbeSpec spec, List<Register> convention, @Nullable Signature signature) {
         List<Parameter> listed = spec.parameters();
         if (spec.kind().isReturn()) {
             if (listed != null && !listed.isEmpty()) {
-                return new Values(List.of(), listed.getFirst().type());
+                return new RecordedValues(List.of(), listed.getFirst().type());
             }
-            return new Values(List.of(), signature == null ? ValueType.S64 : resultType(signature.result()));
+            return new RecordedValues(List.of(), signature == null ? ValueType.S64 : resultType(signature.result()));
         }
         if (listed == null && signature != null) {
-            return new Values(declared(signature, convention), null);
+            return new RecordedValues(declared(signature, convention), null);
         }
         List<Parameter> parameters = listed != null
                 ? listed
@@ -39,7 +39,7 @@ record Values(List<Argument> arguments, @Nullable ValueType result) {
             throw new KtrailException("only the first " + convention.size()
                     + " arguments travel in registers, and memory is not read; shorten the list");
         }
-        return new Values(
+        return new RecordedValues(
                 IntStream.range(0, parameters.size())
                         .mapToObj(index -> new Argument(
                                 parameters.get(index).name(),
