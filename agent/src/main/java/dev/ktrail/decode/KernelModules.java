@@ -1,6 +1,7 @@
 package dev.ktrail.decode;
 
 import dev.ktrail.format.Blob;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.KernelModule;

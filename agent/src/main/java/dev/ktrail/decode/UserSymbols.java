@@ -1,5 +1,6 @@
 package dev.ktrail.decode;
 
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.fact.ExistingProcess;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.RunStarted;

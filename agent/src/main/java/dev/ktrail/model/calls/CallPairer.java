@@ -2,8 +2,8 @@ package dev.ktrail.model.calls;
 
 import dev.ktrail.decode.Event;
 import dev.ktrail.decode.Listener;
-import dev.ktrail.decode.Recent;
 import dev.ktrail.decode.Sample;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.Fact;

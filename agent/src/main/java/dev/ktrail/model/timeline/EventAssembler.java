@@ -1,7 +1,7 @@
 package dev.ktrail.model.timeline;
 
 import dev.ktrail.decode.Location;
-import dev.ktrail.decode.Recent;
+import dev.ktrail.format.Recent;
 import dev.ktrail.model.hooks.HookObserver;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.hooks.evidence.BpfProgram;

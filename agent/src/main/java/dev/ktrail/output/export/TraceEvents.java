@@ -1,6 +1,6 @@
 package dev.ktrail.output.export;
 
-import dev.ktrail.decode.Recent;
+import dev.ktrail.format.Recent;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
 import java.util.EnumSet;

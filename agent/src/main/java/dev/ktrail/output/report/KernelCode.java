@@ -4,7 +4,7 @@ import dev.ktrail.decode.Context;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Moment;
-import dev.ktrail.decode.Recent;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.Fact;

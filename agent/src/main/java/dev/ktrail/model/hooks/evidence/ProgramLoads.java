@@ -1,6 +1,6 @@
 package dev.ktrail.model.hooks.evidence;
 
-import dev.ktrail.decode.Recent;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.perf.BpfEvent;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.model.hooks.state.Actor;

@@ -2,8 +2,8 @@ package dev.ktrail.model.hooks.evidence;
 
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Location;
-import dev.ktrail.decode.Recent;
 import dev.ktrail.format.ByteRuns;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.model.hooks.state.Actor;

@@ -1,6 +1,6 @@
 package dev.ktrail.model.hooks.mechanism;
 
-import dev.ktrail.decode.Recent;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.fact.HookTables;
 import dev.ktrail.format.fact.OwnKprobes;
 import dev.ktrail.format.fact.RunStarted;

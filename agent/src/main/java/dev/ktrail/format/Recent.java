@@ -1,4 +1,4 @@
-package dev.ktrail.decode;
+package dev.ktrail.format;
 
 import java.util.Iterator;
 import java.util.LinkedHashMap;
