@@ -32,8 +32,9 @@ class ArchitectureTest {
             decode    : format symbols
             model     : format symbols decode
             output    : format symbols decode model perfdata
+            ship      : format decode model output
             daemon    : format symbols decode model output journal perfdata linux probe capture inventory
-            cli       : format symbols decode model output journal perfdata linux probe capture inventory daemon
+            cli       : format symbols decode model output journal perfdata linux probe capture inventory daemon ship
             packaging : format journal output linux daemon cli
             """);
 
@@ -62,7 +63,7 @@ class ArchitectureTest {
         "net.openhft..,      dev.ktrail.journal..",
         "io.micrometer..,    dev.ktrail.output.metrics..",
         "io.prometheus..,    dev.ktrail.output.metrics..",
-        "org.apache.kafka.., dev.ktrail.output.kafka.."
+        "org.apache.kafka.., dev.ktrail.ship.kafka.."
     })
     void librariesStayInOnePackage(String library, String home) {
         noClasses()

@@ -1,7 +1,7 @@
 package dev.ktrail.bench;
 
 import dev.ktrail.capture.RingReplay;
-import dev.ktrail.output.ship.MessageSizes;
+import dev.ktrail.ship.MessageSizes;
 import dev.ktrail.testing.Command;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.ktrail.output.ship;
+package dev.ktrail.ship;
 
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.output.metrics.Metric;

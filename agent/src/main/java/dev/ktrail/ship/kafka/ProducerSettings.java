@@ -1,4 +1,4 @@
-package dev.ktrail.output.kafka;
+package dev.ktrail.ship.kafka;
 
 import dev.ktrail.format.UsageException;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package dev.ktrail.output.ship;
+package dev.ktrail.ship;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;

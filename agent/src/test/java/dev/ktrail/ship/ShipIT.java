@@ -1,7 +1,7 @@
-package dev.ktrail.output.ship;
+package dev.ktrail.ship;
 
-import static dev.ktrail.output.ship.BpfLoads.ids;
-import static dev.ktrail.output.ship.BpfLoads.loaded;
+import static dev.ktrail.ship.BpfLoads.ids;
+import static dev.ktrail.ship.BpfLoads.loaded;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.journal.JournalSettings;

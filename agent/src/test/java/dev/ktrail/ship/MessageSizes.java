@@ -1,4 +1,4 @@
-package dev.ktrail.output.ship;
+package dev.ktrail.ship;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,8 +1,8 @@
-package dev.ktrail.output.kafka;
+package dev.ktrail.ship.kafka;
 
 import dev.ktrail.format.UsageException;
-import dev.ktrail.output.ship.Destination;
-import dev.ktrail.output.ship.Message;
+import dev.ktrail.ship.Destination;
+import dev.ktrail.ship.Message;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.ktrail.output.ship;
+package dev.ktrail.ship;
 
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;

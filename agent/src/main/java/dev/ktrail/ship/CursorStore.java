@@ -1,4 +1,4 @@
-package dev.ktrail.output.ship;
+package dev.ktrail.ship;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;

@@ -1,4 +1,4 @@
-package dev.ktrail.output.ship;
+package dev.ktrail.ship;
 
 import static dev.ktrail.format.RecordStream.CHANGES;
 import static dev.ktrail.format.RecordStream.SAMPLES;
