@@ -22,8 +22,8 @@ class ArchitectureTest {
     private static final Map<String, List<String>> ARROWS = arrows("""
             ffi       :
             format    :
-            symbols   :
-            linux     : ffi
+            symbols   : format
+            linux     : ffi format
             probe     : linux format symbols
             capture   : linux format symbols
             inventory : linux format symbols

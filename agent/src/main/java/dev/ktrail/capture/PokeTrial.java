@@ -1,5 +1,6 @@
 package dev.ktrail.capture;
 
+import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.linux.Errno;
 import dev.ktrail.linux.ErrnoException;
@@ -29,7 +30,7 @@ final class PokeTrial {
         try {
             for (int cpu = cpus.nextSetBit(0); cpu >= 0; cpu = cpus.nextSetBit(cpu + 1)) {
                 events.add(PerfEvent.open(PerfAttr.dummy().set(PerfAttr.Flag.TEXT_POKE), PerfEvent.ANY, cpu));
-                mappings.add(Mapping.ringOf(events.getLast(), Mapping.PAGE_BYTES));
+                mappings.add(Mapping.ringOf(events.getLast(), Page.BYTES));
             }
             boolean arrived = provoke(cpus.nextSetBit(0), mappings);
             return new Feature(Feature.TEXT_POKE, arrived ? Boolean.TRUE : null, arrived ? null : SILENT);

@@ -1,10 +1,10 @@
 package dev.ktrail.capture;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.Page;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
-import dev.ktrail.linux.Mapping;
 
 /** The data bytes of each stream's ring on one CPU; 0 where the stream has none. */
 public record RingSizes(int changes, int tasks, int samples) {
@@ -18,7 +18,7 @@ public record RingSizes(int changes, int tasks, int samples) {
         if (bytes <= 0 || bytes > MAX_BYTES) {
             throw new UsageException("a ring cannot have " + Units.formatSize(bytes) + "; choose a size from 4K to 1G");
         }
-        return (int) Math.max(Mapping.PAGE_BYTES, Long.highestOneBit(2 * bytes - 1));
+        return (int) Math.max(Page.BYTES, Long.highestOneBit(2 * bytes - 1));
     }
 
     static RingSizes defaults(int cpus) {
@@ -67,7 +67,7 @@ public record RingSizes(int changes, int tasks, int samples) {
     long lockedBytes(int cpus) {
         long bytes = 0;
         for (RecordStream stream : RecordStream.values()) {
-            bytes += of(stream) == 0 ? 0 : of(stream) + Mapping.PAGE_BYTES;
+            bytes += of(stream) == 0 ? 0 : of(stream) + Page.BYTES;
         }
         return bytes * cpus;
     }

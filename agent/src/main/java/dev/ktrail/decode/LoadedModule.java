@@ -1,6 +1,7 @@
 package dev.ktrail.decode;
 
 import dev.ktrail.format.Blob;
+import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.symbols.Kallsyms;
 import java.io.IOException;
@@ -12,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One loading of a module. Compared by identity: a reloaded module is another. */
 public final class LoadedModule {
-    private static final int PAGE_BITS = 12;
 
     private final long foundNs;
     private Lines lines;
@@ -107,7 +107,7 @@ public final class LoadedModule {
     /** Whether an address that it {@link #spans} is in the page after its last symbol's, or it has no symbols to tell by. */
     boolean mayRunInto(long address) {
         int below = symbols().floor(address);
-        return below < 0 || samePage(symbols().address(below) + (1 << PAGE_BITS), address);
+        return below < 0 || samePage(symbols().address(below) + Page.BYTES, address);
     }
 
     /** Whether its symbols leave no doubt that an address that it {@link #spans} is its own. */
@@ -140,6 +140,6 @@ public final class LoadedModule {
     }
 
     private static boolean samePage(long first, long second) {
-        return first >>> PAGE_BITS == second >>> PAGE_BITS;
+        return first >>> Page.SHIFT == second >>> Page.SHIFT;
     }
 }

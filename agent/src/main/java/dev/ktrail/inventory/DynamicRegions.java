@@ -2,6 +2,7 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.ByteRuns;
+import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.DynamicSymbols.Region;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.symbols.Kallsyms;
@@ -15,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The extent and the bytes of trampolines, kprobe pages and BPF code. */
 final class DynamicRegions {
-    private static final int PAGE_BYTES = 4096;
     /** Generous for a copy of ftrace_regs_caller; the rest of its page is whatever was there before. */
     private static final int FTRACE_TRAMPOLINE_BYTES = 512;
 
@@ -36,7 +36,7 @@ final class DynamicRegions {
         for (Kallsyms.Entry entry : listed.values()) {
             boolean bpf = "bpf".equals(entry.module());
             Long next = listed.higherKey(entry.address());
-            int most = bpf && !isBpfTrampoline(entry.name()) ? MAX_PROGRAM_BYTES : PAGE_BYTES;
+            int most = bpf && !isBpfTrampoline(entry.name()) ? MAX_PROGRAM_BYTES : Page.BYTES;
             int length = next == null ? most : (int) Math.min(most, next - entry.address());
             regions.add(new Region(entry.address(), length, bpf ? Ksymbol.KIND_BPF : Ksymbol.KIND_OOL, entry.name()));
         }

@@ -2,6 +2,7 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.FileErrors;
+import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.KernelModule;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -21,7 +22,6 @@ final class ModuleWatch {
     private static final int MAX_TEXT_BYTES = 512 << 10;
 
     private static final int TEXT_BUDGET_BYTES = 4 << 20;
-    private static final int PAGE_BYTES = 4096;
 
     private static final String FEATURE = "module_list";
 
@@ -196,7 +196,7 @@ final class ModuleWatch {
         if (last == 0) {
             return null;
         }
-        byte[] text = new byte[(int) ((last | (PAGE_BYTES - 1)) + 1 - line.address())];
+        byte[] text = new byte[(int) (Page.end(last) - line.address())];
         try (Kcore kcore = Kcore.open(paths)) {
             kcore.read(line.address(), text);
             return Blob.of(text);

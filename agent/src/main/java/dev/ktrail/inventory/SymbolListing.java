@@ -2,6 +2,7 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
+import dev.ktrail.format.Page;
 import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.symbols.Kallsyms;
 import dev.ktrail.symbols.KallsymsReader;
@@ -28,7 +29,7 @@ final class SymbolListing {
     private static final byte[] NAMES_KPROBE_PAGES = "kprobe_cache_get_kallsym".getBytes(StandardCharsets.US_ASCII);
 
     /** A page between two guard pages. */
-    private static final int OTHER_ALLOCATION_BYTES = 3 * 4096;
+    private static final int OTHER_ALLOCATION_BYTES = 3 * Page.BYTES;
 
     private final @Nullable BlobBuilder image;
     private final Set<String> wantedModules;

@@ -2,6 +2,7 @@ package dev.ktrail.linux;
 
 import dev.ktrail.ffi.Syscalls;
 import dev.ktrail.ffi.generated.Native;
+import dev.ktrail.format.Page;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -9,7 +10,6 @@ import java.nio.ByteOrder;
 
 /** A writable memory mapping. Access after {@link #close} throws instead of crashing the JVM. */
 public final class Mapping implements AutoCloseable {
-    public static final int PAGE_BYTES = 4096;
 
     private final Arena arena = Arena.ofShared();
     private final MemorySegment memory;
@@ -29,7 +29,7 @@ public final class Mapping implements AutoCloseable {
     /** An event's control page and ring. {@code dataBytes} is a power of two and at least a page. */
     public static Mapping ringOf(PerfEvent event, int dataBytes) throws ErrnoException {
         return new Mapping(
-                PAGE_BYTES + dataBytes, Native.MAP_SHARED(), event.descriptor().number());
+                Page.BYTES + dataBytes, Native.MAP_SHARED(), event.descriptor().number());
     }
 
     /** A new little-endian view of the whole mapping. */

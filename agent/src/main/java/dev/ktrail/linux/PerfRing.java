@@ -1,6 +1,7 @@
 package dev.ktrail.linux;
 
 import dev.ktrail.ffi.generated.perf_event_mmap_page;
+import dev.ktrail.format.Page;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -14,7 +15,7 @@ import java.nio.ByteOrder;
 public final class PerfRing {
     private static final int DATA_HEAD = (int) perf_event_mmap_page.data_head$offset();
     private static final int DATA_TAIL = (int) perf_event_mmap_page.data_tail$offset();
-    private static final int DATA = Mapping.PAGE_BYTES;
+    private static final int DATA = Page.BYTES;
 
     private final ByteBuffer memory;
     private final int capacity;

@@ -2,6 +2,7 @@ package dev.ktrail.perfdata;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
+import dev.ktrail.format.Page;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.perf.Ksymbol;
@@ -25,7 +26,6 @@ final class SymbolListing {
     static final long MAX_BYTES = 256 << 20;
     static final int MAX_MODULES = 4096;
     static final int MAX_DYNAMIC = 1 << 16;
-    private static final int PAGE_BYTES = 4096;
     private static final int ADDRESS_DIGITS = 16;
     private static final Set<String> LANDMARKS = Set.of("_text", "_stext", "_etext");
 
@@ -83,7 +83,7 @@ final class SymbolListing {
         if (module.equals("bpf") || module.startsWith("__builtin__")) {
             int kind = module.equals("bpf") ? Ksymbol.KIND_BPF : Ksymbol.KIND_OOL;
             if (dynamic.size() < MAX_DYNAMIC) {
-                dynamic.put(address, new DynamicSymbols.Region(address, PAGE_BYTES, kind, line.name()));
+                dynamic.put(address, new DynamicSymbols.Region(address, Page.BYTES, kind, line.name()));
             }
             return;
         }
@@ -91,7 +91,7 @@ final class SymbolListing {
         if (Kallsyms.isText(line.type()) && (modules.size() < MAX_MODULES || modules.containsKey(module))) {
             modules.merge(
                     module,
-                    new Extent(address, (address | (PAGE_BYTES - 1)) + 1),
+                    new Extent(address, (address | (Page.BYTES - 1)) + 1),
                     (known, more) -> new Extent(Math.min(known.from(), more.from()), Math.max(known.to(), more.to())));
         }
     }
@@ -124,7 +124,7 @@ final class SymbolListing {
         List<DynamicSymbols.Region> regions = new ArrayList<>();
         for (DynamicSymbols.Region region : dynamic.values()) {
             Long next = dynamic.higherKey(region.address());
-            int length = next == null ? PAGE_BYTES : Math.clamp(next - region.address(), 1, PAGE_BYTES);
+            int length = next == null ? Page.BYTES : Math.clamp(next - region.address(), 1, Page.BYTES);
             regions.add(new DynamicSymbols.Region(region.address(), length, region.kind(), region.name()));
         }
         return regions;

@@ -1,6 +1,7 @@
 package dev.ktrail.perfdata;
 
 import dev.ktrail.format.DamagedException;
+import dev.ktrail.format.Page;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.TracepointFormat;
 import java.nio.ByteBuffer;
@@ -85,7 +86,7 @@ final class TracingData {
         for (Format format : formats) {
             systems.computeIfAbsent(format.system(), _ -> new ArrayList<>()).add(format);
         }
-        Bytes out = new Bytes().put(SIGNATURE).text("0.6").u8(0).u8(Long.BYTES).u32(4096);
+        Bytes out = new Bytes().put(SIGNATURE).text("0.6").u8(0).u8(Long.BYTES).u32(Page.BYTES);
         writeFile(out.text("header_page"), PAGE_HEADER);
         writeFile(out.text("header_event"), "");
         writeSystem(out, Objects.requireNonNullElse(systems.remove(FTRACE), List.of()));

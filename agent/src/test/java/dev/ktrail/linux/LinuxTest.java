@@ -3,6 +3,7 @@ package dev.ktrail.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ktrail.format.Page;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Running;
 import java.nio.ByteBuffer;
@@ -26,10 +27,10 @@ class LinuxTest {
 
     @Test
     void aClosedMappingThrowsInsteadOfCrashing() throws ErrnoException {
-        Mapping mapping = Mapping.anonymous(2 * Mapping.PAGE_BYTES);
-        ByteBuffer bytes = mapping.buffer().put(0, (byte) 1).put(Mapping.PAGE_BYTES, (byte) 2);
-        mapping.discardFrom(Mapping.PAGE_BYTES);
-        assertThat(new byte[] {bytes.get(0), bytes.get(Mapping.PAGE_BYTES)}).containsExactly(1, 0);
+        Mapping mapping = Mapping.anonymous(2 * Page.BYTES);
+        ByteBuffer bytes = mapping.buffer().put(0, (byte) 1).put(Page.BYTES, (byte) 2);
+        mapping.discardFrom(Page.BYTES);
+        assertThat(new byte[] {bytes.get(0), bytes.get(Page.BYTES)}).containsExactly(1, 0);
         mapping.close();
         assertThatThrownBy(() -> bytes.get(0)).isInstanceOf(IllegalStateException.class);
     }

@@ -3,7 +3,7 @@ package dev.ktrail.perfdata;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.ktrail.linux.Mapping;
+import dev.ktrail.format.Page;
 import dev.ktrail.model.hooks.KernelLists;
 import dev.ktrail.output.export.PerfScript;
 import dev.ktrail.testing.Command;
@@ -58,7 +58,7 @@ class PerfInteropGuestIT {
         return PerfScript.pokes(captures.perf()).stream()
                 .map(poke -> {
                     long offset = Long.parseUnsignedLong(poke.address().substring(2), 16) - start;
-                    String place = offset >= 0 && offset < Mapping.PAGE_BYTES
+                    String place = offset >= 0 && offset < Page.BYTES
                             ? "ftrace_trampoline+0x" + Long.toHexString(offset)
                             : poke.place();
                     return new PerfScript.Poke(poke.address(), place, poke.oldBytes(), poke.newBytes());

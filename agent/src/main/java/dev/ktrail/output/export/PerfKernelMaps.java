@@ -3,6 +3,7 @@ package dev.ktrail.output.export;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.format.Blob;
+import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.KernelModule;
@@ -25,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells perf where the kernel's code lies, and keeps the symbols that go with it. */
 final class PerfKernelMaps {
-    private static final int PAGE_BYTES = 4096;
 
     private final Context context;
     private final PerfDataWriter writer;
@@ -142,13 +142,13 @@ final class PerfKernelMaps {
     /** Since Linux 6.4 a module's size reaches past its code, and perf would take a trampoline there for the module's. */
     private long codeBytes(KernelModule module) {
         long bytes = 0;
-        for (long page = 0; page < module.size(); page += PAGE_BYTES) {
-            KernelSymbols.Symbol symbol = context.kernelSymbols().symbolAt(module.address() + page + PAGE_BYTES - 1);
+        for (long page = 0; page < module.size(); page += Page.BYTES) {
+            KernelSymbols.Symbol symbol = context.kernelSymbols().symbolAt(module.address() + page + Page.BYTES - 1);
             if (symbol == null || !module.name().equals(symbol.module())) {
                 break;
             }
             if (symbol.address() - module.address() >= page) {
-                bytes = page + PAGE_BYTES;
+                bytes = page + Page.BYTES;
             }
         }
         return bytes == 0 ? module.size() : bytes;

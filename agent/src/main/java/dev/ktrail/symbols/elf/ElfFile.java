@@ -1,5 +1,6 @@
 package dev.ktrail.symbols.elf;
 
+import dev.ktrail.format.Page;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.elf.ElfHeaders.Section;
 import dev.ktrail.symbols.elf.ElfHeaders.Segment;
@@ -28,7 +29,6 @@ public final class ElfFile implements Closeable {
     private static final int NT_STAPSDT = 3;
     private static final int MAX_BUILD_ID_BYTES = 64;
     private static final int MAX_FILE_NAME_BYTES = 255;
-    private static final long PAGE_BYTES = 4096;
 
     private final FileBytes file;
     private final ElfHeaders headers;
@@ -91,7 +91,7 @@ public final class ElfFile implements Closeable {
         return headers.segments().stream()
                 .filter(segment -> segment.type() == ElfHeaders.PT_LOAD && (segment.flags() & ElfHeaders.PF_W) != 0)
                 .mapToLong(segment -> segment.offset() + segment.fileSize())
-                .anyMatch(end -> end <= offset && (end - 1) / PAGE_BYTES == offset / PAGE_BYTES);
+                .anyMatch(end -> end <= offset && (end - 1) / Page.BYTES == offset / Page.BYTES);
     }
 
     /** The inverse of {@link #codeOffset}. */

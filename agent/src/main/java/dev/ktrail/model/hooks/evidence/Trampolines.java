@@ -3,6 +3,7 @@ package dev.ktrail.model.hooks.evidence;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Location;
 import dev.ktrail.format.ByteRuns;
+import dev.ktrail.format.Page;
 import dev.ktrail.format.Recent;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.perf.Ksymbol;
@@ -30,7 +31,6 @@ public final class Trampolines {
 
     private static final int MAX_FREED = 256;
     private static final int MAX_THREADS = 256;
-    private static final int PAGE_BYTES = 4096;
 
     /** Hears of each change. The origin of what was there at the start is the baseline. */
     public interface Watcher {
@@ -78,7 +78,7 @@ public final class Trampolines {
             return null;
         }
         Long length = entry.getValue().length();
-        return address - entry.getKey() < (length == null ? PAGE_BYTES : length) ? entry.getValue() : null;
+        return address - entry.getKey() < (length == null ? Page.BYTES : length) ? entry.getValue() : null;
     }
 
     /** Each change to a function's programs makes a new trampoline. This is the newest of a name's family. */
