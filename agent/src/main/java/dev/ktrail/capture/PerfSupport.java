@@ -29,11 +29,11 @@ public final class PerfSupport {
         }
         countsLoss = accepts(PerfAttr.dummy().countLost());
         features.add(new Feature(
-                "lost_count",
+                Feature.LOST_COUNT,
                 countsLoss,
                 countsLoss ? null : "loss that no record follows cannot be counted; Linux 6.0 and later count it"));
-        tryChanges("ksymbol", PerfAttr.Flag.KSYMBOL, "trampolines and BPF code are not recorded");
-        tryChanges("bpf_event", PerfAttr.Flag.BPF_EVENT, "BPF loads are not recorded");
+        tryChanges(Feature.KSYMBOL, PerfAttr.Flag.KSYMBOL, "trampolines and BPF code are not recorded");
+        tryChanges(Feature.BPF_EVENT, PerfAttr.Flag.BPF_EVENT, "BPF loads are not recorded");
         tryChanges(Feature.TEXT_POKE, PerfAttr.Flag.TEXT_POKE, "changes to kernel text are not recorded");
         if (changeFlags.contains(PerfAttr.Flag.TEXT_POKE)) {
             features.set(features.size() - 1, PokeTrial.run(cpus));

@@ -22,14 +22,14 @@ final class StateOptions {
     private static final Set<String> NEEDED = Set.of(
             Feature.TEXT_POKE,
             Feature.KPROBE_POKES,
-            "ksymbol",
-            "kallsyms",
-            "kcore",
-            "tracefs",
-            "kprobe_list",
-            "hook_tables",
-            "livepatch_list",
-            "module_list");
+            Feature.KSYMBOL,
+            Feature.KALLSYMS,
+            Feature.KCORE,
+            Feature.TRACEFS,
+            Feature.KPROBE_LIST,
+            Feature.HOOK_TABLES,
+            Feature.LIVEPATCH_LIST,
+            Feature.MODULE_LIST);
 
     @Parameters(
             index = "0",

@@ -98,7 +98,7 @@ final class VerifyCommand implements Callable<Integer> {
                     why = NOT_YET;
                 } else if (fact instanceof TextBaseline stored) {
                     baseline = stored;
-                } else if (fact instanceof Feature feature && feature.name().equals("kcore")) {
+                } else if (fact instanceof Feature feature && feature.name().equals(Feature.KCORE)) {
                     why = Objects.requireNonNullElse(feature.detail(), NOT_YET);
                 }
             }

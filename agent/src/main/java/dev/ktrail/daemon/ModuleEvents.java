@@ -22,7 +22,6 @@ import java.util.List;
 
 /** Modules come and go with no KSYMBOL record, so their tracepoints are recorded among the changes. */
 final class ModuleEvents {
-    private static final String FEATURE = "module_events";
     private static final String CONSEQUENCE = "module loads are noticed only at the next reconciliation: ";
 
     private ModuleEvents() {}
@@ -50,7 +49,7 @@ final class ModuleEvents {
         } catch (ErrnoException e) {
             problem = CONSEQUENCE + Obstacles.explain(e);
         }
-        facts.publish(RecordStream.CHANGES, new Feature(FEATURE, problem == null, problem));
+        facts.publish(RecordStream.CHANGES, new Feature(Feature.MODULE_EVENTS, problem == null, problem));
         return opened;
     }
 }

@@ -3,6 +3,7 @@ package dev.ktrail.inventory;
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.BlobBuilder;
 import dev.ktrail.format.fact.BlobCodec;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.HookInventory.Livepatch;
 import dev.ktrail.format.fact.HookInventory.Trigger;
@@ -151,17 +152,17 @@ final class HookLists {
         Path tracefs = paths.tracefs().get().orElse(null);
         if (tracefs == null) {
             Tracefs.Obstacle obstacle = Tracefs.obstacle();
-            features.missing("tracefs", obstacle.cause(), NOT_LISTED, obstacle.remedy());
+            features.missing(Feature.TRACEFS, obstacle.cause(), NOT_LISTED, obstacle.remedy());
             return null;
         }
         Path file = tracefs.resolve("enabled_functions");
         try {
             Blob list = blob(file);
-            features.available("tracefs");
+            features.available(Feature.TRACEFS);
             return list;
         } catch (IOException e) {
             features.missing(
-                    "tracefs",
+                    Feature.TRACEFS,
                     "cannot read " + file + ": " + KernelPaths.reason(e),
                     NOT_LISTED,
                     "that takes root, and a kernel that has CONFIG_DYNAMIC_FTRACE and allows function tracing");
@@ -197,13 +198,13 @@ final class HookLists {
         Path file = paths.of("sys/kernel/debug/kprobes/list");
         try {
             Blob list = blob(file);
-            features.available("kprobe_list");
+            features.available(Feature.KPROBE_LIST);
             return list;
         } catch (IOException e) {
             // A kernel without kprobes has none to list.
             if (Files.exists(paths.of("proc/sys/debug/kprobes-optimization"))) {
                 features.missing(
-                        "kprobe_list",
+                        Feature.KPROBE_LIST,
                         "cannot read " + file + ": " + KernelPaths.reason(e),
                         "kprobes that are older than the recording, or share a site, may be missed",
                         "that takes root, and `mount -t debugfs none /sys/kernel/debug`");

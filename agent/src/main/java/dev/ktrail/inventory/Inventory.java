@@ -130,7 +130,7 @@ public final class Inventory implements AutoCloseable {
         } catch (RuntimeException e) {
             String detail = "the inventory stopped on " + e + ", so hooks and code are no longer checked against the"
                     + " kernel; restart ktrail, and report this as a bug";
-            sink.publish(RecordStream.CHANGES, new Feature("inventory", false, detail));
+            sink.publish(RecordStream.CHANGES, new Feature(Feature.INVENTORY, false, detail));
         } finally {
             end();
         }
@@ -157,7 +157,7 @@ public final class Inventory implements AutoCloseable {
             reading.run();
         } catch (KtrailException | UncheckedIOException e) {
             String detail = e.getMessage() + ", so changes made while no recorder ran are not reported";
-            sink.publish(RecordStream.CHANGES, new Feature("earlier_baseline", false, detail));
+            sink.publish(RecordStream.CHANGES, new Feature(Feature.EARLIER_BASELINE, false, detail));
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.ktrail.inventory;
 
 import dev.ktrail.format.FileErrors;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.HookInventory.Livepatch;
 import dev.ktrail.format.fact.HookInventory.PatchedFunction;
 import java.io.IOException;
@@ -15,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads {@code /sys/kernel/livepatch/PATCH/OBJECT/FUNCTION,SYMPOS}. */
 final class Livepatches {
-    private static final String FEATURE = "livepatch_list";
 
     private final Path root;
     private final Features features;
@@ -32,13 +32,13 @@ final class Livepatches {
         try {
             List<Livepatch> patches = KernelPaths.provided(root) ? patches() : List.of();
             if (failed) {
-                features.available(FEATURE);
+                features.available(Feature.LIVEPATCH_LIST);
             }
             return patches;
         } catch (IOException e) {
             failed = true;
             features.missing(
-                    FEATURE,
+                    Feature.LIVEPATCH_LIST,
                     "cannot read /sys/kernel/livepatch: " + FileErrors.reason(e),
                     "livepatches are not named, and their state is not followed",
                     "mount sysfs, and leave that folder unmasked");

@@ -3,6 +3,7 @@ package dev.ktrail.inventory;
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.Page;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.KernelModule;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -23,7 +24,6 @@ final class ModuleWatch {
 
     private static final int TEXT_BUDGET_BYTES = 4 << 20;
 
-    private static final String FEATURE = "module_list";
 
     private final KernelPaths paths;
     private final Features features;
@@ -120,13 +120,13 @@ final class ModuleWatch {
             Listing listing =
                     parse(KernelPaths.provided(file) ? Files.readString(file, StandardCharsets.ISO_8859_1) : "");
             if (failed) {
-                features.available(FEATURE);
+                features.available(Feature.MODULE_LIST);
             }
             return listing;
         } catch (IOException e) {
             failed = true;
             features.missing(
-                    FEATURE,
+                    Feature.MODULE_LIST,
                     "cannot read /proc/modules: " + FileErrors.reason(e),
                     "modules' code has no names",
                     "leave the file unmasked");

@@ -197,7 +197,7 @@ final class Surveyor {
             } else {
                 scanner.begin();
             }
-            features.available("kcore");
+            features.available(Feature.KCORE);
         } catch (IOException e) {
             noKcore(e);
         }
@@ -236,10 +236,10 @@ final class Surveyor {
         try {
             SymbolListing symbols = SymbolListing.read(paths, true, wantedModules);
             if (symbols.showsAddresses()) {
-                features.available("kallsyms");
+                features.available(Feature.KALLSYMS);
             } else {
                 features.missing(
-                        "kallsyms",
+                        Feature.KALLSYMS,
                         "/proc/kallsyms hides its addresses",
                         consequence,
                         "run as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
@@ -247,7 +247,7 @@ final class Surveyor {
             return symbols;
         } catch (IOException e) {
             features.missing(
-                    "kallsyms",
+                    Feature.KALLSYMS,
                     "cannot read /proc/kallsyms: " + KernelPaths.reason(e),
                     consequence,
                     "use a kernel built with CONFIG_KALLSYMS, and leave the file unmasked");
@@ -260,11 +260,11 @@ final class Surveyor {
             if (symbols.textStart() == 0) {
                 Kcore.open(paths).close();
                 features.missing(
-                        "kcore", "kallsyms does not say where the kernel's code is", NO_TEXT, "see to kallsyms first");
+                        Feature.KCORE, "kallsyms does not say where the kernel's code is", NO_TEXT, "see to kallsyms first");
                 return null;
             }
             TextReading baseline = TextReading.first(paths, symbols.textStart(), symbols.textEnd(), scanned);
-            features.available("kcore");
+            features.available(Feature.KCORE);
             return baseline;
         } catch (IOException e) {
             noKcore(e);
@@ -273,7 +273,7 @@ final class Surveyor {
     }
 
     private void noKcore(IOException failure) {
-        features.missing("kcore", "cannot read /proc/kcore: " + KernelPaths.reason(failure), NO_TEXT, Kcore.REMEDY);
+        features.missing(Feature.KCORE, "cannot read /proc/kcore: " + KernelPaths.reason(failure), NO_TEXT, Kcore.REMEDY);
     }
 
     private static ReadTime since(long fromNs) {

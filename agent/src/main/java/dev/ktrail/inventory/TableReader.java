@@ -1,6 +1,7 @@
 package dev.ktrail.inventory;
 
 import dev.ktrail.format.FileErrors;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.inventory.tables.FileTable;
 import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.inventory.tables.KernelTables.Walk;
@@ -15,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the kernel's tables of hooks through /proc/kcore, and says why where it cannot. */
 final class TableReader {
-    private static final String FEATURE = "hook_tables";
     private static final String CONSEQUENCE =
             "the users of a shared site are only counted, and some on tracepoints and user code are not listed";
     private static final int WALKS = 4;
@@ -71,7 +71,7 @@ final class TableReader {
     Walk read() {
         Walk walk = withMemory(this::agreed);
         if (walk != null && (walk.settled() || failures >= MAX_UNSETTLED)) {
-            features.available(FEATURE);
+            features.available(Feature.HOOK_TABLES);
             failures = 0;
             accepted = walk;
             return walk;
@@ -143,6 +143,6 @@ final class TableReader {
     }
 
     private void missing(String cause, String remedy) {
-        features.missing(FEATURE, cause, CONSEQUENCE, remedy);
+        features.missing(Feature.HOOK_TABLES, cause, CONSEQUENCE, remedy);
     }
 }

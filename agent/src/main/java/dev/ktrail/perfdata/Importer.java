@@ -4,6 +4,7 @@ import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.RunEnded;
@@ -216,10 +217,10 @@ final class Importer {
         }
         RunStarted run = metadata.run(earliestNs, maps.buildId);
         List<Fact> facts = new ArrayList<>();
-        facts.add(KernelContext.feature("text_poke", pokes, "text pokes, so no change shows; use perf record --kcore"));
-        facts.add(KernelContext.feature("tracefs", false, "list of hooked functions, so older hooks may not show"));
+        facts.add(KernelContext.feature(Feature.TEXT_POKE, pokes, "text pokes, so no change shows; use perf record --kcore"));
+        facts.add(KernelContext.feature(Feature.TRACEFS, false, "list of hooked functions, so older hooks may not show"));
         if (transcoder.sawUntimed()) {
-            facts.add(KernelContext.feature("timestamps", false, "times, so records are numbered; use perf record -T"));
+            facts.add(KernelContext.feature(Feature.TIMESTAMPS, false, "times, so records are numbered; use perf record -T"));
         }
         if (context != null) {
             ReadTime read = new ReadTime(run.monoNs(), Math.max(run.monoNs(), Math.min(readyNs, latestNs)));

@@ -47,7 +47,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
     List<Fact> facts(KernelMaps maps, ReadTime read, Problems problems) {
         SymbolListing listing = kallsyms != null ? named(kallsyms, maps) : copied(problems);
         List<Fact> facts = new ArrayList<>();
-        facts.add(feature("kallsyms", listing != null, "kernel symbols; pass --kallsyms, or use perf record --kcore"));
+        facts.add(feature(Feature.KALLSYMS, listing != null, "kernel symbols; pass --kallsyms, or use perf record --kcore"));
         if (listing != null) {
             facts.add(new KernelSymbolTable(listing.image()));
             // The user's file may be from any time of the boot, so its trampolines say nothing of this one.
@@ -66,7 +66,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
             problems.add(FileFormat.KCORE_DIRECTORY + "/kcore", FileErrors.reason(e));
         }
         boolean baseline = facts.stream().anyMatch(TextBaseline.class::isInstance);
-        facts.add(feature("kcore", baseline, "copy of the kernel's code; use perf record --kcore"));
+        facts.add(feature(Feature.KCORE, baseline, "copy of the kernel's code; use perf record --kcore"));
         return facts;
     }
 

@@ -53,14 +53,14 @@ public record Finding(String name, Status status, String detail) {
 
     private static String use(String feature) {
         return switch (feature) {
-            case "text_poke" -> "switched a static key, and the kernel reported the poke";
-            case "ksymbol" -> "the kernel agrees to report trampolines and BPF code";
-            case "bpf_event" -> "the kernel agrees to report BPF programs";
-            case "lost_count" -> "lost records are counted exactly";
-            case "kallsyms" -> "read the kernel's symbols, with their addresses";
-            case "kcore" -> "read the kernel's text, so it can be verified";
-            case "tracefs" -> "read the list of hooked functions";
-            case "kprobe_list" -> "read the list of kprobes";
+            case Feature.TEXT_POKE -> "switched a static key, and the kernel reported the poke";
+            case Feature.KSYMBOL -> "the kernel agrees to report trampolines and BPF code";
+            case Feature.BPF_EVENT -> "the kernel agrees to report BPF programs";
+            case Feature.LOST_COUNT -> "lost records are counted exactly";
+            case Feature.KALLSYMS -> "read the kernel's symbols, with their addresses";
+            case Feature.KCORE -> "read the kernel's text, so it can be verified";
+            case Feature.TRACEFS -> "read the list of hooked functions";
+            case Feature.KPROBE_LIST -> "read the list of kprobes";
             default -> "works";
         };
     }

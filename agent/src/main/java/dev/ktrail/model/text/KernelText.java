@@ -202,7 +202,7 @@ public final class KernelText implements Listener {
             other.modulesChanged();
         } else if (fact instanceof Feature feature) {
             reconsider(() -> reporting.feature(feature));
-            if (feature.name().equals("kcore") && image != null) {
+            if (feature.name().equals(Feature.KCORE) && image != null) {
                 scanning = image.baseline().scanned() && Boolean.TRUE.equals(feature.available());
             }
         } else if (fact instanceof Gap gap && TextScan.missesPokes(gap)) {

@@ -14,6 +14,7 @@ import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.ExistingProcess;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.fact.RunStarted;
@@ -174,7 +175,7 @@ public final class PerfExport implements Listener {
             }
             boot.pokes |= context.features().stream()
                     .noneMatch(
-                            feature -> feature.name().equals("text_poke") && Boolean.FALSE.equals(feature.available()));
+                            feature -> feature.name().equals(Feature.TEXT_POKE) && Boolean.FALSE.equals(feature.available()));
         }
         open.values().forEach(this::lost);
         open.clear();
