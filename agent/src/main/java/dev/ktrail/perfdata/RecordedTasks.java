@@ -1,5 +1,6 @@
 package dev.ktrail.perfdata;
 
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.perf.Comm;
@@ -9,8 +10,8 @@ import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TaskChange;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,7 @@ final class RecordedTasks {
     private final PriorityQueue<Step> waiting =
             new PriorityQueue<>(Comparator.comparingLong(Step::timeNs).thenComparingLong(Step::arrival));
     /** Exits are ignored: a thread still changes text after its own, by closing descriptors. */
-    private final LinkedHashMap<Integer, Task> tasks = new LinkedHashMap<>();
+    private final Recent<Integer, Task> tasks = new Recent<>(MAX_THREADS);
 
     private final Map<Integer, ProcessIdentity> published = new HashMap<>();
     private long arrivals;
@@ -86,16 +87,16 @@ final class RecordedTasks {
     }
 
     private void named(Comm comm) {
-        Task task = tasks.getOrDefault(comm.tid(), UNKNOWN);
-        put(comm.tid(), new Task(comm.name(), comm.exec() ? null : task.exe(), task.kernelThread() && !comm.exec()));
+        Task task = task(comm.tid());
+        tasks.put(comm.tid(), new Task(comm.name(), comm.exec() ? null : task.exe(), task.kernelThread() && !comm.exec()));
     }
 
     /** An older process may have run another program since its fork, so it inherits none. */
     private void forked(TaskChange fork, boolean old) {
-        Task parent = tasks.getOrDefault(fork.parentTid(), UNKNOWN);
-        Task root = tasks.getOrDefault(KTHREADD, UNKNOWN);
+        Task parent = task(fork.parentTid());
+        Task root = task(KTHREADD);
         boolean kernelThread = fork.parentPid() == KTHREADD && "kthreadd".equals(root.comm());
-        put(fork.tid(), new Task(parent.comm(), old ? null : parent.exe(), kernelThread));
+        tasks.put(fork.tid(), new Task(parent.comm(), old ? null : parent.exe(), kernelThread));
     }
 
     /** A program's own code is the first that it maps. */
@@ -105,20 +106,17 @@ final class RecordedTasks {
                 && task.exe() == null
                 && mapping.path().startsWith("/")
                 && !mapping.path().startsWith("//")) {
-            put(mapping.pid(), new Task(task.comm(), mapping.path(), false));
+            tasks.put(mapping.pid(), new Task(task.comm(), mapping.path(), false));
         }
     }
 
-    private void put(int tid, Task task) {
-        tasks.putLast(tid, task);
-        if (tasks.size() > MAX_THREADS) {
-            tasks.pollFirstEntry();
-        }
+    private Task task(int tid) {
+        return Objects.requireNonNullElse(tasks.get(tid), UNKNOWN);
     }
 
     private void publish(int pid, int tid, long timeNs) {
-        Task thread = tasks.getOrDefault(tid, UNKNOWN);
-        String exe = tasks.getOrDefault(pid, UNKNOWN).exe();
+        Task thread = task(tid);
+        String exe = task(pid).exe();
         ProcessIdentity identity =
                 new ProcessIdentity(pid, tid, thread.comm(), exe, null, null, thread.kernelThread(), false);
         if (!identity.equals(published.put(tid, identity))) {
