@@ -6,6 +6,7 @@ import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.DynamicSymbols.Region;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.symbols.Kallsyms;
+import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -47,7 +48,7 @@ final class DynamicRegions {
     static @Nullable Blob read(KernelPaths paths, Collection<Region> regions) {
         ByteRuns runs = new ByteRuns();
         int budget = PROGRAM_BUDGET_BYTES;
-        try (Kcore kcore = Kcore.open(paths)) {
+        try (Kcore kcore = paths.kcore()) {
             for (Region region : regions) {
                 boolean program = region.kind() == Ksymbol.KIND_BPF && !isBpfTrampoline(region.name());
                 if (!program || budget > 0) {

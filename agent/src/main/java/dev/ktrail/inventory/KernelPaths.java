@@ -3,6 +3,7 @@ package dev.ktrail.inventory;
 import dev.ktrail.linux.Lockdown;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Tracefs;
+import dev.ktrail.symbols.elf.Kcore;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusals) {
     static final KernelPaths RUNNING = new KernelPaths(Path.of("/"), Tracefs::locate);
 
+    static final String KCORE_REMEDY = "that takes root or CAP_SYS_RAWIO, and a kernel built with CONFIG_PROC_KCORE and"
+            + " not in confidentiality lockdown; in a container, /proc/kcore must not be masked";
+
     KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
         this(root, tracefs, new Refusals(() -> Lockdown.under(root)));
     }
@@ -42,6 +46,10 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusal
     /** Opens a file that lockdown may forbid. */
     InputStream open(Path file) throws IOException {
         return refusals.open(file, FileInputStream::new);
+    }
+
+    Kcore kcore() throws IOException {
+        return Kcore.ofRunning(refusals.open(of("proc/kcore"), file -> new RandomAccessFile(file, "r")));
     }
 
     /** A small file less its final newline; null if it is unreadable. */

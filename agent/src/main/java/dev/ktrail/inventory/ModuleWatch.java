@@ -5,6 +5,7 @@ import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -197,7 +198,7 @@ final class ModuleWatch {
             return null;
         }
         byte[] text = new byte[(int) (Page.end(last) - line.address())];
-        try (Kcore kcore = Kcore.open(paths)) {
+        try (Kcore kcore = paths.kcore()) {
             kcore.read(line.address(), text);
             return Blob.of(text);
         } catch (IOException noKcore) {

@@ -258,7 +258,7 @@ final class Surveyor {
     private @Nullable TextReading readBaseline(SymbolListing symbols, boolean scanned) {
         try {
             if (symbols.textStart() == 0) {
-                Kcore.open(paths).close();
+                paths.kcore().close();
                 features.missing(
                         Feature.KCORE, "kallsyms does not say where the kernel's code is", NO_TEXT, "see to kallsyms first");
                 return null;
@@ -273,7 +273,7 @@ final class Surveyor {
     }
 
     private void noKcore(IOException failure) {
-        features.missing(Feature.KCORE, "cannot read /proc/kcore: " + KernelPaths.reason(failure), NO_TEXT, Kcore.REMEDY);
+        features.missing(Feature.KCORE, "cannot read /proc/kcore: " + KernelPaths.reason(failure), NO_TEXT, KernelPaths.KCORE_REMEDY);
     }
 
     private static ReadTime since(long fromNs) {

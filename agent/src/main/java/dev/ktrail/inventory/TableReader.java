@@ -7,6 +7,7 @@ import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.inventory.tables.KernelTables.Walk;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.btf.Btf;
+import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Objects;
@@ -46,7 +47,7 @@ final class TableReader {
                     "that takes its addresses, and a kernel built with CONFIG_KALLSYMS_ALL");
             return;
         }
-        try (Kcore _ = Kcore.open(paths)) {
+        try (Kcore _ = paths.kcore()) {
             tables = readLayouts(symbols);
         } catch (IOException e) {
             noKcore(e);
@@ -123,7 +124,7 @@ final class TableReader {
         if (known == null) {
             return null;
         }
-        try (Kcore kcore = Kcore.open(paths)) {
+        try (Kcore kcore = paths.kcore()) {
             return reading.from(known, kcore::read);
         } catch (IOException e) {
             noKcore(e);

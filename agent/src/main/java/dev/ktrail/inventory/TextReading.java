@@ -6,6 +6,7 @@ import dev.ktrail.format.ByteRuns;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.linux.Clocks;
+import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Objects;
@@ -96,7 +97,7 @@ final class TextReading {
     }
 
     private static void readChunks(KernelPaths paths, long start, int size, ChunkVisitor visitor) throws IOException {
-        try (Kcore kcore = Kcore.open(paths)) {
+        try (Kcore kcore = paths.kcore()) {
             byte[] chunk = new byte[Blob.CHUNK_BYTES];
             for (int offset = 0; offset < size; offset += Blob.CHUNK_BYTES) {
                 chunk = size - offset < chunk.length ? new byte[size - offset] : chunk;

@@ -14,6 +14,7 @@ import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -56,8 +57,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
             }
         }
         readModules(maps, listing, problems);
-        Path file = member("kcore");
-        try (Kcore kcore = file == null ? null : Kcore.open(file)) {
+        try (Kcore kcore = openKcore(problems)) {
             if (kcore != null && !kcore.whole()) {
                 problems.add(FileFormat.KCORE_DIRECTORY + "/kcore", "it is cut short or malformed");
             }
@@ -76,6 +76,16 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
 
     private @Nullable Path member(String name) {
         return directory != null && Files.isRegularFile(directory.resolve(name)) ? directory.resolve(name) : null;
+    }
+
+    private @Nullable Kcore openKcore(Problems problems) {
+        Path file = member("kcore");
+        try {
+            return file == null ? null : Kcore.ofCopy(file);
+        } catch (IOException e) {
+            problems.add(FileFormat.KCORE_DIRECTORY + "/kcore", String.valueOf(e.getMessage()));
+            return null;
+        }
     }
 
     private @Nullable SymbolListing copied(Problems problems) {
@@ -162,7 +172,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
             for (DynamicSymbols.Region region : maps.dynamic.values()) {
                 runs.add(
                         region.address(),
-                        kcore.read(region.address(), Math.min(region.length(), MAX_DYNAMIC_TEXT_BYTES)));
+                        kcore.readStored(region.address(), Math.min(region.length(), MAX_DYNAMIC_TEXT_BYTES)));
             }
             facts.add(new DynamicCode(read, DynamicCode.Scope.LISTED, runs.build()));
         }

@@ -22,13 +22,13 @@ record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> se
     static final int SHT_DYNSYM = 11;
     static final int SHT_GNU_VERSYM = 0x6fffffff;
 
-    private static final int MAGIC = 0x464c457f;
+    static final int MAGIC = 0x464c457f;
     private static final int ET_DYN = 3;
     private static final int EM_X86_64 = 62;
-    private static final int HEADER_BYTES = 64;
-    private static final int SEGMENT_BYTES = 56;
+    static final int HEADER_BYTES = 64;
+    static final int SEGMENT_BYTES = 56;
     private static final int SECTION_BYTES = 64;
-    private static final int MAX_SEGMENTS = 1024;
+    static final int MAX_SEGMENTS = 1024;
     private static final int MAX_SECTION_NAME_BYTES = 64;
 
     record Segment(int type, int flags, long offset, long address, long fileSize, long align) {
