@@ -1,8 +1,10 @@
 package dev.ktrail.inventory;
 
+import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.linux.Lockdown;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Tracefs;
+import dev.ktrail.symbols.SymbolListing;
 import dev.ktrail.symbols.elf.Kcore;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -15,6 +17,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +53,13 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusal
 
     Kcore kcore() throws IOException {
         return Kcore.ofRunning(refusals.open(of("proc/kcore"), file -> new RandomAccessFile(file, "r")));
+    }
+
+    /** It costs the kernel some 50 ms, so it is read only when something has changed. */
+    SymbolListing symbols(boolean withImage, Set<String> wantedModules) throws IOException {
+        try (InputStream in = new FileInputStream(of("proc/kallsyms").toFile())) {
+            return SymbolListing.ofRunning(in, withImage, wantedModules, KernelTables.SYMBOLS);
+        }
     }
 
     /** A small file less its final newline; null if it is unreadable. */

@@ -5,6 +5,7 @@ import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.symbols.SymbolListing;
 import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -19,6 +19,7 @@ import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.linux.Clocks;
+import dev.ktrail.symbols.SymbolListing;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -81,7 +82,7 @@ final class Surveyor {
         if (baseline != null) {
             hold.publish(CHANGES, baseline.baseline());
         }
-        HookInventory inventory = hooks.first(symbols.tableSymbols());
+        HookInventory inventory = hooks.first(symbols.wantedAddresses());
         features.publish(hold);
         exits();
         hold.publish(CHANGES, inventory);
@@ -225,7 +226,7 @@ final class Surveyor {
 
     private SymbolListing readSymbols(Set<String> wantedModules) {
         try {
-            return SymbolListing.read(paths, false, wantedModules);
+            return paths.symbols(false, wantedModules);
         } catch (IOException toldAtStart) {
             return SymbolListing.none();
         }
@@ -234,7 +235,7 @@ final class Surveyor {
     private SymbolListing readImageSymbols(Set<String> wantedModules) {
         String consequence = "kernel addresses have no names";
         try {
-            SymbolListing symbols = SymbolListing.read(paths, true, wantedModules);
+            SymbolListing symbols = paths.symbols(true, wantedModules);
             if (symbols.showsAddresses()) {
                 features.available(Feature.KALLSYMS);
             } else {

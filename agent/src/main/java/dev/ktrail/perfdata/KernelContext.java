@@ -4,6 +4,7 @@ import dev.ktrail.format.Blob;
 import dev.ktrail.format.ByteRuns;
 import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.Fact;
@@ -14,6 +15,8 @@ import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.symbols.Kallsyms;
+import dev.ktrail.symbols.SymbolListing;
 import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,6 +27,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -50,10 +54,10 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
         List<Fact> facts = new ArrayList<>();
         facts.add(feature(Feature.KALLSYMS, listing != null, "kernel symbols; pass --kallsyms, or use perf record --kcore"));
         if (listing != null) {
-            facts.add(new KernelSymbolTable(listing.image()));
+            facts.add(new KernelSymbolTable(image(listing)));
             // The user's file may be from any time of the boot, so its trampolines say nothing of this one.
             if (kallsyms == null) {
-                listing.dynamic().forEach(region -> maps.dynamic.putIfAbsent(region.address(), region));
+                addDynamic(listing.dynamic(), maps);
             }
         }
         readModules(maps, listing, problems);
@@ -92,7 +96,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
         Path file = member(FileFormat.KALLSYMS_FILE);
         try {
             SymbolListing listing = file == null ? null : read(file, 0);
-            if (directory != null && (listing == null || !listing.addressed())) {
+            if (directory != null && (listing == null || !listing.showsAddresses())) {
                 problems.add(FileFormat.KCORE_DIRECTORY + "/" + FileFormat.KALLSYMS_FILE, "it is missing or has no addresses");
                 return null;
             }
@@ -107,18 +111,18 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
     private SymbolListing named(Path file, KernelMaps maps) {
         try {
             SymbolListing listing = read(file, 0);
-            if (!listing.addressed()) {
+            if (!listing.showsAddresses()) {
                 throw new KtrailException("cannot use --kallsyms " + file + ": it lists no symbol with an address;"
                         + " copy /proc/kallsyms as root on the recorded machine");
             }
-            Long listed = listing.landmark(maps.landmark);
-            long shift = listed == null || maps.landmarkAddress == 0 ? 0 : maps.landmarkAddress - listed;
+            long listed = listing.landmark(maps.landmark);
+            long shift = listed == 0 || maps.landmarkAddress == 0 ? 0 : maps.landmarkAddress - listed;
             if (shift == 0) {
                 return listing;
             }
             warnings.accept(file + " is not from the recorded boot: its symbols were moved into place, those of"
                     + " modules left out. Names are right only if the kernel build is the same");
-            return SymbolListing.read(listing.image().open(), shift);
+            return SymbolListing.ofCopy(image(listing).open(), shift);
         } catch (IOException e) {
             throw new KtrailException(
                     "cannot read --kallsyms " + file + ": " + FileErrors.reason(e)
@@ -129,8 +133,22 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
 
     private static SymbolListing read(Path file, long shift) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
-            return SymbolListing.read(in, shift);
+            return SymbolListing.ofCopy(in, shift);
         }
+    }
+
+    private static Blob image(SymbolListing copy) {
+        return Objects.requireNonNull(copy.imageLines());
+    }
+
+    /** Kallsyms has no sizes, so each is taken to last a page, or until the next. */
+    private static void addDynamic(NavigableMap<Long, Kallsyms.Entry> listed, KernelMaps maps) {
+        listed.forEach((address, entry) -> {
+            Long next = listed.higherKey(address);
+            int length = next == null ? Page.BYTES : Math.clamp(next - address, 1, Page.BYTES);
+            int kind = "bpf".equals(entry.module()) ? Ksymbol.KIND_BPF : Ksymbol.KIND_OOL;
+            maps.dynamic.putIfAbsent(address, new DynamicSymbols.Region(address, length, kind, entry.name()));
+        });
     }
 
     /** The copy of /proc/modules knows most, the file's mappings less, and symbols only where code lies. */
@@ -149,7 +167,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
             problems.add(FileFormat.KCORE_DIRECTORY + "/modules", FileErrors.reason(e));
         }
         if (listing != null) {
-            listing.modules()
+            listing.extents()
                     .forEach((name, text) ->
                             maps.modules.putIfAbsent(name, new KernelMaps.Placement(text.from(), text.bytes(), "")));
         }
@@ -161,10 +179,10 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
         facts.add(new ModuleTable(read, modules(maps, listing, kcore)));
         boolean listsBpf = maps.dynamic.values().stream().anyMatch(region -> region.kind() == Ksymbol.KIND_BPF);
         facts.add(new DynamicSymbols(read, listsBpf, List.copyOf(maps.dynamic.values())));
-        Long from = listing == null ? null : listing.landmark("_stext");
-        Long to = listing == null ? null : listing.landmark("_etext");
-        Blob text = kcore == null || from == null || to == null ? null : kcore.blob(from, to - from);
-        if (text != null && from != null) {
+        long from = listing == null ? 0 : listing.textStart();
+        long to = listing == null ? 0 : listing.textEnd();
+        Blob text = kcore == null || from == 0 || to == 0 ? null : kcore.blob(from, to - from);
+        if (text != null) {
             facts.add(new TextBaseline(read, from, text, false));
         }
         if (kcore != null) {
@@ -187,7 +205,7 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
         for (Map.Entry<String, KernelMaps.Placement> module : maps.modules.entrySet()) {
             KernelMaps.Placement place = module.getValue();
             SymbolListing.Extent code =
-                    listing == null ? null : listing.modules().get(module.getKey());
+                    listing == null ? null : listing.extents().get(module.getKey());
             long bytes = code == null ? 0 : Math.min(Math.min(place.bytes(), code.to() - place.address()), budget);
             Blob text = kcore == null ? null : kcore.blob(place.address(), bytes);
             budget -= text == null ? 0 : text.size();

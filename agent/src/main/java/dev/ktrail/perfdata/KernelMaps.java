@@ -3,6 +3,7 @@ package dev.ktrail.perfdata;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.Mmap;
+import dev.ktrail.symbols.SymbolListing;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
