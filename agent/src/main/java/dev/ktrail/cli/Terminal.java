@@ -1,14 +1,14 @@
 package dev.ktrail.cli;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.Proc;
 import dev.ktrail.output.Escapes;
 import dev.ktrail.output.Out;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.util.Objects;
 
 /** The standard streams. It asks /proc what they are, since reading commands make no native calls. */
 final class Terminal {
@@ -58,12 +58,7 @@ final class Terminal {
     }
 
     private static String target(int descriptor) {
-        try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
-                    .toString();
-        } catch (IOException e) {
-            return "";
-        }
+        return Objects.requireNonNullElse(Proc.link("/proc/self/fd/" + descriptor), "");
     }
 
     private static final class Stdout extends OutputStream {

@@ -1,13 +1,15 @@
 package dev.ktrail.inventory;
 
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.ktrail.linux.ErrnoException;
+import dev.ktrail.linux.Fdinfo;
+import dev.ktrail.linux.Proc;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +29,7 @@ final class Descriptors {
     Descriptors(KernelPaths paths, Collection<Integer> suspects) {
         this.paths = paths;
         Set<Integer> pids = new LinkedHashSet<>(suspects);
-        KernelPaths.names(paths.of("proc")).stream()
+        Proc.names(paths.of("proc")).stream()
                 .filter(name -> Character.isDigit(name.charAt(0)))
                 .forEach(name -> pids.add(Integer.valueOf(name)));
         for (int pid : pids) {
@@ -47,28 +49,22 @@ final class Descriptors {
     /** A link's fdinfo from {@code link_type} on; null if it has been closed. */
     @Nullable
     String fdinfo(Open link) {
-        String text = KernelPaths.text(paths.of("proc/" + link.pid() + "/fdinfo/" + link.descriptor()));
-        int start = text == null ? -1 : text.indexOf("link_type:");
-        return text == null || start < 0 ? null : text.substring(start);
+        try {
+            return Fdinfo.ofLink(paths.of("proc/" + link.pid() + "/fdinfo/" + link.descriptor()));
+        } catch (ErrnoException closed) {
+            return null;
+        }
     }
 
     private void search(int pid) {
         Path folder = paths.of("proc/" + pid + "/fd");
-        for (String name : KernelPaths.names(folder)) {
+        for (String name : Proc.names(folder)) {
             lookedAt++;
-            switch (target(folder.resolve(name))) {
+            switch (Objects.requireNonNullElse(Proc.link(folder + "/" + name), "")) {
                 case "anon_inode:bpf_link", "anon_inode:bpf-link" -> links.add(new Open(pid, Integer.parseInt(name)));
                 case "anon_inode:[perf_event]" -> perfEvents.add(new Open(pid, Integer.parseInt(name)));
                 default -> {}
             }
-        }
-    }
-
-    private static String target(Path descriptor) {
-        try {
-            return Files.readSymbolicLink(descriptor).toString();
-        } catch (IOException closed) {
-            return "";
         }
     }
 }

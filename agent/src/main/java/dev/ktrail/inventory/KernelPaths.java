@@ -13,8 +13,6 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -89,16 +87,6 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusal
         } catch (NoSuchFileException absent) {
             return false;
         }
-    }
-
-    /** A directory's entries, sorted; none if it is unreadable. */
-    static List<String> names(Path directory) {
-        String[] names = directory.toFile().list();
-        if (names == null) {
-            return List.of();
-        }
-        Arrays.sort(names);
-        return List.of(names);
     }
 
     /** The system's words for why a {@link FileInputStream} or {@link RandomAccessFile} failed. */

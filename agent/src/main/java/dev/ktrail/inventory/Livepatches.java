@@ -4,6 +4,7 @@ import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.HookInventory.Livepatch;
 import dev.ktrail.format.fact.HookInventory.PatchedFunction;
+import dev.ktrail.linux.Proc;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -68,7 +69,7 @@ final class Livepatches {
     private static List<PatchedFunction> functions(Path patch) throws IOException {
         List<PatchedFunction> functions = new ArrayList<>();
         for (Path object : entries(patch)) {
-            for (String entry : KernelPaths.names(object)) {
+            for (String entry : Proc.names(object)) {
                 int comma = entry.lastIndexOf(',');
                 if (comma > 0 && entry.substring(comma + 1).matches("\\d{1,9}")) {
                     functions.add(new PatchedFunction(

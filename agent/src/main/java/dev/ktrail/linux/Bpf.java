@@ -8,14 +8,13 @@ import dev.ktrail.ffi.generated.ktrail_bpf_info_attr;
 import dev.ktrail.ffi.generated.ktrail_bpf_obj_attr;
 import dev.ktrail.ffi.generated.ktrail_bpf_task_fd_attr;
 import dev.ktrail.ffi.generated.ktrail_bpf_tracing_link_info;
-import java.io.ByteArrayOutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Matcher;
@@ -29,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * unload to ktrail.
  */
 public final class Bpf {
-    private static final Pattern LINK_ID = Pattern.compile("\nlink_id:\t(\\d+)\n");
+    private static final Pattern LINK_ID = Pattern.compile("\nlink_id:\t(\\d+)");
 
     /** {@code tag} is in hex; {@code name} is cut to 15 characters; the attach ids are 0 before Linux 6.0. */
     public record Program(int id, int type, String tag, String name, long uid, int attachBtfObjId, int attachBtfId) {}
@@ -98,9 +97,8 @@ public final class Bpf {
             if (link == null) {
                 return Optional.empty();
             }
-            String all = fdinfo(arena, link);
-            String text = all.substring(all.indexOf("\nlink_type:") + 1, all.length() - (all.endsWith("\n") ? 1 : 0));
-            if (text.startsWith("link_type:\ttracing\n") && !text.contains("\ntarget_obj_id:")) {
+            String text = Fdinfo.ofLink(link);
+            if (text != null && text.startsWith("link_type:\ttracing\n") && !text.contains("\ntarget_obj_id:")) {
                 MemorySegment info = ktrail_bpf_tracing_link_info.allocate(arena);
                 describe(arena, link, info);
                 text += "\ntarget_obj_id:\t"
@@ -108,7 +106,7 @@ public final class Bpf {
                         + "\ntarget_btf_id:\t"
                         + Integer.toUnsignedString(ktrail_bpf_tracing_link_info.target_btf_id(info));
             }
-            return Optional.of(text);
+            return Optional.ofNullable(text);
         }
     }
 
@@ -127,7 +125,7 @@ public final class Bpf {
             }
             try (Descriptor object = Descriptor.adopt("bpf", result)) {
                 // BPF_OBJ_GET_INFO_BY_FD answers for maps and programs too, and does not say which it described.
-                Matcher id = LINK_ID.matcher(fdinfo(arena, object));
+                Matcher id = LINK_ID.matcher(Objects.requireNonNullElse(Fdinfo.ofLink(object), ""));
                 return id.find() ? OptionalInt.of(Integer.parseInt(id.group(1))) : OptionalInt.empty();
             }
         }
@@ -210,24 +208,6 @@ public final class Bpf {
         ktrail_bpf_info_attr.info_len(query, (int) info.byteSize());
         ktrail_bpf_info_attr.info(query, info.address());
         ErrnoException.check("bpf", bpf(Native.BPF_OBJ_GET_INFO_BY_FD(), query));
-    }
-
-    /** Not through {@link Proc#read}, which would make a failure such as EMFILE look like an object that has gone. */
-    private static String fdinfo(Arena arena, Descriptor object) throws ErrnoException {
-        long path = arena.allocateFrom("/proc/self/fdinfo/" + object.number()).address();
-        int flags = Native.O_RDONLY() | Native.O_CLOEXEC();
-        try (Descriptor file =
-                Descriptor.adopt("open", Syscalls.call(Native.SYS_openat(), Native.AT_FDCWD(), path, flags))) {
-            ByteArrayOutputStream all = new ByteArrayOutputStream();
-            MemorySegment buffer = arena.allocate(4096);
-            long length;
-            while ((length = Syscalls.call(Native.SYS_read(), file.number(), buffer.address(), buffer.byteSize()))
-                    != 0) {
-                ErrnoException.check("read", length);
-                all.writeBytes(buffer.asSlice(0, length).toArray(Native.C_CHAR));
-            }
-            return all.toString(StandardCharsets.UTF_8);
-        }
     }
 
     private static long bpf(int command, MemorySegment attr) {

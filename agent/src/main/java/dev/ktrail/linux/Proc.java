@@ -1,5 +1,6 @@
 package dev.ktrail.linux;
 
+import dev.ktrail.format.Page;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.FileInputStream;
@@ -9,6 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -124,11 +126,27 @@ public final class Proc {
         return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
     }
 
+    /** None if the file is unreadable. */
+    public static List<String> lines(Path file) {
+        String text = read(file.toString());
+        return text == null ? List.of() : text.lines().toList();
+    }
+
+    /** A directory's entries, sorted; none if it is unreadable. */
+    public static List<String> names(Path directory) {
+        String[] names = directory.toFile().list();
+        if (names == null) {
+            return List.of();
+        }
+        Arrays.sort(names);
+        return List.of(names);
+    }
+
     public static byte @Nullable [] bytes(String path) {
         try (InputStream in = new FileInputStream(path)) {
             // A numeric sysctl gives its value to the first read alone, so the buffer must not start small.
             ByteArrayOutputStream all = new ByteArrayOutputStream();
-            byte[] buffer = new byte[1024];
+            byte[] buffer = new byte[Page.BYTES];
             for (int length = in.read(buffer); length > 0; length = in.read(buffer)) {
                 all.write(buffer, 0, length);
             }
@@ -147,7 +165,8 @@ public final class Proc {
         return text.substring(start + field.length() + 3, text.indexOf('\n', start + 1));
     }
 
-    static @Nullable String link(String path) {
+    /** Where a symbolic link points. */
+    public static @Nullable String link(String path) {
         try {
             return Files.readSymbolicLink(Path.of(path)).toString();
         } catch (IOException gone) {

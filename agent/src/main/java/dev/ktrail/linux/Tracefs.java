@@ -1,7 +1,5 @@
 package dev.ktrail.linux;
 
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -50,16 +48,12 @@ public final class Tracefs {
 
     private static List<Path> mounts() {
         List<Path> mounts = new ArrayList<>();
-        try {
-            for (String line : Files.readAllLines(Path.of("/proc/self/mounts"), StandardCharsets.ISO_8859_1)) {
+        for (String line : Proc.lines(Path.of("/proc/self/mounts"))) {
                 String[] fields = line.split(" ", -1);
                 if (fields.length > 2 && fields[2].equals("tracefs")) {
                     mounts.add(Path.of(fields[1].replace("\\040", " ")));
                 }
             }
-        } catch (IOException noProc) {
-            return List.of();
-        }
         return mounts;
     }
 }

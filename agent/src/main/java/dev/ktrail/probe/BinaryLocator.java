@@ -1,9 +1,8 @@
 package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.Proc;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -109,10 +108,9 @@ final class BinaryLocator {
         if (command != null) {
             return command.contains("/") ? Optional.of(view.absolute(command)) : inPath(command);
         }
+        String exe = options.pid() == 0 ? null : Proc.link("/proc/" + options.pid() + "/exe");
         try {
-            return options.pid() == 0
-                    ? Optional.empty()
-                    : Optional.of(view.fromProc(Files.readSymbolicLink(Path.of("/proc/" + options.pid() + "/exe"))));
+            return exe == null ? Optional.empty() : Optional.of(view.fromProc(Path.of(exe)));
         } catch (IOException gone) {
             return Optional.empty();
         }
@@ -131,15 +129,11 @@ final class BinaryLocator {
         if (options.pid() == 0) {
             return Objects.requireNonNullElse(System.getenv(name), "");
         }
-        try {
-            byte[] environment = Files.readAllBytes(Path.of("/proc/" + options.pid() + "/environ"));
-            return Arrays.stream(new String(environment, StandardCharsets.UTF_8).split("\0", -1))
-                    .filter(entry -> entry.startsWith(name + "="))
-                    .map(entry -> entry.substring(name.length() + 1))
-                    .findFirst()
-                    .orElse("");
-        } catch (IOException gone) {
-            return "";
-        }
+        String environment = Objects.requireNonNullElse(Proc.read("/proc/" + options.pid() + "/environ"), "");
+        return Arrays.stream(environment.split("\0", -1))
+                .filter(entry -> entry.startsWith(name + "="))
+                .map(entry -> entry.substring(name.length() + 1))
+                .findFirst()
+                .orElse("");
     }
 }

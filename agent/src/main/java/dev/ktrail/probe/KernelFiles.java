@@ -1,13 +1,9 @@
 package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Tracefs;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -45,7 +41,7 @@ final class KernelFiles {
     /** The {@code perf_event_attr.type} of "kprobe" or "uprobe". */
     int pmuType(String pmu) {
         Path file = path("sys/bus/event_source/devices/" + pmu + "/type");
-        return lines(file).stream()
+        return Proc.lines(file).stream()
                 .filter(line -> line.matches("\\d{1,9}"))
                 .map(Integer::valueOf)
                 .findFirst()
@@ -55,7 +51,7 @@ final class KernelFiles {
     }
 
     boolean mayTraceKernel() {
-        return lines(path("proc/self/status")).stream()
+        return Proc.lines(path("proc/self/status")).stream()
                 .filter(line -> line.startsWith("CapEff:"))
                 .map(line -> Long.parseUnsignedLong(
                         line.substring("CapEff:".length()).strip(), 16))
@@ -66,7 +62,7 @@ final class KernelFiles {
     Optional<Set<String>> traceableFunctions() {
         Set<String> names = new HashSet<>();
         tracefs.get()
-                .ifPresent(directory -> lines(directory.resolve("available_filter_functions")).stream()
+                .ifPresent(directory -> Proc.lines(directory.resolve("available_filter_functions")).stream()
                         .filter(line -> !line.startsWith("__ftrace_invalid_address__"))
                         .forEach(line -> names.add(line.split(" ", 2)[0])));
         return names.isEmpty() ? Optional.empty() : Optional.of(names);
@@ -75,7 +71,7 @@ final class KernelFiles {
     /** How many call sites ftrace has, from a line such as {@code 43635 pages:171 groups: 5}. */
     Optional<Integer> ftraceSiteCount() {
         return tracefs.get().stream()
-                .flatMap(directory -> lines(directory.resolve("dyn_ftrace_total_info")).stream()
+                .flatMap(directory -> Proc.lines(directory.resolve("dyn_ftrace_total_info")).stream()
                         .limit(1))
                 .map(line -> line.split(" ", 2)[0])
                 .filter(word -> word.matches("\\d{1,9}"))
@@ -86,31 +82,11 @@ final class KernelFiles {
     /** The enabled livepatches that replace a function; sysfs has {@code PATCH/OBJECT/FUNCTION,POSITION}. */
     List<String> livepatchesOf(String function, String object) {
         Path patches = path("sys/kernel/livepatch");
-        return names(patches).stream()
+        return Proc.names(patches).stream()
                 .filter(patch ->
-                        lines(patches.resolve(patch).resolve("enabled")).contains("1"))
-                .filter(patch -> names(patches.resolve(patch).resolve(object)).stream()
+                        Proc.lines(patches.resolve(patch).resolve("enabled")).contains("1"))
+                .filter(patch -> Proc.names(patches.resolve(patch).resolve(object)).stream()
                         .anyMatch(entry -> entry.startsWith(function + ",")))
                 .toList();
-    }
-
-    static List<String> lines(Path file) {
-        try {
-            return Files.readAllLines(file, StandardCharsets.ISO_8859_1);
-        } catch (IOException absent) {
-            return List.of();
-        }
-    }
-
-    /** A directory's entries, sorted. */
-    static List<String> names(Path directory) {
-        List<String> names = new ArrayList<>();
-        try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
-            entries.forEach(entry -> names.add(entry.getFileName().toString()));
-        } catch (IOException absent) {
-            return List.of();
-        }
-        names.sort(null);
-        return names;
     }
 }

@@ -1,6 +1,7 @@
 package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.Proc;
 import dev.ktrail.symbols.Glob;
 import dev.ktrail.symbols.Kallsyms;
 import dev.ktrail.symbols.Kallsyms.Entry;
@@ -40,7 +41,7 @@ final class KernelFunctions {
         initStart = addressOf("_sinittext");
         initEnd = addressOf("_einittext");
         // 0xSTART-0xEND<TAB>name, with zeros where addresses are hidden
-        for (String line : KernelFiles.lines(kernel.path("sys/kernel/debug/kprobes/blacklist"))) {
+        for (String line : Proc.lines(kernel.path("sys/kernel/debug/kprobes/blacklist"))) {
             String[] parts = line.replace('\t', '-').split("-", 3);
             if (parts.length == 3 && parts[0].startsWith("0xf") && parts[1].startsWith("0xf")) {
                 forbiddenRanges.merge(
@@ -113,7 +114,7 @@ final class KernelFunctions {
     boolean hasModule(String module) {
         Glob glob = moduleGlob(module);
         return glob.matches(CORE)
-                || KernelFiles.names(kernel.path("sys/module")).stream()
+                || Proc.names(kernel.path("sys/module")).stream()
                         .anyMatch(name -> glob.matches(name) && Files.exists(initState(name)));
     }
 

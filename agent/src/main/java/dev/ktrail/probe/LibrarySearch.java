@@ -1,5 +1,6 @@
 package dev.ktrail.probe;
 
+import dev.ktrail.linux.Proc;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.elf.ElfFile;
 import dev.ktrail.symbols.elf.LoaderCache;
@@ -83,7 +84,7 @@ final class LibrarySearch {
         try {
             Path directory = view.absolute(name);
             // The shortest name is the link that an upgrade turns to the new file.
-            return KernelFiles.names(view.open(directory)).stream()
+            return Proc.names(view.open(directory)).stream()
                     .filter(wanted)
                     .filter(file -> isLibrary(directory.resolve(file)))
                     .limit(1)

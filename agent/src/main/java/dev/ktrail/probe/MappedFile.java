@@ -1,8 +1,6 @@
 package dev.ktrail.probe;
 
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
+import dev.ktrail.linux.Proc;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -14,9 +12,7 @@ record MappedFile(int pid, long start, long end, long fileOffset, String path, b
 
     /** None for a process that has ended or is closed to us. */
     static List<MappedFile> of(int pid) {
-        try {
-            return new String(Files.readAllBytes(Path.of("/proc/" + pid + "/maps")), StandardCharsets.UTF_8)
-                    .lines()
+        return Proc.lines(Path.of("/proc/" + pid + "/maps")).stream()
                     .map(LINE::matcher)
                     .filter(Matcher::matches)
                     .map(line -> new MappedFile(
@@ -27,9 +23,6 @@ record MappedFile(int pid, long start, long end, long fileOffset, String path, b
                             line.group(4),
                             line.group(5) != null))
                     .toList();
-        } catch (IOException gone) {
-            return List.of();
-        }
     }
 
     /** Opens the very file that is mapped, even if it has been deleted. It takes CAP_SYS_ADMIN. */

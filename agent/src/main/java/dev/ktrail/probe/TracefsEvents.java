@@ -1,6 +1,7 @@
 package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.Proc;
 import dev.ktrail.symbols.Glob;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.NearestNames;
@@ -82,7 +83,7 @@ final class TracefsEvents {
             return pattern.matches("[\\w-]+") ? List.of(pattern) : List.of();
         }
         Glob glob = Glob.of(pattern);
-        return KernelFiles.names(directory).stream().filter(glob::matches).toList();
+        return Proc.names(directory).stream().filter(glob::matches).toList();
     }
 
     Format format(String tracepoint) {
