@@ -31,10 +31,11 @@ class ArchitectureTest {
             perfdata  : format symbols
             decode    : format symbols
             model     : format symbols decode
+            query     : format symbols decode model journal perfdata inventory
             output    : format symbols decode model perfdata
-            ship      : format decode model output
+            ship      : format decode model query output
             daemon    : format symbols decode model output journal perfdata linux probe capture inventory
-            cli       : format symbols decode model output journal perfdata linux probe capture inventory daemon ship
+            cli       : format symbols decode model output journal perfdata linux probe capture inventory daemon query ship
             packaging : format journal output linux daemon cli
             """);
 

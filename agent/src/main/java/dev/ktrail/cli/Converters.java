@@ -3,6 +3,7 @@ package dev.ktrail.cli;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.journal.Retention;
+import dev.ktrail.query.TimeSpec;
 import java.time.Duration;
 import java.time.ZoneId;
 import picocli.CommandLine.ITypeConverter;

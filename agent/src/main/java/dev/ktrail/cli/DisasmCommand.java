@@ -13,6 +13,7 @@ import dev.ktrail.model.text.KernelText;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.text.DisassemblyOutput;
+import dev.ktrail.query.TimeSpec;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,7 +46,7 @@ final class DisasmCommand implements Callable<Integer> {
             names = "--at",
             paramLabel = "TIME",
             converter = Converters.ToTime.class,
-            description = "The time, instead of the recording's end: " + TimeSpec.HELP)
+            description = "The time, instead of the recording's end: " + RangeOptions.TIME_HELP)
     private @Nullable TimeSpec at;
 
     @Mixin

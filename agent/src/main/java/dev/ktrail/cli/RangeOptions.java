@@ -4,17 +4,20 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.perfdata.PerfData;
+import dev.ktrail.query.TimeSpec;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** {@code --since} and {@code --until}, for every command that reads a range. */
 final class RangeOptions {
+    static final String TIME_HELP = "RFC 3339, a local date and time, a time of day, or relative to the end (-5m).";
+
     @Option(
             names = "--since",
             paramLabel = "TIME",
             converter = Converters.ToTime.class,
-            description = "Start at this time: " + TimeSpec.HELP)
+            description = "Start at this time: " + TIME_HELP)
     private @Nullable TimeSpec since;
 
     @Option(

@@ -8,6 +8,7 @@ import dev.ktrail.format.fact.Feature;
 import dev.ktrail.inventory.Inventory;
 import dev.ktrail.model.hooks.HooksAt;
 import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.query.TimeSpec;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Set;
@@ -42,7 +43,7 @@ final class StateOptions {
             names = "--at",
             paramLabel = "TIME",
             converter = Converters.ToTime.class,
-            description = "The state at this time, and not at the recording's end: " + TimeSpec.HELP)
+            description = "The state at this time, and not at the recording's end: " + RangeOptions.TIME_HELP)
     private @Nullable TimeSpec at;
 
     @Mixin

@@ -22,6 +22,7 @@ import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.text.VerifyOutput;
 import dev.ktrail.perfdata.PerfData;
+import dev.ktrail.query.TimeSpec;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

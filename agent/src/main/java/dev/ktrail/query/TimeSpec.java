@@ -1,4 +1,4 @@
-package dev.ktrail.cli;
+package dev.ktrail.query;
 
 import dev.ktrail.format.Recording.Span;
 import dev.ktrail.format.Units;
@@ -17,9 +17,7 @@ import java.util.Locale;
 
 /** A time as the user typed it. Times of day and relative times get their meaning from the recording. */
 @FunctionalInterface
-interface TimeSpec {
-    String HELP = "RFC 3339, a local date and time, a time of day, or relative to the end (-5m).";
-
+public interface TimeSpec {
     /** Nanoseconds since the epoch. */
     long resolve(Span span);
 

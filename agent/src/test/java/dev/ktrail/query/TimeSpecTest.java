@@ -1,4 +1,4 @@
-package dev.ktrail.cli;
+package dev.ktrail.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
