@@ -28,7 +28,8 @@ public record RingTrial(long wantedBytes, long mappedBytes) {
                 changeBytes != 0 ? changeBytes : usual.changes(),
                 usual.tasks(),
                 !sampling ? 0 : sampleBytes != 0 ? sampleBytes : usual.samples());
-        RingSizes fitted = wanted.fit(new RingSizes(changeBytes, 0, sampleBytes), count, ResourceBudget.lockableBytes(count));
+        RingSizes fitted =
+                wanted.fit(new RingSizes(changeBytes, 0, sampleBytes), count, ResourceBudget.lockableBytes(count));
         ResourceBudget.reserveDescriptors((long) ResourceBudget.FIXED_DESCRIPTORS_PER_CPU * count, count);
         map(cpus, fitted);
         return new RingTrial(wanted.lockedBytes(count), fitted.lockedBytes(count));

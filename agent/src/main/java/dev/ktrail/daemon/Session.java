@@ -87,7 +87,8 @@ final class Session implements Capture.Observer {
         cpus = online.cardinality();
         ResourceBudget.reserveDescriptors(
                 (long) cpus
-                        * (ResourceBudget.FIXED_DESCRIPTORS_PER_CPU + settings.probes().size()),
+                        * (ResourceBudget.FIXED_DESCRIPTORS_PER_CPU
+                                + settings.probes().size()),
                 cpus);
         support = PerfSupport.detect(online);
         if (settings.probes().isEmpty()) {

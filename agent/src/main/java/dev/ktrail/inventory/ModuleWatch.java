@@ -26,7 +26,6 @@ final class ModuleWatch {
 
     private static final int TEXT_BUDGET_BYTES = 4 << 20;
 
-
     private final KernelPaths paths;
     private final Features features;
     private boolean failed;

@@ -38,7 +38,8 @@ public final class RunningKernel {
             ReadTime read = new ReadTime(fromNs, Clocks.monotonicNanos());
             return new TextScan(read, second.differences(null), second.differences(first), false, 0);
         } catch (IOException e) {
-            throw new KtrailException("cannot read /proc/kcore: " + KernelPaths.reason(e) + "; " + KernelPaths.KCORE_REMEDY, e);
+            throw new KtrailException(
+                    "cannot read /proc/kcore: " + KernelPaths.reason(e) + "; " + KernelPaths.KCORE_REMEDY, e);
         }
     }
 

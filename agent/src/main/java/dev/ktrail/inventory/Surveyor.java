@@ -261,7 +261,10 @@ final class Surveyor {
             if (symbols.textStart() == 0) {
                 paths.kcore().close();
                 features.missing(
-                        Feature.KCORE, "kallsyms does not say where the kernel's code is", NO_TEXT, "see to kallsyms first");
+                        Feature.KCORE,
+                        "kallsyms does not say where the kernel's code is",
+                        NO_TEXT,
+                        "see to kallsyms first");
                 return null;
             }
             TextReading baseline = TextReading.first(paths, symbols.textStart(), symbols.textEnd(), scanned);
@@ -274,7 +277,11 @@ final class Surveyor {
     }
 
     private void noKcore(IOException failure) {
-        features.missing(Feature.KCORE, "cannot read /proc/kcore: " + KernelPaths.reason(failure), NO_TEXT, KernelPaths.KCORE_REMEDY);
+        features.missing(
+                Feature.KCORE,
+                "cannot read /proc/kcore: " + KernelPaths.reason(failure),
+                NO_TEXT,
+                KernelPaths.KCORE_REMEDY);
     }
 
     private static ReadTime since(long fromNs) {

@@ -49,11 +49,11 @@ public final class Tracefs {
     private static List<Path> mounts() {
         List<Path> mounts = new ArrayList<>();
         for (String line : Proc.lines(Path.of("/proc/self/mounts"))) {
-                String[] fields = line.split(" ", -1);
-                if (fields.length > 2 && fields[2].equals("tracefs")) {
-                    mounts.add(Path.of(fields[1].replace("\\040", " ")));
-                }
+            String[] fields = line.split(" ", -1);
+            if (fields.length > 2 && fields[2].equals("tracefs")) {
+                mounts.add(Path.of(fields[1].replace("\\040", " ")));
             }
+        }
         return mounts;
     }
 }

@@ -113,10 +113,14 @@ final class DeferredChains {
         ByteBuffer sample = ByteBuffer.wrap(held.sample()).order(ByteOrder.LITTLE_ENDIAN);
         int count = (int) sample.getLong(CHAIN);
         int end = CHAIN + Long.BYTES * (1 + count);
-        boolean joined = frames.length > 0 && sample.limit() + Long.BYTES + frames.length <= FileFormat.MAX_RECORD_BYTES;
+        boolean joined =
+                frames.length > 0 && sample.limit() + Long.BYTES + frames.length <= FileFormat.MAX_RECORD_BYTES;
         out.clear().put(sample, 0, end);
         if (joined) {
-            out.u64(FileFormat.CONTEXT_USER).put(frames).content().putLong(CHAIN, count + 1L + frames.length / Long.BYTES);
+            out.u64(FileFormat.CONTEXT_USER)
+                    .put(frames)
+                    .content()
+                    .putLong(CHAIN, count + 1L + frames.length / Long.BYTES);
         }
         batcher.add(
                 held.stream(),

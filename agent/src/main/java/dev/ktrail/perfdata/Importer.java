@@ -104,7 +104,8 @@ final class Importer {
             case FileFormat.RECORD_CALLCHAIN_DEFERRED -> {
                 int bodyBytes = sideBand(record).bodyEnd() - PerfRecord.HEADER_BYTES;
                 deferred.chain(
-                        FileFormat.take(record.position(PerfRecord.HEADER_BYTES), bodyBytes), transcoder.stamp().timeNs);
+                        FileFormat.take(record.position(PerfRecord.HEADER_BYTES), bodyBytes),
+                        transcoder.stamp().timeNs);
             }
             case RecordType.KSYMBOL, RecordType.BPF_EVENT, RecordType.TEXT_POKE -> change(sideBand(record));
             case RecordType.MMAP, RecordType.MMAP2 -> mapping(sideBand(record));
@@ -217,10 +218,13 @@ final class Importer {
         }
         RunStarted run = metadata.run(earliestNs, maps.buildId);
         List<Fact> facts = new ArrayList<>();
-        facts.add(KernelContext.feature(Feature.TEXT_POKE, pokes, "text pokes, so no change shows; use perf record --kcore"));
-        facts.add(KernelContext.feature(Feature.TRACEFS, false, "list of hooked functions, so older hooks may not show"));
+        facts.add(KernelContext.feature(
+                Feature.TEXT_POKE, pokes, "text pokes, so no change shows; use perf record --kcore"));
+        facts.add(
+                KernelContext.feature(Feature.TRACEFS, false, "list of hooked functions, so older hooks may not show"));
         if (transcoder.sawUntimed()) {
-            facts.add(KernelContext.feature(Feature.TIMESTAMPS, false, "times, so records are numbered; use perf record -T"));
+            facts.add(KernelContext.feature(
+                    Feature.TIMESTAMPS, false, "times, so records are numbered; use perf record -T"));
         }
         if (context != null) {
             ReadTime read = new ReadTime(run.monoNs(), Math.max(run.monoNs(), Math.min(readyNs, latestNs)));

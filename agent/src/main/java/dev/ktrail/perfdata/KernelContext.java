@@ -52,7 +52,8 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
     List<Fact> facts(KernelMaps maps, ReadTime read, Problems problems) {
         SymbolListing listing = kallsyms != null ? named(kallsyms, maps) : copied(problems);
         List<Fact> facts = new ArrayList<>();
-        facts.add(feature(Feature.KALLSYMS, listing != null, "kernel symbols; pass --kallsyms, or use perf record --kcore"));
+        facts.add(feature(
+                Feature.KALLSYMS, listing != null, "kernel symbols; pass --kallsyms, or use perf record --kcore"));
         if (listing != null) {
             facts.add(new KernelSymbolTable(image(listing)));
             // The user's file may be from any time of the boot, so its trampolines say nothing of this one.
@@ -97,7 +98,9 @@ record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer
         try {
             SymbolListing listing = file == null ? null : read(file, 0);
             if (directory != null && (listing == null || !listing.showsAddresses())) {
-                problems.add(FileFormat.KCORE_DIRECTORY + "/" + FileFormat.KALLSYMS_FILE, "it is missing or has no addresses");
+                problems.add(
+                        FileFormat.KCORE_DIRECTORY + "/" + FileFormat.KALLSYMS_FILE,
+                        "it is missing or has no addresses");
                 return null;
             }
             return listing;

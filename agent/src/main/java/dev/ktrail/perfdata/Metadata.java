@@ -77,7 +77,8 @@ final class Metadata {
 
     private void parseFeature(int feature, ByteBuffer in) {
         switch (feature) {
-            case FileFormat.FEATURE_TRACING_DATA -> TracingData.read(in, this::format, text -> problems.add(file, text));
+            case FileFormat.FEATURE_TRACING_DATA ->
+                TracingData.read(in, this::format, text -> problems.add(file, text));
             case FileFormat.FEATURE_BUILD_ID -> {
                 while (in.hasRemaining()) {
                     int size = FileFormat.take(in.duplicate(), 8).getChar(6);

@@ -88,7 +88,9 @@ final class RecordedTasks {
 
     private void named(Comm comm) {
         Task task = task(comm.tid());
-        tasks.put(comm.tid(), new Task(comm.name(), comm.exec() ? null : task.exe(), task.kernelThread() && !comm.exec()));
+        tasks.put(
+                comm.tid(),
+                new Task(comm.name(), comm.exec() ? null : task.exe(), task.kernelThread() && !comm.exec()));
     }
 
     /** An older process may have run another program since its fork, so it inherits none. */

@@ -128,7 +128,8 @@ final class KernelProbes {
                     + " is a piece of a function and is never called, so it has no return; probe the function itself");
         }
         String object = KernelFunctions.objectOf(function);
-        RecordedValues values = RecordedValues.of(spec, Register.SYSTEM_V, functions().isSoleInObject(function) ? signature : null);
+        RecordedValues values =
+                RecordedValues.of(spec, Register.SYSTEM_V, functions().isSoleInObject(function) ? signature : null);
         List<String> warnings = new ArrayList<>(shared);
         for (String patch : kernel.livepatchesOf(function.name(), object)) {
             warnings.add(
@@ -170,6 +171,8 @@ final class KernelProbes {
         Path initState = functions().initState(module);
         // A module caught between states gets a version that nothing matches, and so is resolved again once it is live.
         return new CodeOrigin.LoadedModule(
-                module, initState, CodeOrigin.LoadedModule.versionOf(initState).orElse(new CodeOrigin.Version("", 0, 0)));
+                module,
+                initState,
+                CodeOrigin.LoadedModule.versionOf(initState).orElse(new CodeOrigin.Version("", 0, 0)));
     }
 }

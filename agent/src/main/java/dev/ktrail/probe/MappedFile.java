@@ -13,16 +13,16 @@ record MappedFile(int pid, long start, long end, long fileOffset, String path, b
     /** None for a process that has ended or is closed to us. */
     static List<MappedFile> of(int pid) {
         return Proc.lines(Path.of("/proc/" + pid + "/maps")).stream()
-                    .map(LINE::matcher)
-                    .filter(Matcher::matches)
-                    .map(line -> new MappedFile(
-                            pid,
-                            Long.parseUnsignedLong(line.group(1), 16),
-                            Long.parseUnsignedLong(line.group(2), 16),
-                            Long.parseUnsignedLong(line.group(3), 16),
-                            line.group(4),
-                            line.group(5) != null))
-                    .toList();
+                .map(LINE::matcher)
+                .filter(Matcher::matches)
+                .map(line -> new MappedFile(
+                        pid,
+                        Long.parseUnsignedLong(line.group(1), 16),
+                        Long.parseUnsignedLong(line.group(2), 16),
+                        Long.parseUnsignedLong(line.group(3), 16),
+                        line.group(4),
+                        line.group(5) != null))
+                .toList();
     }
 
     /** Opens the very file that is mapped, even if it has been deleted. It takes CAP_SYS_ADMIN. */

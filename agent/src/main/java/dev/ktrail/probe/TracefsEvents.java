@@ -52,7 +52,8 @@ final class TracefsEvents {
             Format format = format(match);
             // Syscall tracepoints fire with the user's registers, so they still arrive when the kernel is excluded.
             ProbeAttr attr = ProbeAttr.tracepoint(format.layout().id(), !privileged && match.startsWith("syscalls:"));
-            sites.add(new ResolvedSite(match, match, 0, null, attr, RecordedValues.NONE, format.text(), null, List.of()));
+            sites.add(
+                    new ResolvedSite(match, match, 0, null, attr, RecordedValues.NONE, format.text(), null, List.of()));
         }
         return sites;
     }

@@ -62,7 +62,8 @@ public final class SymbolListing {
 
     /** Without the image, it has neither landmarks nor wanted symbols. */
     public static SymbolListing ofRunning(
-            InputStream in, boolean withImage, Set<String> wantedModules, Set<String> wantedSymbols) throws IOException {
+            InputStream in, boolean withImage, Set<String> wantedModules, Set<String> wantedSymbols)
+            throws IOException {
         SymbolListing listing = new SymbolListing(withImage, wantedModules::contains, wantedSymbols);
         for (KallsymsReader line = new KallsymsReader(in); line.next(); ) {
             listing.add(line, 0, Integer.MAX_VALUE);

@@ -29,7 +29,8 @@ final class Counters {
         for (Mechanism mechanism : Mechanism.values()) {
             byMechanism.put(mechanism, map(Change.class, changes[mechanism.ordinal()]));
         }
-        return new TimelineTotals(state, map(PokeKind.class, pokes), Collections.unmodifiableMap(byMechanism), unexpected);
+        return new TimelineTotals(
+                state, map(PokeKind.class, pokes), Collections.unmodifiableMap(byMechanism), unexpected);
     }
 
     private static <K extends Enum<K>> Map<K, Long> map(Class<K> type, long[] counts) {

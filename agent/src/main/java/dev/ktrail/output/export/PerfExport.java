@@ -174,8 +174,8 @@ public final class PerfExport implements Listener {
                 boot.maps.synchronise(null);
             }
             boot.pokes |= context.features().stream()
-                    .noneMatch(
-                            feature -> feature.name().equals(Feature.TEXT_POKE) && Boolean.FALSE.equals(feature.available()));
+                    .noneMatch(feature ->
+                            feature.name().equals(Feature.TEXT_POKE) && Boolean.FALSE.equals(feature.available()));
         }
         open.values().forEach(this::lost);
         open.clear();

@@ -165,8 +165,8 @@ final class KernelCode implements Listener {
     private void list(KernelSymbols.Dynamic region) {
         if (isTrampoline(region)) {
             long length = Math.min(region.length(), MAX_BYTES);
-            Disassembly listing =
-                    Disassembly.of(context, text, new KernelSymbols.Symbol(region.address(), length, region.name(), null));
+            Disassembly listing = Disassembly.of(
+                    context, text, new KernelSymbols.Symbol(region.address(), length, region.name(), null));
             if (listing.anyKnown()) {
                 live.put(region.address(), listing);
             }

@@ -47,8 +47,8 @@ class HookReadingsTest {
     }
 
     private static Map<String, Double> series(HookCounts state) {
-        TimelineTotals summary =
-                new TimelineTotals(state, Map.of(PokeKind.JUMP_LABEL, 6L), Map.of(Mechanism.BPF, Map.of(Change.ADDED, 7L)), 8);
+        TimelineTotals summary = new TimelineTotals(
+                state, Map.of(PokeKind.JUMP_LABEL, 6L), Map.of(Mechanism.BPF, Map.of(Change.ADDED, 7L)), 8);
         Metrics metrics = new Metrics("1");
         metrics.add(new HookReadings(() -> summary));
         return new Scrape(200, metrics.scrape()).series();

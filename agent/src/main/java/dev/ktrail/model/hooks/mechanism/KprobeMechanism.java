@@ -226,7 +226,8 @@ final class KprobeMechanism {
         }
     }
 
-    private static void replace(ListedSites.Entry entry, boolean returns, int count, UnaryOperator<Description> explained) {
+    private static void replace(
+            ListedSites.Entry entry, boolean returns, int count, UnaryOperator<Description> explained) {
         int left = count;
         for (int index = 0; index < entry.attachments.size() && left > 0; index++) {
             Description kprobe = entry.attachments.get(index);
