@@ -3,8 +3,8 @@ package dev.ktrail.cli;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
-import dev.ktrail.output.Out;
 import dev.ktrail.output.records.RecordPrinter;
+import dev.ktrail.query.Replay;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -31,10 +31,11 @@ final class DecodeCommand implements Callable<Integer> {
         Recording recording = rec.open();
         TimeRange range = times.resolve(recording, follow);
         Context context = new Context();
-        Out out = Terminal.stdout();
-        return new Replay(recording)
+        ReadConsole console = new ReadConsole();
+        new Replay(recording, console)
                 .range(range)
-                .printingTo(out, follow)
-                .run(context, new RecordPrinter(context, range, format.get(), out));
+                .following(follow)
+                .run(context, new RecordPrinter(context, range, format.get(), console.stream()));
+        return console.status();
     }
 }

@@ -17,6 +17,7 @@ import dev.ktrail.output.export.Folded;
 import dev.ktrail.output.export.PerfExport;
 import dev.ktrail.output.export.PerfettoExport;
 import dev.ktrail.perfdata.PerfData;
+import dev.ktrail.query.Replay;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -73,20 +74,22 @@ final class ExportCommand implements Callable<Integer> {
     @Mixin
     private RangeOptions times = new RangeOptions();
 
+    private final ReadConsole console = new ReadConsole();
+
     @Override
     public Integer call() {
         checkUsage();
         Recording recording = rec.open();
         TimeRange range = times.resolve(recording, false);
-        Replay replay = new Replay(recording).range(range);
+        Replay replay = new Replay(recording, console).range(range);
         return switch (target) {
             case PERF ->
                 withSymbols
                         ? WholeFile.writeDirectory(
                                 output, members -> perf(replay, range, members.create(PerfData.DATA), members))
                         : WholeFile.write(output, file -> perf(replay, range, file, null));
-            case PERFETTO -> TextFile.write(output, replay, out -> perfetto(replay, range, out));
-            case FOLDED -> TextFile.write(output, replay, out -> folded(replay, range, out));
+            case PERFETTO -> TextFile.write(output, console, out -> perfetto(replay, range, out));
+            case FOLDED -> TextFile.write(output, console, out -> folded(replay, range, out));
         };
     }
 
@@ -104,11 +107,11 @@ final class ExportCommand implements Callable<Integer> {
         rec.requireOutside(output);
     }
 
-    private static int perf(Replay replay, TimeRange range, FileChannel file, WholeFile.@Nullable Members directory)
+    private int perf(Replay replay, TimeRange range, FileChannel file, WholeFile.@Nullable Members directory)
             throws IOException {
         Context context = new Context();
         PerfExport export = new PerfExport(context, range, file);
-        int status = replay.run(context, export);
+        replay.run(context, export);
         export.finish();
         if (directory != null && export.hasKernelSymbols()) {
             OutputStream kallsyms =
@@ -126,15 +129,15 @@ final class ExportCommand implements Callable<Integer> {
             Terminal.say("left out " + export.undefinedSamples() + " samples whose probe's definition is lost");
         }
         noteGaps(context.gaps().all(), range, "perf shows each as a LOST record");
-        return status;
+        return console.status();
     }
 
-    private static int perfetto(Replay replay, TimeRange range, Out out) {
+    private int perfetto(Replay replay, TimeRange range, Out out) {
         Context context = new Context();
         PerfettoExport export = new PerfettoExport(context, range, out);
-        int status = replay.range(Timeline.toRead(range, false)).run(export.model(), export.listener());
+        replay.range(Timeline.toRead(range, false)).run(export.model(), export.listener());
         export.finish();
-        return status;
+        return console.status();
     }
 
     private int folded(Replay replay, TimeRange range, Out out) {
@@ -143,7 +146,7 @@ final class ExportCommand implements Callable<Integer> {
         StackTree tree = new StackTree(MAX_STACK_NODES);
         StackCollector stacks = new StackCollector(
                 context, range, event -> probes.isEmpty() || probes.contains(event.probe()), true, tree);
-        int status = replay.run(context, Listener.all(contents, stacks));
+        replay.run(context, Listener.all(contents, stacks));
         for (String probe : probes) {
             if (!contents.probes().contains(probe)) {
                 throw new UsageException("--probe " + probe + " is not in the recording, which has "
@@ -162,7 +165,7 @@ final class ExportCommand implements Callable<Integer> {
                     + " stacks end in [truncated], as too many differ; narrow the range or use --probe");
         }
         noteGaps(context.gaps().overlapping(RecordStream.SAMPLES, range), range, "the counts may be short");
-        return status;
+        return console.status();
     }
 
     private static void noteGaps(List<DatedGap> gaps, TimeRange range, String consequence) {

@@ -5,6 +5,7 @@ import dev.ktrail.format.Recording;
 import dev.ktrail.model.contents.Contents;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.summary.InfoOutput;
+import dev.ktrail.query.Replay;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,15 +23,15 @@ final class InfoCommand implements Callable<Integer> {
         Recording recording = rec.open();
         Context context = new Context();
         Contents contents = new Contents(context);
-        Replay replay = new Replay(recording);
-        int status = replay.run(context, contents);
-        InfoOutput info = new InfoOutput(context, contents, replay.damage(), recording.bytes());
+        ReadConsole console = new ReadConsole();
+        new Replay(recording, console).run(context, contents);
+        InfoOutput info = new InfoOutput(context, contents, console.damage(), recording.bytes());
         Out out = Terminal.stdout();
         switch (format.get()) {
             case TEXT -> info.text(out);
             case JSON -> info.json(out);
         }
         out.flush();
-        return status;
+        return console.status();
     }
 }

@@ -3,9 +3,8 @@ package dev.ktrail.cli;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
-import dev.ktrail.perfdata.PerfData;
+import dev.ktrail.query.Recordings;
 import dev.ktrail.query.TimeSpec;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -32,7 +31,7 @@ final class RangeOptions {
         if (since == null && until == null) {
             return TimeRange.ALL;
         }
-        Recording.Span span = span(recording, follow);
+        Recording.Span span = Recordings.span(recording, follow);
         TimeRange range = new TimeRange(
                 since == null ? Long.MIN_VALUE : since.resolve(span),
                 until == null ? Long.MAX_VALUE : until.resolve(span));
@@ -40,19 +39,5 @@ final class RangeOptions {
             throw new UsageException("--since is later than --until; swap them, or give each a date");
         }
         return range;
-    }
-
-    /** The span against which a {@link TimeSpec} resolves. */
-    static Recording.Span span(Recording recording, boolean follow) {
-        long now = TimeSpec.now();
-        if (follow && recording instanceof PerfData data && data.isPipe()) {
-            // Finding its span takes a pass, which would never end.
-            return new Recording.Span(now - TimeUnit.DAYS.toNanos(1), now);
-        }
-        Recording.Span span = recording.span();
-        if (span == null) {
-            return new Recording.Span(now, now);
-        }
-        return follow ? new Recording.Span(span.firstWallNs(), now) : span;
     }
 }

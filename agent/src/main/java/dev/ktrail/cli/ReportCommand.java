@@ -5,9 +5,8 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.output.report.Report;
+import dev.ktrail.query.Replay;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -36,16 +35,15 @@ final class ReportCommand implements Callable<Integer> {
         rec.requireOutside(output);
         Recording recording = rec.open();
         TimeRange range = times.resolve(recording, false);
-        Replay replay = new Replay(recording).range(Timeline.toRead(range, false));
+        ReadConsole console = new ReadConsole();
+        Replay replay = new Replay(recording, console).range(Timeline.toRead(range, false));
         Context context = new Context();
         Report report = new Report(context, range, addresses);
-        List<String> headline = new ArrayList<>();
-        int status = TextFile.write(output, replay, out -> {
-            int read = replay.run(report.model(), report.listener());
-            headline.add(report.write(out, replay.damage(), Version.number()));
-            return read;
+        String headline = TextFile.write(output, console, out -> {
+            replay.run(report.model(), report.listener());
+            return report.write(out, console.damage(), Version.number());
         });
-        headline.forEach(Terminal::say);
-        return report.foundUnexplained() ? ExitStatus.FOUND_TROUBLE : status;
+        Terminal.say(headline);
+        return report.foundUnexplained() ? ExitStatus.FOUND_TROUBLE : console.status();
     }
 }

@@ -1,17 +1,15 @@
 package dev.ktrail.cli;
 
-import dev.ktrail.decode.Context;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.output.metrics.Endpoint;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.output.metrics.Metrics;
-import dev.ktrail.perfdata.PerfData;
-import dev.ktrail.ship.Cursor;
+import dev.ktrail.query.Recordings;
 import dev.ktrail.ship.CursorStore;
-import dev.ktrail.ship.Resumption;
 import dev.ktrail.ship.SendWindow;
 import dev.ktrail.ship.Shipment;
+import dev.ktrail.ship.Shipper;
 import dev.ktrail.ship.kafka.KafkaDestination;
 import dev.ktrail.ship.kafka.ProducerSettings;
 import java.nio.file.Path;
@@ -85,58 +83,34 @@ final class ShipCommand implements Callable<Integer> {
         }
         try (KafkaDestination kafka = new KafkaDestination(new ProducerSettings(brokers, producerConfig), topic)) {
             Recording recording = kallsyms.open(rec);
-            boolean follows = !once && !(recording instanceof PerfData);
+            boolean follows = !once && Recordings.outlivesItsWriter(recording);
             SendWindow outbox = new SendWindow(kafka, follows, Terminal::say);
             try (CursorStore cursors = new CursorStore(stateDirectory(), topic);
                     Endpoint _ = listen == null ? null : serve(listen, outbox)) {
-                return follows ? follow(recording, outbox, cursors) : shipOnce(recording, outbox, cursors);
+                ReadConsole console = new ReadConsole();
+                Shipment.Options options = new Shipment.Options(host, samples, addresses, inventoryInterval);
+                Shipper shipper = new Shipper(recording, options, outbox, cursors, console);
+                if (follows) {
+                    follow(shipper);
+                } else {
+                    shipper.once();
+                    Terminal.say("shipped " + outbox.delivered() + " messages to topic " + topic);
+                }
+                return console.status();
             }
         }
     }
 
-    private int shipOnce(Recording recording, SendWindow outbox, CursorStore cursors) {
-        Context context = new Context();
-        int status = replay(recording).run(context, shipment(context, recording, outbox, cursors));
-        Terminal.say("shipped " + outbox.delivered() + " messages to topic " + topic);
-        return status;
-    }
-
-    /**
-     * The timeline holds an event back until later marks settle it, and a killed recorder stores none. So a pass ends
-     * when the recording falls silent, which sends what is held, and the next one waits at that place.
-     */
-    private int follow(Recording recording, SendWindow outbox, CursorStore cursors) {
+    private void follow(Shipper shipper) {
         // The cursor on disk is right at every instant, so being told to stop is an orderly end.
         Thread onSignal = new Thread(() -> Runtime.getRuntime().halt(ExitStatus.DONE));
         Runtime.getRuntime().addShutdownHook(onSignal);
         try {
             Terminal.say("shipping " + rec + " to topic " + topic + " at " + brokers);
-            Cursor silentAt = null;
-            while (true) {
-                Context context = new Context();
-                Shipment shipment = shipment(context, recording, outbox, cursors);
-                Cursor settled = silentAt;
-                replay(recording)
-                        .following(() -> !shipment.position().samePlace(settled))
-                        .run(context, shipment);
-                silentAt = shipment.position();
-            }
+            shipper.follow();
         } finally {
             Runtime.getRuntime().removeShutdownHook(onSignal);
         }
-    }
-
-    private Replay replay(Recording recording) {
-        return samples ? new Replay(recording) : new Replay(recording).changesOnly();
-    }
-
-    private Shipment shipment(Context context, Recording recording, SendWindow outbox, CursorStore cursors) {
-        return new Shipment(
-                context,
-                new Shipment.Options(host, samples, addresses, inventoryInterval),
-                Resumption.of(recording, cursors.load()),
-                outbox,
-                cursors::save);
     }
 
     private static Endpoint serve(ListenAddress address, SendWindow outbox) {

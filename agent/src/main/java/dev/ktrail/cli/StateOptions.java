@@ -1,13 +1,10 @@
 package dev.ktrail.cli;
 
-import dev.ktrail.decode.Context;
-import dev.ktrail.decode.Decoder;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.Feature;
-import dev.ktrail.inventory.Inventory;
 import dev.ktrail.model.hooks.HooksAt;
-import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.query.HooksQuery;
 import dev.ktrail.query.TimeSpec;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -77,14 +74,10 @@ final class StateOptions {
     }
 
     private HooksAt.Answer recorded(Recording recording) {
-        Recording.Span span = RangeOptions.span(recording, false);
-        KernelModel model = new KernelModel(new Context());
-        HooksAt hooks = new HooksAt(model, at == null ? HooksAt.END : at.resolve(span));
-        status = new Replay(recording)
-                .changesOnly()
-                .range(hooks.toRead(span.lastWallNs()))
-                .run(model, model);
-        return hooks.answer();
+        ReadConsole console = new ReadConsole();
+        HooksAt.Answer answer = HooksQuery.recorded(recording, at, console);
+        status = console.status();
+        return answer;
     }
 
     private HooksAt.Answer running() {
@@ -92,12 +85,7 @@ final class StateOptions {
             throw new UsageException(
                     "--at needs a recording: the running kernel has no past; name REC, or leave out --at");
         }
-        KernelModel model = new KernelModel(new Context());
-        HooksAt hooks = new HooksAt(model, HooksAt.END);
-        Decoder decoder = new Decoder(model.context(), model);
-        Inventory.snapshot().forEach(decoder::accept);
-        decoder.finish();
-        HooksAt.Answer answer = hooks.answer();
+        HooksAt.Answer answer = HooksQuery.running();
         // An empty list must not pass for a kernel with no hooks.
         if (!answer.state().listsFunctions() && !answer.state().listsKprobes()) {
             status = ExitStatus.FAILED;

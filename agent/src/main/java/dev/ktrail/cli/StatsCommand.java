@@ -9,6 +9,7 @@ import dev.ktrail.model.calls.HitStatistics;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.summary.StatsOutput;
+import dev.ktrail.query.Replay;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -37,7 +38,8 @@ final class StatsCommand implements Callable<Integer> {
         TimeRange range = times.resolve(recording, false);
         Context context = new Context();
         HitStatistics statistics = new HitStatistics(context);
-        int status = new Replay(recording).range(range).run(context, statistics.listener(range));
+        ReadConsole console = new ReadConsole();
+        new Replay(recording, console).range(range).run(context, statistics.listener(range));
         Out out = Terminal.stdout();
         switch (format.get()) {
             case TEXT -> StatsOutput.text(out, statistics.probes(), top);
@@ -45,6 +47,6 @@ final class StatsCommand implements Callable<Integer> {
         }
         GapOutput.print(out, format.get(), context.gaps().overlapping(RecordStream.SAMPLES, range));
         out.flush();
-        return status;
+        return console.status();
     }
 }

@@ -14,19 +14,16 @@ final class TextFile {
         return output.toString().equals("-");
     }
 
-    /** Returns the writer's exit status. {@code replay} is the pass that the writer makes. */
-    static int write(Path output, Replay replay, Function<Out, Integer> writer) {
-        if (isStdout(output)) {
-            Out out = Terminal.stdout();
-            replay.printingTo(out, false);
-            return flushed(out, writer);
-        }
-        return WholeFile.write(output, file -> flushed(new Out(Channels.newOutputStream(file)), writer));
+    /** @param console watches the pass that the writer makes */
+    static <T> T write(Path output, ReadConsole console, Function<Out, T> writer) {
+        return isStdout(output)
+                ? flushed(console.stream(), writer)
+                : WholeFile.write(output, file -> flushed(new Out(Channels.newOutputStream(file)), writer));
     }
 
-    private static int flushed(Out out, Function<Out, Integer> writer) {
-        int status = writer.apply(out);
+    private static <T> T flushed(Out out, Function<Out, T> writer) {
+        T result = writer.apply(out);
         out.flush();
-        return status;
+        return result;
     }
 }

@@ -1,16 +1,14 @@
 package dev.ktrail.cli;
 
-import dev.ktrail.decode.Context;
-import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
-import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.Filter;
-import dev.ktrail.model.timeline.Timeline;
-import dev.ktrail.output.Out;
+import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.hooks.TimelinePrinter;
+import dev.ktrail.query.TimelineQuery;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -45,23 +43,20 @@ final class TimelineCommand implements Callable<Integer> {
     public Integer call() {
         Filter filter = filters.get();
         Recording recording = rec.open();
-        TimeRange range = times.resolve(recording, follow);
-        KernelModel model = new KernelModel(new Context());
-        Out out = Terminal.stdout();
-        TimelinePrinter printer = new TimelinePrinter(out, format.get(), Terminal.colour(), raw);
-        new Timeline(model, range, raw, event -> {
+        ReadConsole console = new ReadConsole();
+        TimelineQuery query = new TimelineQuery(recording, times.resolve(recording, follow), raw, console);
+        TimelinePrinter printer = new TimelinePrinter(console.stream(), format.get(), Terminal.colour(), raw);
+        Consumer<TimelineEvent> print = event -> {
             if (filter.accepts(event)) {
                 printer.accept(event.showing(filter::accepts));
                 unexplained |= event.detail() instanceof Detail.Mismatch found
                         && found.mismatch().cause() == TextMismatch.Cause.UNEXPLAINED;
             }
-        });
-        int status = new Replay(recording)
-                .changesOnly()
-                .range(Timeline.toRead(range, follow))
-                .printingTo(out, follow)
-                .run(model, model);
-        StateOptions.sayMissing(model.context().features());
-        return unexplained ? ExitStatus.FOUND_TROUBLE : status;
+        };
+        StateOptions.sayMissing(
+                follow
+                        ? query.follow(event -> printer.wording(event.showing(filter::accepts)), print)
+                        : query.read(print));
+        return unexplained ? ExitStatus.FOUND_TROUBLE : console.status();
     }
 }

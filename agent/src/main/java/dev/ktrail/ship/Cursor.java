@@ -1,7 +1,6 @@
 package dev.ktrail.ship;
 
 import dev.ktrail.format.fact.RunStarted;
-import org.jspecify.annotations.Nullable;
 
 /**
  * How far a recording has been delivered: every message made before the decoder passed this mark is acknowledged. It
@@ -11,11 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param wallNs the mark's wall-clock time, only to date a gap that starts here
  */
 public record Cursor(String run, long markNs, long wallNs) {
-
-    /** The date of a place can change, when a later step of the clock becomes known. */
-    public boolean samePlace(@Nullable Cursor other) {
-        return other != null && run.equals(other.run) && markNs == other.markNs;
-    }
 
     static String name(RunStarted run) {
         return run.bootId() + "/" + run.monoNs();

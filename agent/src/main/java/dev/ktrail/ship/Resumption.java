@@ -5,13 +5,12 @@ import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
-import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.model.timeline.Timeline;
-import java.util.EnumSet;
+import dev.ktrail.query.Replay;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -40,20 +39,14 @@ public final class Resumption {
         if (cursor == null) {
             return new Resumption(null, Set.of());
         }
-        Set<String> earlier = new HashSet<>();
-        Recording.Query changes =
-                new Recording.Query(EnumSet.of(RecordStream.CHANGES), Long.MIN_VALUE, Long.MAX_VALUE, false);
-        try (BatchSource source = recording.read(changes)) {
-            for (Batch batch = source.next(); batch != null; batch = source.next()) {
-                if (batch instanceof Batch.RunStart start) {
-                    if (Cursor.name(start.run()).equals(cursor.run())) {
-                        return new Resumption(cursor, earlier);
-                    }
-                    earlier.add(Cursor.name(start.run()));
-                }
+        Set<String> runs = new HashSet<>();
+        new Replay(recording).changesOnly().scan(batch -> {
+            if (batch instanceof Batch.RunStart start) {
+                runs.add(Cursor.name(start.run()));
             }
-        }
-        return new Resumption(cursor, Set.of());
+            return !(batch instanceof Batch.RunStart && runs.contains(cursor.run()));
+        });
+        return new Resumption(cursor, runs.remove(cursor.run()) ? runs : Set.of());
     }
 
     void runStarted(RunStarted run) {

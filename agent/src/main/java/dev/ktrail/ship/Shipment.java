@@ -57,7 +57,8 @@ public final class Shipment implements Listener {
     private boolean inventoryStale;
     private boolean unsaved;
 
-    public Shipment(Context context, Options options, Resumption resumption, SendWindow outbox, Consumer<Cursor> cursors) {
+    public Shipment(
+            Context context, Options options, Resumption resumption, SendWindow outbox, Consumer<Cursor> cursors) {
         this.context = context;
         this.options = options;
         this.resumption = resumption;
@@ -137,7 +138,7 @@ public final class Shipment implements Listener {
     }
 
     /** The last mark heard. */
-    public Cursor position() {
+    private Cursor position() {
         return new Cursor(Cursor.name(context.run()), lastMarkNs, context.wallNs(lastMarkNs));
     }
 

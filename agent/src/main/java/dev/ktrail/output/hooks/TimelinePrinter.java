@@ -5,6 +5,7 @@ import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 import dev.ktrail.output.TimeWriter;
+import java.nio.charset.StandardCharsets;
 import java.util.function.Consumer;
 
 /** Prints timeline events, a line each. The caller flushes. */
@@ -37,6 +38,12 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
         } else if (event.hasLine() && (raw || !event.supporting())) {
             text(event);
         }
+    }
+
+    /** What {@link #accept} would print of the event, whatever came before it. */
+    public String wording(TimelineEvent event) {
+        byte[] text = Out.render(alone -> new TimelinePrinter(alone, format, false, raw).accept(event));
+        return new String(text, StandardCharsets.UTF_8);
     }
 
     private void text(TimelineEvent event) {
