@@ -51,8 +51,9 @@ final class Importer {
     private long malformed;
 
     /** @param context null if the kernel's symbols and code are not wanted */
-    Importer(Input input, Metadata metadata, Problems problems, @Nullable KernelContext context, Batcher batcher) {
-        this.file = input.name();
+    /** @param live whether it is a stream that is still being written */
+    Importer(String file, boolean live, Metadata metadata, Problems problems, @Nullable KernelContext context, Batcher batcher) {
+        this.file = file;
         this.metadata = metadata;
         this.problems = problems;
         this.context = context;
@@ -61,7 +62,7 @@ final class Importer {
         this.definitions = new Definitions(metadata, batcher);
         this.losses = new ReportedLoss(batcher);
         this.identities = new RecordedTasks(batcher);
-        this.deferred = new DeferredChains(batcher, input.seekable() == null ? LIVE_PATIENCE_NS : Long.MAX_VALUE);
+        this.deferred = new DeferredChains(batcher, live ? LIVE_PATIENCE_NS : Long.MAX_VALUE);
     }
 
     long latestNs() {

@@ -42,7 +42,7 @@ final class PerfDataSource implements BatchSource {
         this.input = input;
         this.metadata = new Metadata(input.name(), problems);
         this.batcher = new Batcher(streams);
-        this.importer = new Importer(input, metadata, problems, context, batcher);
+        this.importer = new Importer(input.name(), input.seekable() == null, metadata, problems, context, batcher);
     }
 
     @Override
