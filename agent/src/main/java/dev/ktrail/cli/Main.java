@@ -1,5 +1,22 @@
 package dev.ktrail.cli;
 
+import dev.ktrail.cli.host.DoctorCommand;
+import dev.ktrail.cli.host.ListCommand;
+import dev.ktrail.cli.read.DecodeCommand;
+import dev.ktrail.cli.read.DisasmCommand;
+import dev.ktrail.cli.read.ExportCommand;
+import dev.ktrail.cli.read.HooksCommand;
+import dev.ktrail.cli.read.InfoCommand;
+import dev.ktrail.cli.read.ReportCommand;
+import dev.ktrail.cli.read.ShipCommand;
+import dev.ktrail.cli.read.StatsCommand;
+import dev.ktrail.cli.read.TimelineCommand;
+import dev.ktrail.cli.read.TrampolinesCommand;
+import dev.ktrail.cli.read.VerifyCommand;
+import dev.ktrail.cli.record.RecordCommand;
+import dev.ktrail.cli.terminal.ExitStatus;
+import dev.ktrail.cli.terminal.Terminal;
+import dev.ktrail.cli.terminal.Version;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
 import java.io.UncheckedIOException;

@@ -1,4 +1,4 @@
-/** The command line: one class per command. */
+/** The command line: one class per command, which parses and prints. */
 @NullMarked
 package dev.ktrail.cli;
 

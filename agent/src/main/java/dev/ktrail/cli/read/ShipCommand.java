@@ -1,0 +1,143 @@
+package dev.ktrail.cli.read;
+
+import dev.ktrail.cli.options.AddressConverter;
+import dev.ktrail.cli.options.Converters;
+import dev.ktrail.cli.terminal.ExitStatus;
+import dev.ktrail.cli.terminal.Terminal;
+import dev.ktrail.cli.terminal.Version;
+import dev.ktrail.format.Recording;
+import dev.ktrail.format.UsageException;
+import dev.ktrail.output.metrics.Endpoint;
+import dev.ktrail.output.metrics.ListenAddress;
+import dev.ktrail.output.metrics.Metrics;
+import dev.ktrail.query.Recordings;
+import dev.ktrail.ship.CursorStore;
+import dev.ktrail.ship.SendWindow;
+import dev.ktrail.ship.Shipment;
+import dev.ktrail.ship.Shipper;
+import dev.ktrail.ship.kafka.KafkaDestination;
+import dev.ktrail.ship.kafka.ProducerSettings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "ship", description = "Follow a recording into Kafka: its timeline, and a periodic hook inventory.")
+public final class ShipCommand implements Callable<Integer> {
+    @Parameters(
+            index = "0",
+            paramLabel = "REC",
+            description = "A recording directory; or a perf.data, which is sent once.")
+    private Path rec;
+
+    @Option(names = "--kafka", required = true, paramLabel = "HOST:PORT", description = "Brokers, with commas between.")
+    private String brokers;
+
+    @Option(names = "--topic", required = true, paramLabel = "NAME", description = "The topic; the key is the host.")
+    private String topic;
+
+    @Option(
+            names = "--state",
+            paramLabel = "DIR",
+            description = "Where the cursor is kept (default: under ~/.local/state/ktrail/ship).")
+    private @Nullable Path state;
+
+    @Option(names = "--once", description = "Send what is there and exit; a failure to deliver is then an error.")
+    private boolean once;
+
+    @Option(
+            names = "--producer-config",
+            paramLabel = "FILE",
+            description = "Kafka producer properties, for TLS and SASL. Never logged.")
+    private @Nullable Path producerConfig;
+
+    @Option(names = "--samples", description = "Also send probe hits.")
+    private boolean samples;
+
+    @Option(names = "--addresses", description = "Also send kernel addresses and machine code.")
+    private boolean addresses;
+
+    @Option(names = "--host", paramLabel = "NAME", description = "Use this name instead of the recorded host name.")
+    private @Nullable String host;
+
+    @Option(
+            names = "--inventory-interval",
+            paramLabel = "DURATION",
+            converter = Converters.ToDuration.class,
+            description = "Recorded time between hook inventories (default 15m).")
+    private Duration inventoryInterval = Duration.ofMinutes(15);
+
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            converter = AddressConverter.class,
+            description = "Serve /metrics, /healthz and /readyz.")
+    private @Nullable ListenAddress listen;
+
+    @Mixin
+    private KallsymsOption kallsyms = new KallsymsOption();
+
+    @Override
+    public Integer call() {
+        if (inventoryInterval.toSeconds() < 1) {
+            throw new UsageException("--inventory-interval is below a second; choose a longer one");
+        }
+        try (KafkaDestination kafka = new KafkaDestination(new ProducerSettings(brokers, producerConfig), topic)) {
+            Recording recording = kallsyms.open(rec);
+            boolean follows = !once && Recordings.outlivesItsWriter(recording);
+            SendWindow outbox = new SendWindow(kafka, follows, Terminal::say);
+            try (CursorStore cursors = new CursorStore(stateDirectory(), topic);
+                    Endpoint _ = listen == null ? null : serve(listen, outbox)) {
+                ReadConsole console = new ReadConsole();
+                Shipment.Options options = new Shipment.Options(host, samples, addresses, inventoryInterval);
+                Shipper shipper = new Shipper(recording, options, outbox, cursors, console);
+                if (follows) {
+                    follow(shipper);
+                } else {
+                    shipper.once();
+                    Terminal.say("shipped " + outbox.delivered() + " messages to topic " + topic);
+                }
+                return console.status();
+            }
+        }
+    }
+
+    private void follow(Shipper shipper) {
+        // The cursor on disk is right at every instant, so being told to stop is an orderly end.
+        Thread onSignal = new Thread(() -> Runtime.getRuntime().halt(ExitStatus.DONE));
+        Runtime.getRuntime().addShutdownHook(onSignal);
+        try {
+            Terminal.say("shipping " + rec + " to topic " + topic + " at " + brokers);
+            shipper.follow();
+        } finally {
+            Runtime.getRuntime().removeShutdownHook(onSignal);
+        }
+    }
+
+    private static Endpoint serve(ListenAddress address, SendWindow outbox) {
+        Metrics metrics = new Metrics(Version.number());
+        metrics.add(outbox);
+        Endpoint endpoint = Endpoint.open(address, metrics, outbox::obstacles);
+        Terminal.say("serving http://" + endpoint.address() + "/metrics");
+        return endpoint;
+    }
+
+    /** By default one for each topic and recording, so that shippers do not meet. */
+    private Path stateDirectory() {
+        if (state != null) {
+            return state;
+        }
+        String configured = System.getenv("XDG_STATE_HOME");
+        Path base = configured != null && configured.startsWith("/")
+                ? Path.of(configured)
+                : Path.of(System.getProperty("user.home"), ".local", "state");
+        if (!base.isAbsolute()) {
+            throw new UsageException("this user has no home directory for the cursor; give --state DIR");
+        }
+        return Path.of(base + "/ktrail/ship/" + topic + rec.toAbsolutePath().normalize());
+    }
+}

@@ -1,0 +1,45 @@
+package dev.ktrail.cli.record;
+
+import dev.ktrail.model.hooks.HookObserver;
+import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.model.timeline.TimelineTotals;
+import dev.ktrail.output.Out;
+import dev.ktrail.output.OutputFormat;
+import dev.ktrail.output.hooks.StartSummary;
+import dev.ktrail.output.hooks.TimelinePrinter;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The recorder's one timeline, which serves both its output and its metrics. The decoder's thread drives it. */
+final class LiveTimeline {
+    private volatile @Nullable Timeline timeline;
+
+    /** Prints what {@code ktrail timeline} will; the summary of the start goes to {@code log}, to keep that so. */
+    void print(KernelModel model, Out out, OutputFormat format, boolean colour, Consumer<String> log) {
+        timeline = new Timeline(model, new TimelinePrinter(out, format, colour, false))
+                .onBaseline(state -> StartSummary.lines(state).forEach(log));
+        model.observe(new HookObserver() {
+            @Override
+            public void advance(long monoNs) {
+                out.flush();
+            }
+
+            @Override
+            public void runFinished() {
+                out.flush();
+            }
+        });
+    }
+
+    void count(KernelModel model) {
+        timeline = new Timeline(model, _ -> {});
+    }
+
+    /** Any thread may ask. */
+    @Nullable
+    TimelineTotals summary() {
+        Timeline current = timeline;
+        return current == null ? null : current.summary();
+    }
+}

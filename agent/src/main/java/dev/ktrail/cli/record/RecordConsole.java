@@ -1,0 +1,55 @@
+package dev.ktrail.cli.record;
+
+import dev.ktrail.daemon.LossyOutput;
+import dev.ktrail.output.Escapes;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+
+/** Stdout and stderr for a recorder, which must never wait for whoever reads them. */
+final class RecordConsole {
+    private static final int RESULT_BYTES = 4 << 20;
+    private static final int DIAGNOSTIC_BYTES = 1 << 20;
+
+    private final LossyOutput stderr =
+            new LossyOutput("ktrail-stderr", new FileOutputStream(FileDescriptor.err), DIAGNOSTIC_BYTES, this::dropped);
+    private @Nullable LossyOutput stdout;
+
+    OutputStream stdout() {
+        if (stdout == null) {
+            stdout = new LossyOutput(
+                    "ktrail-stdout", new FileOutputStream(FileDescriptor.out), RESULT_BYTES, this::dropped);
+        }
+        return stdout;
+    }
+
+    OutputStream stderr() {
+        return stderr;
+    }
+
+    void say(String message) {
+        String safe =
+                String.join("\n", message.lines().map(Escapes::forTerminal).toList());
+        byte[] line = ("ktrail: " + safe + "\n").getBytes(StandardCharsets.UTF_8);
+        stderr.write(line, 0, line.length);
+    }
+
+    private void dropped(long lines) {
+        say(lines + " lines of output were dropped because their reader fell behind; `ktrail timeline` shows them all");
+    }
+
+    /** Gives the reader of stderr a moment, so that what was said comes before a command's own output. */
+    void flushDiagnostics() {
+        stderr.awaitReader();
+    }
+
+    /** Waits for the readers for as long as they keep reading. */
+    void finish() {
+        if (stdout != null) {
+            stdout.close();
+        }
+        stderr.close();
+    }
+}
