@@ -14,7 +14,7 @@ import dev.ktrail.linux.PerfAttr;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeRequest;
 import dev.ktrail.probe.ProbeResolver;
-import dev.ktrail.probe.ResolveOptions;
+import dev.ktrail.probe.spec.ResolveOptions;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

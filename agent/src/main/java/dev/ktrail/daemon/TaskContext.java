@@ -14,7 +14,7 @@ import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Self;
-import dev.ktrail.probe.UserSymbolStore;
+import dev.ktrail.probe.files.UserSymbolStore;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;

@@ -1,5 +1,11 @@
 package dev.ktrail.probe;
 
+import dev.ktrail.probe.files.KernelFiles;
+import dev.ktrail.probe.site.ProbeAttr;
+import dev.ktrail.probe.site.RecordedValues;
+import dev.ktrail.probe.site.ResolvedSite;
+import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.spec.ProbeSpec;
 import java.util.List;
 
 /** A uprobe on raw code, which has no ELF headers to resolve it by. */

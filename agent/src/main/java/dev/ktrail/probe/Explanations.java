@@ -1,6 +1,7 @@
 package dev.ktrail.probe;
 
 import dev.ktrail.linux.Errno;
+import dev.ktrail.probe.spec.ProbeKind;
 import dev.ktrail.symbols.TracepointFormat;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;

@@ -2,6 +2,17 @@ package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.probe.files.BinaryLocator;
+import dev.ktrail.probe.files.KernelFiles;
+import dev.ktrail.probe.kernel.KernelFunctions;
+import dev.ktrail.probe.kernel.KernelSignatures;
+import dev.ktrail.probe.kernel.TracefsEvents;
+import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.spec.ProbeSpec;
+import dev.ktrail.probe.spec.ResolveOptions;
+import dev.ktrail.probe.user.UsdtProbes;
+import dev.ktrail.probe.user.UserBinary;
+import dev.ktrail.probe.user.UserFunctions;
 import dev.ktrail.symbols.Glob;
 import dev.ktrail.symbols.Kallsyms.Entry;
 import dev.ktrail.symbols.btf.Signature;
@@ -49,7 +60,7 @@ public final class ProbeCatalog {
         this(KernelFiles.running(), options, details);
     }
 
-    ProbeCatalog(KernelFiles kernel, ResolveOptions options, boolean details) {
+    public ProbeCatalog(KernelFiles kernel, ResolveOptions options, boolean details) {
         this.kernel = kernel;
         this.options = options;
         this.details = details;

@@ -2,6 +2,11 @@ package dev.ktrail.probe;
 
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.linux.Errno;
+import dev.ktrail.probe.files.CodeOrigin;
+import dev.ktrail.probe.site.ProbeAttr;
+import dev.ktrail.probe.site.ResolvedSite;
+import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.spec.ProbeSpec;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -2,6 +2,15 @@ package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.probe.files.CodeOrigin;
+import dev.ktrail.probe.files.KernelFiles;
+import dev.ktrail.probe.kernel.KernelProbes;
+import dev.ktrail.probe.kernel.TracefsEvents;
+import dev.ktrail.probe.site.ResolvedSite;
+import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.spec.ProbeSpec;
+import dev.ktrail.probe.spec.ResolveOptions;
+import dev.ktrail.probe.user.UserProbes;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

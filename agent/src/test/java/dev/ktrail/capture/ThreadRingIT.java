@@ -13,7 +13,7 @@ import dev.ktrail.linux.Self;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeRequest;
 import dev.ktrail.probe.ProbeResolver;
-import dev.ktrail.probe.ResolveOptions;
+import dev.ktrail.probe.spec.ResolveOptions;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Programs;
 import dev.ktrail.testing.Running;

@@ -3,6 +3,8 @@ package dev.ktrail.probe;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.probe.files.KernelFiles;
+import dev.ktrail.probe.spec.ResolveOptions;
 import dev.ktrail.testing.Scratch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,19 +15,19 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A folder that stands for /proc and /sys, with both probe PMUs, and a resolver over it. */
-final class FakeKernel {
-    static final int KPROBE_PMU = 8;
+public final class FakeKernel {
+    public static final int KPROBE_PMU = 8;
     static final int UPROBE_PMU = 9;
 
-    final Path root;
-    final KernelFiles files;
+    public final Path root;
+    public final KernelFiles files;
     private ResolveOptions options = ResolveOptions.DEFAULTS;
 
-    FakeKernel() {
+    public FakeKernel() {
         this(Scratch.directory("kernel"));
     }
 
-    FakeKernel(Path root) {
+    public FakeKernel(Path root) {
         this.root = root;
         this.files =
                 new KernelFiles(root, () -> Optional.of(root.resolve("tracing")).filter(Files::exists));
@@ -33,7 +35,7 @@ final class FakeKernel {
         write("sys/bus/event_source/devices/uprobe/type", UPROBE_PMU + "\n");
     }
 
-    FakeKernel write(String path, String content) {
+    public FakeKernel write(String path, String content) {
         try {
             Files.createDirectories(root.resolve(path).getParent());
             Files.writeString(root.resolve(path), content);
@@ -43,23 +45,23 @@ final class FakeKernel {
         }
     }
 
-    FakeKernel with(ResolveOptions chosen) {
+    public FakeKernel with(ResolveOptions chosen) {
         options = chosen;
         return this;
     }
 
-    ProbeResolver resolver() {
+    public ProbeResolver resolver() {
         return new ProbeResolver(options, files);
     }
 
-    List<ProbePlan> plans(String... probes) {
+    public List<ProbePlan> plans(String... probes) {
         return resolver()
                 .resolve(Stream.of(probes)
                         .map(text -> new ProbeRequest(text, null))
                         .toList());
     }
 
-    ProbePlan plan(String probe) {
+    public ProbePlan plan(String probe) {
         List<ProbePlan> plans = plans(probe);
         if (plans.size() != 1) {
             throw new AssertionError(probe + " resolved to " + plans);
@@ -67,7 +69,7 @@ final class FakeKernel {
         return plans.getFirst();
     }
 
-    String refusal(String probe) {
+    public String refusal(String probe) {
         KtrailException refusal = catchThrowableOfType(KtrailException.class, () -> plans(probe));
         if (refusal == null) {
             throw new AssertionError(probe + " was accepted");
@@ -76,7 +78,7 @@ final class FakeKernel {
     }
 
     /** Each argument as {@code name:TYPE@where}: a register's bit, {@code $constant}, or {@code ?}. */
-    static List<String> arguments(ProbePlan plan) {
+    public static List<String> arguments(ProbePlan plan) {
         return plan.definition().arguments().stream()
                 .map(argument -> argument.name() + ":" + argument.type() + "@"
                         + (argument.register() != null

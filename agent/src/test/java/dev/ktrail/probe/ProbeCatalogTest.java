@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ktrail.probe.ProbeCatalog.Listing;
 import dev.ktrail.probe.ProbeCatalog.Member;
+import dev.ktrail.probe.spec.ResolveOptions;
 import dev.ktrail.symbols.Binaries;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,38 +8,38 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The samples of a recording, as {@code decode} prints them. */
-record Samples(List<Map<String, Object>> all) {
+public record Samples(List<Map<String, Object>> all) {
 
-    static Samples decode(Path recording) {
+    public static Samples decode(Path recording) {
         return new Samples(
                 Ktrail.run("decode", recording, "--format", "json").ok().json("sample"));
     }
 
     /** Whether a live recording shows a gap of that probe that has ended, as one does after an attachment to new code. */
-    static boolean resumed(Path recording, String probe) {
+    public static boolean resumed(Path recording, String probe) {
         return Ktrail.run("decode", recording, "--format", "json").json("gap").stream()
                 .anyMatch(gap -> probe.equals(gap.get("probe")) && gap.get("to") != null);
     }
 
     /** {@code -e} before each probe. */
-    static List<String> options(String... probes) {
+    public static List<String> options(String... probes) {
         return Stream.of(probes).flatMap(probe -> Stream.of("-e", probe)).toList();
     }
 
-    Samples by(String comm) {
+    public Samples by(String comm) {
         return new Samples(
                 all.stream().filter(sample -> comm.equals(sample.get("comm"))).toList());
     }
 
-    List<Map<String, Object>> of(String probe) {
+    public List<Map<String, Object>> of(String probe) {
         return all.stream().filter(sample -> probe.equals(sample.get("probe"))).toList();
     }
 
-    List<Object> values(String probe, String key) {
+    public List<Object> values(String probe, String key) {
         return of(probe).stream().map(sample -> sample.get(key)).toList();
     }
 
-    List<Object> argument(String probe, String name) {
+    public List<Object> argument(String probe, String name) {
         return of(probe).stream()
                 .map(sample -> Json.map(sample.get("args")).get(name))
                 .toList();

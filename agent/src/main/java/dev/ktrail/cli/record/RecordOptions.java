@@ -11,7 +11,7 @@ import dev.ktrail.inventory.Inventory;
 import dev.ktrail.journal.Retention;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.probe.ProbeRequest;
-import dev.ktrail.probe.ProbeSpec;
+import dev.ktrail.probe.spec.ProbeSpec;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

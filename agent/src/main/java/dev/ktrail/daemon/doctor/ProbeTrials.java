@@ -11,7 +11,7 @@ import dev.ktrail.probe.BareUprobe;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeRequest;
 import dev.ktrail.probe.ProbeResolver;
-import dev.ktrail.probe.ResolveOptions;
+import dev.ktrail.probe.spec.ResolveOptions;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;

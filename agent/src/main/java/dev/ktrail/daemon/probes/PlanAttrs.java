@@ -1,8 +1,8 @@
 package dev.ktrail.daemon.probes;
 
 import dev.ktrail.linux.PerfAttr;
-import dev.ktrail.probe.ProbeAttr;
 import dev.ktrail.probe.ProbePlan;
+import dev.ktrail.probe.site.ProbeAttr;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a probe's plan into a {@code perf_event_attr}. */

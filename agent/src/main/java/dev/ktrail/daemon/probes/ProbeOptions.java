@@ -2,8 +2,8 @@ package dev.ktrail.daemon.probes;
 
 import dev.ktrail.capture.EventSpec;
 import dev.ktrail.linux.PerfEvent;
-import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbePlan;
+import dev.ktrail.probe.spec.ProbeKind;
 import org.jspecify.annotations.Nullable;
 
 /**

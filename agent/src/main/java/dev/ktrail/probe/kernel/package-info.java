@@ -1,0 +1,5 @@
+/** Resolves kprobes, tracepoints and the function tracer. */
+@NullMarked
+package dev.ktrail.probe.kernel;
+
+import org.jspecify.annotations.NullMarked;

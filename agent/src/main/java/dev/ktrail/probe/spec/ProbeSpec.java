@@ -1,0 +1,44 @@
+package dev.ktrail.probe.spec;
+
+import dev.ktrail.format.fact.ValueType;
+import dev.ktrail.symbols.Glob;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A probe as typed, before anything is looked up.
+ *
+ * @param probe the text less its argument list
+ * @param object the module, file or tracepoint system; empty if none was given
+ * @param provider of a USDT probe; otherwise empty
+ * @param name a name or glob; empty for a probe by number
+ * @param number an offset from {@code name}, an address or a file offset, as {@code place} says
+ * @param parameters null if there was no list
+ */
+public record ProbeSpec(
+        ProbeKind kind,
+        String probe,
+        String object,
+        String provider,
+        Place place,
+        String name,
+        long number,
+        @Nullable List<Parameter> parameters) {
+
+    public enum Place {
+        NAME,
+        ADDRESS,
+        FILE_OFFSET
+    }
+
+    public record Parameter(String name, ValueType type) {}
+
+    /** Checks the notation alone, and throws {@link dev.ktrail.format.UsageException} if it is wrong. */
+    public static ProbeSpec parse(String text) {
+        return new ProbeNotation(text).parse();
+    }
+
+    public static boolean isGlob(String name) {
+        return !Glob.of(name).isLiteral();
+    }
+}
