@@ -3,6 +3,7 @@ package dev.ktrail.perfdata;
 import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
 import dev.ktrail.format.DamagedException;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,10 @@
 package dev.ktrail.perfdata;
 
 import dev.ktrail.format.DamagedException;
+import dev.ktrail.perfdata.convert.Metadata;
+import dev.ktrail.perfdata.convert.Problems;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

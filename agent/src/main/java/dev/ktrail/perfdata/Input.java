@@ -1,6 +1,7 @@
 package dev.ktrail.perfdata;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -6,6 +6,8 @@ import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.perfdata.convert.KernelContext;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;

@@ -2,6 +2,7 @@ package dev.ktrail.perfdata;
 
 import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

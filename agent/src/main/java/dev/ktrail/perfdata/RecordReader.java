@@ -2,6 +2,9 @@ package dev.ktrail.perfdata;
 
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.perfdata.convert.Problems;
+import dev.ktrail.perfdata.file.Bytes;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,4 +1,4 @@
-/** Reads perf.data as a recording, and writes it. */
+/** Reads perf.data as a recording: its files, pipes, header and records. */
 @NullMarked
 package dev.ktrail.perfdata;
 

@@ -12,6 +12,7 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.model.calls.SampleListener;
+import dev.ktrail.perfdata.convert.DeferredChains;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;

@@ -12,6 +12,7 @@ import dev.ktrail.output.export.PerfExport;
 import dev.ktrail.output.export.PerfettoExport;
 import dev.ktrail.output.records.RecordPrinter;
 import dev.ktrail.output.report.Report;
+import dev.ktrail.perfdata.file.FileFormat;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Programs;
 import java.io.ByteArrayOutputStream;

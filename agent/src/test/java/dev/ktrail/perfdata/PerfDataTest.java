@@ -18,6 +18,8 @@ import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.model.text.KernelText;
+import dev.ktrail.perfdata.convert.EventTable;
+import dev.ktrail.perfdata.file.FileFormat;
 import dev.ktrail.testing.Programs;
 import java.io.IOException;
 import java.nio.ByteBuffer;

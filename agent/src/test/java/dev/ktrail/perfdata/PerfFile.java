@@ -1,6 +1,7 @@
 package dev.ktrail.perfdata;
 
 import dev.ktrail.format.perf.RecordBytes;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -3,6 +3,7 @@ package dev.ktrail.perfdata;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.output.export.PerfScript;
+import dev.ktrail.perfdata.file.FileFormat;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.Json;

@@ -21,7 +21,7 @@ import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
-import dev.ktrail.perfdata.PerfDataWriter;
+import dev.ktrail.perfdata.write.PerfDataWriter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;

@@ -11,7 +11,7 @@ import dev.ktrail.format.fact.KernelSymbolTable;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.perf.Ksymbol;
-import dev.ktrail.perfdata.PerfDataWriter;
+import dev.ktrail.perfdata.write.PerfDataWriter;
 import dev.ktrail.symbols.KallsymsReader;
 import java.io.IOException;
 import java.io.OutputStream;

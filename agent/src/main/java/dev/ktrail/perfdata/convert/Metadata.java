@@ -1,10 +1,14 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.fact.ClockPair;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.FileFormat;
+import dev.ktrail.perfdata.file.OwnFacts;
+import dev.ktrail.perfdata.file.TracingData;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,12 +18,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a file says of itself, whether in its header or, in a pipe, in records ahead of the kernel's. */
-final class Metadata {
+public final class Metadata {
     /** The largest feature or tracing data that is read. */
-    static final int MAX_SECTION_BYTES = 64 << 20;
+    public static final int MAX_SECTION_BYTES = 64 << 20;
 
     /** The features that are of use, and what to call them when they are unreadable. */
-    static final Map<Integer, String> FEATURES = Map.of(
+    public static final Map<Integer, String> FEATURES = Map.of(
             FileFormat.FEATURE_TRACING_DATA, "the tracepoint formats",
             FileFormat.FEATURE_BUILD_ID, "the build ids",
             FileFormat.FEATURE_HOSTNAME, "the host's name",
@@ -33,7 +37,7 @@ final class Metadata {
     private static final int BUILD_ID_OFFSET = 12;
     private static final int BUILD_ID_NAME_OFFSET = 36;
 
-    final EventTable events = new EventTable();
+    public final EventTable events = new EventTable();
 
     private final Map<Long, TracingData.Format> formats = new HashMap<>();
     private final Map<Integer, String> texts = new HashMap<>();
@@ -45,13 +49,13 @@ final class Metadata {
     private @Nullable Integer cpus;
     private @Nullable ClockPair clock;
 
-    Metadata(String file, Problems problems) {
+    public Metadata(String file, Problems problems) {
         this.file = file;
         this.problems = problems;
     }
 
     /** Takes one of perf's own records, positioned after its header; those of no use are ignored. */
-    void record(ByteBuffer record) {
+    public void record(ByteBuffer record) {
         switch (FileFormat.type(record)) {
             case FileFormat.RECORD_ATTR -> {
                 int size = FileFormat.take(record.duplicate(), 8).getInt(4);
@@ -64,14 +68,14 @@ final class Metadata {
         }
     }
 
-    void feature(int feature, ByteBuffer in) {
+    public void feature(int feature, ByteBuffer in) {
         String name = FEATURES.get(feature);
         if (name != null) {
             problems.parse(file, name, () -> parseFeature(feature, in));
         }
     }
 
-    void spareSection(ByteBuffer in) {
+    public void spareSection(ByteBuffer in) {
         problems.parse(file, "the probe definitions", () -> OwnFacts.read(in, ownFacts::add));
     }
 

@@ -1,8 +1,9 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.Mmap;
+import dev.ktrail.perfdata.file.FileFormat;
 import dev.ktrail.symbols.SymbolListing;
 import java.util.LinkedHashMap;
 import java.util.Map;

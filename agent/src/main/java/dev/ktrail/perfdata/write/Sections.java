@@ -1,8 +1,13 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.write;
 
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.Bytes;
+import dev.ktrail.perfdata.file.FileFormat;
+import dev.ktrail.perfdata.file.OwnFacts;
+import dev.ktrail.perfdata.file.TracingData;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;

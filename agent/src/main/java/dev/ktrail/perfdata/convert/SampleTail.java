@@ -1,6 +1,9 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.perf.SampleLayout;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.Bytes;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 

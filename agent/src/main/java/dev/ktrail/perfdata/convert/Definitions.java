@@ -1,8 +1,10 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.perf.SampleLayout;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.TracingData;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

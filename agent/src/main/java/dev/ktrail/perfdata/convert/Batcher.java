@@ -1,9 +1,10 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.perfdata.file.Bytes;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Packs transcoded records into batches. A file does not say when it starts, so batches wait here until the earliest
  * record is known; a time of 0 stands for that start, and later for the latest mark.
  */
-final class Batcher {
+public final class Batcher {
     private static final int BATCH_BYTES = 128 << 10;
     /** Heap that a waiting batch is taken to need, besides its records. */
     private static final int OVERHEAD_BYTES = 128;
@@ -35,7 +36,7 @@ final class Batcher {
     private long floorNs;
     private boolean started;
 
-    Batcher(Set<RecordStream> wanted) {
+    public Batcher(Set<RecordStream> wanted) {
         this.wanted = wanted;
     }
 
@@ -99,8 +100,7 @@ final class Batcher {
         ready.addFirst(new Batch.RunStart(run));
     }
 
-    @Nullable
-    Batch poll() {
+    public @Nullable Batch poll() {
         Batch batch = started ? ready.poll() : null;
         if (batch instanceof Batch.Mark mark) {
             floorNs = mark.timeNs();

@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.file;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.fact.Fact;
@@ -15,12 +15,12 @@ import java.util.function.Consumer;
  * "KTRAIL1" NUL | fact after fact: u32 length | JSON
  * </pre>
  */
-final class OwnFacts {
+public final class OwnFacts {
     private static final String SIGNATURE = "KTRAIL1";
 
     private OwnFacts() {}
 
-    static Bytes write(List<Fact> facts) {
+    public static Bytes write(List<Fact> facts) {
         Bytes out = new Bytes().text(SIGNATURE);
         for (Fact fact : facts) {
             byte[] json = FactCodec.encode(fact, _ -> {});
@@ -30,7 +30,7 @@ final class OwnFacts {
     }
 
     /** Gives nothing for a section that is not ours. */
-    static void read(ByteBuffer in, Consumer<Fact> facts) {
+    public static void read(ByteBuffer in, Consumer<Fact> facts) {
         boolean ours = FileFormat.text(in).equals(SIGNATURE);
         while (ours && in.hasRemaining()) {
             byte[] json = FileFormat.array(FileFormat.take(in, in.getInt()));

@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.KtrailException;
@@ -14,6 +14,8 @@ import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.Mmap;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -21,7 +23,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a file's records, in the file's order, into one run's batches. */
-final class Importer {
+public final class Importer {
     /** How much may wait for the run's start when a file has no rounds, or huge ones. */
     private static final long MAX_BYTES_BEFORE_START = 32 << 20;
 
@@ -51,8 +53,13 @@ final class Importer {
     private long malformed;
 
     /** @param context null if the kernel's symbols and code are not wanted */
-    /** @param live whether it is a stream that is still being written */
-    Importer(String file, boolean live, Metadata metadata, Problems problems, @Nullable KernelContext context, Batcher batcher) {
+    public Importer(
+            String file,
+            boolean live,
+            Metadata metadata,
+            Problems problems,
+            @Nullable KernelContext context,
+            Batcher batcher) {
         this.file = file;
         this.metadata = metadata;
         this.problems = problems;
@@ -65,12 +72,12 @@ final class Importer {
         this.deferred = new DeferredChains(batcher, live ? LIVE_PATIENCE_NS : Long.MAX_VALUE);
     }
 
-    long latestNs() {
+    public long latestNs() {
         return latestNs;
     }
 
     /** Takes a record of the kernel's. Returns its time, or 0 if it has none or is of no use. */
-    long record(ByteBuffer record, String from) {
+    public long record(ByteBuffer record, String from) {
         deferred.passed(record.limit());
         try {
             if (!transcode(record)) {
@@ -172,7 +179,7 @@ final class Importer {
     }
 
     /** No record that is still to come is older than this. */
-    void mark(long timeNs) {
+    public void mark(long timeNs) {
         if (timeNs < earliestNs) {
             return;
         }
@@ -183,7 +190,7 @@ final class Importer {
     }
 
     /** @param cut whether records are missing at the end */
-    void finish(boolean cut) {
+    public void finish(boolean cut) {
         start();
         deferred.finish();
         latestNs = Math.max(latestNs, batcher.markNs());

@@ -1,8 +1,10 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.perf.SampleLayout;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -12,8 +14,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A file's events, and which of them wrote a record. */
-final class EventTable {
-    static final int MAX_EVENTS = 1 << 15;
+public final class EventTable {
+    public static final int MAX_EVENTS = 1 << 15;
     static final int MAX_IDS = 1 << 20;
 
     /** Fields that stand ahead of a sample's plain id, and behind a trailer's. */
@@ -48,7 +50,7 @@ final class EventTable {
     private @Nullable Descriptor latest;
     private long latestId;
 
-    void add(Attr attr, ByteBuffer ids) {
+    public void add(Attr attr, ByteBuffer ids) {
         if (events.size() == MAX_EVENTS || byId.size() + ids.remaining() / Long.BYTES > MAX_IDS) {
             throw new DamagedException(
                     "events exceed the limit of " + MAX_EVENTS + ", or their ids that of " + MAX_IDS);

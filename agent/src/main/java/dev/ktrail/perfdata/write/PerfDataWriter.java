@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.write;
 
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.ExistingProcess;
@@ -8,6 +8,9 @@ import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.SampleLayout;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.Bytes;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -1,6 +1,8 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.perf.SampleLayout;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.nio.ByteBuffer;
 
 /** Who wrote the present record, where and when. One is reused for every record. */

@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.file;
 
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.Page;
@@ -23,9 +23,9 @@ import java.util.function.Consumer;
  * file: u64 length | text
  * </pre>
  */
-final class TracingData {
+public final class TracingData {
     private static final byte[] SIGNATURE = {23, 8, 68, 't', 'r', 'a', 'c', 'i', 'n', 'g'};
-    static final String FTRACE = "ftrace";
+    public static final String FTRACE = "ftrace";
 
     /** Perf insists on a description of ftrace's ring pages, though no perf.data has any. */
     private static final String PAGE_HEADER = """
@@ -36,24 +36,24 @@ final class TracingData {
             """;
 
     /** A tracefs format file, as Latin-1 so that every byte survives. */
-    record Format(String system, String name, int id, String text) {
-        static Format of(String system, String text) {
+    public record Format(String system, String name, int id, String text) {
+        public static Format of(String system, String text) {
             TracepointFormat parsed = TracepointFormat.parse(text);
             return new Format(system, parsed.name(), parsed.id(), text);
         }
 
-        String fullName() {
+        public String fullName() {
             return system + ":" + name;
         }
 
-        Format withId(int newId) {
+        public Format withId(int newId) {
             return new Format(system, name, newId, text.replaceFirst("(?m)^ID: *\\d+", "ID: " + newId));
         }
     }
 
     private TracingData() {}
 
-    static void read(ByteBuffer in, Consumer<Format> formats, Consumer<String> problems) {
+    public static void read(ByteBuffer in, Consumer<Format> formats, Consumer<String> problems) {
         if (!FileFormat.take(in, SIGNATURE.length).equals(ByteBuffer.wrap(SIGNATURE))) {
             throw new DamagedException("the tracepoint formats lack their signature");
         }
@@ -81,7 +81,7 @@ final class TracingData {
         }
     }
 
-    static Bytes write(Collection<Format> formats) {
+    public static Bytes write(Collection<Format> formats) {
         Map<String, List<Format>> systems = new TreeMap<>();
         for (Format format : formats) {
             systems.computeIfAbsent(format.system(), _ -> new ArrayList<>()).add(format);

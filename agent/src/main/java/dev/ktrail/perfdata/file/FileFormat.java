@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.file;
 
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
@@ -18,57 +18,57 @@ import org.jspecify.annotations.Nullable;
  * pipe  0 magic | 8 u64 16 | records, which also carry the attrs and features
  * </pre>
  */
-final class FileFormat {
+public final class FileFormat {
     /** {@code PERFILE2}. */
-    static final long MAGIC = 0x32454c4946524550L;
+    public static final long MAGIC = 0x32454c4946524550L;
 
-    static final int PIPE_HEADER_BYTES = 16;
-    static final int FILE_HEADER_BYTES = 104;
-    static final int SECTION_BYTES = 16;
-    static final int FEATURE_WORDS = 4;
-    static final int MAX_RECORD_BYTES = 0xffff;
+    public static final int PIPE_HEADER_BYTES = 16;
+    public static final int FILE_HEADER_BYTES = 104;
+    public static final int SECTION_BYTES = 16;
+    public static final int FEATURE_WORDS = 4;
+    public static final int MAX_RECORD_BYTES = 0xffff;
 
-    static final String ARCHITECTURE = "x86_64";
-    static final String DATA_FILE = "data";
-    static final String KCORE_DIRECTORY = "kcore_dir";
-    static final String KALLSYMS_FILE = "kallsyms";
+    public static final String ARCHITECTURE = "x86_64";
+    public static final String DATA_FILE = "data";
+    public static final String KCORE_DIRECTORY = "kcore_dir";
+    public static final String KALLSYMS_FILE = "kallsyms";
     /** The kernel's mapping has this name, followed by the symbol whose address is in its file offset. */
-    static final String KERNEL_MAP = "[kernel.kallsyms]";
+    public static final String KERNEL_MAP = "[kernel.kallsyms]";
 
-    static final int FEATURE_TRACING_DATA = 1;
-    static final int FEATURE_BUILD_ID = 2;
-    static final int FEATURE_HOSTNAME = 3;
-    static final int FEATURE_RELEASE = 4;
-    static final int FEATURE_VERSION = 5;
-    static final int FEATURE_ARCH = 6;
-    static final int FEATURE_CPUS = 7;
-    static final int FEATURE_EVENT_NAMES = 12;
-    static final int FEATURE_CLOCK = 29;
+    public static final int FEATURE_TRACING_DATA = 1;
+    public static final int FEATURE_BUILD_ID = 2;
+    public static final int FEATURE_HOSTNAME = 3;
+    public static final int FEATURE_RELEASE = 4;
+    public static final int FEATURE_VERSION = 5;
+    public static final int FEATURE_ARCH = 6;
+    public static final int FEATURE_CPUS = 7;
+    public static final int FEATURE_EVENT_NAMES = 12;
+    public static final int FEATURE_CLOCK = 29;
 
-    static final int RECORD_CALLCHAIN_DEFERRED = 22;
+    public static final int RECORD_CALLCHAIN_DEFERRED = 22;
 
     /** Types from here on are perf's own, and have no trailer. */
-    static final int RECORD_ATTR = 64;
+    public static final int RECORD_ATTR = 64;
 
-    static final int RECORD_TRACING_DATA = 66;
-    static final int RECORD_BUILD_ID = 67;
-    static final int RECORD_ROUND = 68;
-    static final int RECORD_ID_INDEX = 69;
-    static final int RECORD_AUXTRACE = 71;
-    static final int RECORD_FEATURE = 80;
-    static final int RECORD_COMPRESSED = 81;
-    static final int RECORD_COMPRESSED_ALIGNED = 83;
+    public static final int RECORD_TRACING_DATA = 66;
+    public static final int RECORD_BUILD_ID = 67;
+    public static final int RECORD_ROUND = 68;
+    public static final int RECORD_ID_INDEX = 69;
+    public static final int RECORD_AUXTRACE = 71;
+    public static final int RECORD_FEATURE = 80;
+    public static final int RECORD_COMPRESSED = 81;
+    public static final int RECORD_COMPRESSED_ALIGNED = 83;
 
-    static final long CONTEXT_USER = -512;
+    public static final long CONTEXT_USER = -512;
     /** In a call chain, what follows this is a cookie, not an address. */
-    static final long CONTEXT_USER_DEFERRED = -640;
+    public static final long CONTEXT_USER_DEFERRED = -640;
 
-    static final int MISC_MODE_MASK = 7;
-    static final int MISC_KERNEL = 1;
-    static final int MISC_USER = 2;
-    static final int MISC_MMAP_DATA = 1 << 13;
-    static final int MISC_MMAP_BUILD_ID = 1 << 14;
-    static final int BUILD_ID_BYTES = 20;
+    public static final int MISC_MODE_MASK = 7;
+    public static final int MISC_KERNEL = 1;
+    public static final int MISC_USER = 2;
+    public static final int MISC_MMAP_DATA = 1 << 13;
+    public static final int MISC_MMAP_BUILD_ID = 1 << 14;
+    public static final int BUILD_ID_BYTES = 20;
 
     private FileFormat() {}
 
@@ -76,20 +76,20 @@ final class FileFormat {
         return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    static int align(int bytes) {
+    public static int align(int bytes) {
         return (bytes + 7) & ~7;
     }
 
-    static int type(ByteBuffer record) {
+    public static int type(ByteBuffer record) {
         return record.getInt(0);
     }
 
-    static int misc(ByteBuffer record) {
+    public static int misc(ByteBuffer record) {
         return record.getChar(4);
     }
 
     /** Steps over {@code count} items. Like every short read here, it throws if they are not all there. */
-    static void skip(ByteBuffer in, long count, int itemBytes) {
+    public static void skip(ByteBuffer in, long count, int itemBytes) {
         if (count < 0 || count > in.remaining() / itemBytes) {
             throw new BufferUnderflowException();
         }
@@ -97,21 +97,21 @@ final class FileFormat {
     }
 
     /** The next bytes, as a buffer of their own. */
-    static ByteBuffer take(ByteBuffer in, long bytes) {
+    public static ByteBuffer take(ByteBuffer in, long bytes) {
         int from = in.position();
         skip(in, bytes, 1);
         return in.slice(from, (int) bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     /** A copy of what remains. */
-    static byte[] array(ByteBuffer in) {
+    public static byte[] array(ByteBuffer in) {
         byte[] copy = new byte[in.remaining()];
         in.get(in.position(), copy);
         return copy;
     }
 
     /** The text up to and including a NUL, or to the end. */
-    static String text(ByteBuffer in) {
+    public static String text(ByteBuffer in) {
         int length = 0;
         while (length < in.remaining() && in.get(in.position() + length) != 0) {
             length++;
@@ -122,18 +122,18 @@ final class FileFormat {
     }
 
     /** A u32 length and that many bytes of padded text. */
-    static String sizedText(ByteBuffer in) {
+    public static String sizedText(ByteBuffer in) {
         return text(take(in, in.getInt()));
     }
 
     /** A build id's bytes; none if it is unknown or does not fit the format. */
-    static byte[] buildId(@Nullable String hex) {
+    public static byte[] buildId(@Nullable String hex) {
         boolean fits = hex != null && hex.length() <= 2 * BUILD_ID_BYTES && hex.matches("(?:\\p{XDigit}{2})+");
         return hex != null && fits ? HexFormat.of().parseHex(hex) : new byte[0];
     }
 
     /** Up to {@code bytes} from a place in a file; fewer at its end. */
-    static ByteBuffer read(FileChannel file, long offset, int bytes) throws IOException {
+    public static ByteBuffer read(FileChannel file, long offset, int bytes) throws IOException {
         ByteBuffer read = buffer(offset < 0 ? 0 : Math.clamp(file.size() - offset, 0, bytes));
         int count = 0;
         while (read.hasRemaining() && count >= 0) {

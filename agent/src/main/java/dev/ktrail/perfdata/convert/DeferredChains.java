@@ -1,7 +1,9 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.perfdata.file.Bytes;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -14,9 +16,9 @@ import java.util.SequencedMap;
  * Gives samples the user frames that the kernel unwinds only on the way back to user space. A cookie ties them. The
  * thread may have changed CPUs meanwhile, so either can come first in the file.
  */
-final class DeferredChains {
+public final class DeferredChains {
     /** How far apart in the file the two may be. Later records wait for a sample, so this bounds memory. */
-    static final int MAX_DISTANCE_BYTES = 16 << 20;
+    public static final int MAX_DISTANCE_BYTES = 16 << 20;
 
     private static final int CHAIN = PerfRecord.SAMPLE_PREFIX_BYTES;
     private static final byte[] NO_FRAMES = {};

@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Gap;

@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.file;
 
 import dev.ktrail.format.DamagedException;
 import java.io.IOException;
@@ -8,19 +8,19 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /** Little-endian output that grows as needed, for one record or one section at a time. */
-final class Bytes {
+public final class Bytes {
     /** Perf pads the strings of its header to this. */
     private static final int NAME_ALIGNMENT = 64;
 
     private ByteBuffer bytes = FileFormat.buffer(256);
 
-    Bytes clear() {
+    public Bytes clear() {
         bytes.clear();
         return this;
     }
 
     /** Starts over with a record's header, whose size {@link #record} fills in. */
-    Bytes begin(int type, int misc) {
+    public Bytes begin(int type, int misc) {
         return clear().u32(type).u16(misc).u16(0);
     }
 
@@ -29,61 +29,61 @@ final class Bytes {
         return this;
     }
 
-    Bytes u16(int value) {
+    public Bytes u16(int value) {
         room(2).putShort((short) value);
         return this;
     }
 
-    Bytes u32(int value) {
+    public Bytes u32(int value) {
         room(4).putInt(value);
         return this;
     }
 
-    Bytes u64(long value) {
+    public Bytes u64(long value) {
         room(8).putLong(value);
         return this;
     }
 
-    Bytes put(byte[] values) {
+    public Bytes put(byte[] values) {
         room(values.length).put(values);
         return this;
     }
 
-    Bytes put(ByteBuffer from, int offset, int length) {
+    public Bytes put(ByteBuffer from, int offset, int length) {
         ByteBuffer to = room(length);
         to.put(to.position(), from, offset, length).position(to.position() + length);
         return this;
     }
 
     /** With a closing NUL. */
-    Bytes text(String text) {
+    public Bytes text(String text) {
         return put(text.getBytes(StandardCharsets.UTF_8)).u8(0);
     }
 
-    Bytes sizedText(String text) {
+    public Bytes sizedText(String text) {
         byte[] plain = text.getBytes(StandardCharsets.UTF_8);
         int length = Math.ceilDiv(plain.length + 1, NAME_ALIGNMENT) * NAME_ALIGNMENT;
         return u32(length).put(Arrays.copyOf(plain, length));
     }
 
-    Bytes align() {
+    public Bytes align() {
         while (size() % 8 != 0) {
             u8(0);
         }
         return this;
     }
 
-    int size() {
+    public int size() {
         return bytes.position();
     }
 
     /** Holds the content from index 0 to {@link #size}, until the next change. */
-    ByteBuffer content() {
+    public ByteBuffer content() {
         return bytes;
     }
 
     /** Ends the record that {@link #begin} started. */
-    Bytes record() {
+    public Bytes record() {
         if (size() > FileFormat.MAX_RECORD_BYTES) {
             throw new DamagedException("a record of " + size() + " bytes is too large for perf's format");
         }
@@ -91,11 +91,11 @@ final class Bytes {
         return this;
     }
 
-    byte[] toArray() {
+    public byte[] toArray() {
         return FileFormat.array(bytes.slice(0, size()));
     }
 
-    void writeTo(FileChannel file, long offset) throws IOException {
+    public void writeTo(FileChannel file, long offset) throws IOException {
         ByteBuffer rest = bytes.slice(0, size());
         while (rest.hasRemaining()) {
             file.write(rest, offset + rest.position());

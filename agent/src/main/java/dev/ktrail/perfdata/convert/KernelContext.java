@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.ByteRuns;
@@ -15,6 +15,7 @@ import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.perfdata.file.FileFormat;
 import dev.ktrail.symbols.Kallsyms;
 import dev.ktrail.symbols.SymbolListing;
 import dev.ktrail.symbols.elf.Kcore;
@@ -41,7 +42,8 @@ import org.jspecify.annotations.Nullable;
  * @param directory the {@code kcore_dir}, if there is one
  * @param kallsyms the user's file, which takes the place of the directory's
  */
-record KernelContext(@Nullable Path directory, @Nullable Path kallsyms, Consumer<String> warnings) {
+public record KernelContext(
+        @Nullable Path directory, @Nullable Path kallsyms, Consumer<String> warnings) {
     private static final int MAX_MODULES_FILE_BYTES = 4 << 20;
     private static final long MAX_MODULE_TEXT_BYTES = 256 << 20;
     private static final int MAX_DYNAMIC_TEXT_BYTES = 4096;

@@ -1,4 +1,4 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.convert;
 
 import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;

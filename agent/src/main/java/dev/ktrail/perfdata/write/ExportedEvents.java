@@ -1,7 +1,9 @@
-package dev.ktrail.perfdata;
+package dev.ktrail.perfdata.write;
 
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.perf.SampleLayout;
+import dev.ktrail.perfdata.file.Attr;
+import dev.ktrail.perfdata.file.TracingData;
 import dev.ktrail.symbols.MalformedException;
 import java.util.ArrayList;
 import java.util.Collection;
