@@ -11,14 +11,18 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** A time as the user typed it. Times of day and relative times get their meaning from the recording. */
 @FunctionalInterface
 public interface TimeSpec {
-    /** Nanoseconds since the epoch. */
+    /** Nanoseconds since the epoch. Throws a {@link UsageException} if the span holds a local time twice. */
     long resolve(Span span);
 
     static TimeSpec parse(String text, ZoneId zone) {
@@ -32,42 +36,63 @@ public interface TimeSpec {
                 LocalTime time = LocalTime.parse(plain.indexOf(':') == 1 ? "0" + plain : plain);
                 return span -> latestOccurrence(time, span, zone);
             }
-            long nanos = nanos(absolute(plain.replaceFirst(" +", "T").replace(" ", ""), zone));
-            return span -> nanos;
+            return absolute(plain.replaceFirst(" +", "T").replace(" ", ""), zone);
         } catch (DateTimeException | ArithmeticException e) {
             throw new UsageException("'" + text + "' is not a time; write 2026-03-01T04:28:30Z, '2026-03-01 04:28',"
                     + " 04:28:30.970 or -5m");
         }
     }
 
-    private static Instant absolute(String text, ZoneId zone) {
+    private static TimeSpec absolute(String text, ZoneId zone) {
         if (!text.contains("T")) {
-            return LocalDate.parse(text).atStartOfDay(zone).toInstant();
+            return fixed(LocalDate.parse(text).atStartOfDay(zone).toInstant());
         }
-        return text.matches(".*T.*[Z+-].*")
-                ? OffsetDateTime.parse(text).toInstant()
-                : LocalDateTime.parse(text).atZone(zone).toInstant();
+        if (text.matches(".*T.*[Z+-].*")) {
+            return fixed(OffsetDateTime.parse(text).toInstant());
+        }
+        ZonedDateTime local = LocalDateTime.parse(text).atZone(zone);
+        return local.equals(local.withLaterOffsetAtOverlap()) ? fixed(local.toInstant()) : choiceOf(List.of(local));
     }
 
-    /** The latest occurrence within the span or, if there is none, the one nearest to it. */
+    private static TimeSpec fixed(Instant instant) {
+        long nanos = nanos(instant);
+        return _ -> nanos;
+    }
+
     private static long latestOccurrence(LocalTime time, Span span, ZoneId zone) {
         LocalDate lastDay =
                 Instant.EPOCH.plusNanos(span.lastWallNs()).atZone(zone).toLocalDate();
-        long best = 0;
-        long bestDistance = Long.MAX_VALUE;
-        for (int days = 1; days >= -1; days--) {
-            ZonedDateTime local = lastDay.plusDays(days).atTime(time).atZone(zone);
-            // An hour occurs twice when summer time ends.
-            for (ZonedDateTime zoned : List.of(local.withLaterOffsetAtOverlap(), local)) {
-                long nanos = nanos(zoned.toInstant());
-                long distance = Math.max(0, Math.max(span.firstWallNs() - nanos, nanos - span.lastWallNs()));
-                if (distance < bestDistance) {
-                    best = nanos;
-                    bestDistance = distance;
-                }
+        return choiceOf(Stream.of(1, 0, -1)
+                        .map(days -> lastDay.plusDays(days).atTime(time).atZone(zone))
+                        .toList())
+                .resolve(span);
+    }
+
+    /** The first that lies within the span or, if none does, the nearest. An hour occurs twice when summer time ends. */
+    private static TimeSpec choiceOf(List<ZonedDateTime> candidates) {
+        record Occurrence(ZonedDateTime time, long nanos) {
+            long distance(Span span) {
+                return nanos < span.firstWallNs() ? span.firstWallNs() - nanos : Math.max(0, nanos - span.lastWallNs());
             }
         }
-        return best;
+        List<Occurrence> all = candidates.stream()
+                .flatMap(
+                        time -> Stream.of(time.withLaterOffsetAtOverlap(), time).distinct())
+                .map(time -> new Occurrence(time, nanos(time.toInstant())))
+                .toList();
+        return span -> {
+            Occurrence best = Collections.min(all, Comparator.comparingLong(one -> one.distance(span)));
+            ZonedDateTime earlier = best.time().withEarlierOffsetAtOverlap();
+            if (!earlier.equals(best.time())
+                    && best.distance(span) == 0
+                    && nanos(earlier.toInstant()) >= span.firstWallNs()) {
+                throw new UsageException(
+                        "that local time occurs twice in the recording, since the clocks went back; write "
+                                + DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(earlier) + " or "
+                                + DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(best.time()));
+            }
+            return best.nanos();
+        };
     }
 
     private static long nanos(Instant instant) {

@@ -40,10 +40,32 @@ class TimeSpecTest {
         assertThat(resolve("23:59", seconds)).isEqualTo("2026-03-01T22:59:00Z");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"2026-10-25 02:00:23", "02:00:23"})
+    void aRepeatedTimeMeansTheOccurrenceThatWasRecordedOrIsNearest(String text) {
+        assertThat(resolve(text, span("2026-10-24T23:59:00Z", "2026-10-25T00:30:00Z")))
+                .isEqualTo("2026-10-25T00:00:23Z");
+        assertThat(resolve(text, span("2026-10-25T00:59:50Z", "2026-10-25T01:00:40Z")))
+                .isEqualTo("2026-10-25T01:00:23Z");
+        assertThat(resolve(text, span("2026-10-25T01:05:00Z", "2026-10-25T01:10:00Z")))
+                .isEqualTo("2026-10-25T01:00:23Z");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"2026-10-25 02:30", "02:30"})
+    void refusesATimeThatWasRecordedTwiceAndSpellsBoth(String text) {
+        Span night = span("2026-10-24T22:00:00Z", "2026-10-25T05:00:00Z");
+
+        assertThatThrownBy(() -> resolve(text, night))
+                .isInstanceOf(UsageException.class)
+                .hasMessageEndingWith("write 2026-10-25T02:30:00+02:00 or 2026-10-25T02:30:00+01:00");
+        assertThat(resolve("2026-10-25T02:30:00+01:00", night)).isEqualTo("2026-10-25T01:30:00Z");
+    }
+
     @Test
-    void takesTheLaterOfARepeatedHour() {
-        assertThat(resolve("02:30", span("2026-10-24T22:00:00Z", "2026-10-25T05:00:00Z")))
-                .isEqualTo("2026-10-25T01:30:00Z");
+    void aTimeOfDayAfterTheNightOfTheChangeIsNotInDoubt() {
+        assertThat(resolve("02:30", span("2026-10-24T22:00:00Z", "2026-10-26T05:00:00Z")))
+                .isEqualTo("2026-10-26T01:30:00Z");
     }
 
     @ParameterizedTest
