@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import org.jspecify.annotations.Nullable;
 
 /** Writes times to the nanosecond, formatting each second only once. */
 public final class TimeWriter {
@@ -15,6 +16,8 @@ public final class TimeWriter {
     private final char separator;
     private long second = Long.MIN_VALUE;
     private byte[] prefix = {};
+    private ZoneOffset offset = ZoneOffset.UTC;
+    private @Nullable ZoneOffset lastLineOffset;
 
     private TimeWriter(char separator, ZoneId zone) {
         this.separator = separator;
@@ -38,25 +41,54 @@ public final class TimeWriter {
         if (!moment.dated()) {
             out.decimal(wanted).put('.');
         } else {
-            if (wanted != second) {
-                second = wanted;
-                prefix = prefix(wanted);
-            }
+            moveTo(wanted);
             out.put(prefix);
         }
         return out.nineDigits((int) (nanos - wanted * SECOND));
     }
 
-    /** LocalDateTime's own text spares loading a formatter. It leaves out zero seconds unless a fraction follows. */
-    private byte[] prefix(long epochSecond) {
-        String text = LocalDateTime.ofInstant(Instant.ofEpochSecond(epochSecond, 1), zone)
-                .toString();
-        return text.substring(0, text.length() - 9).replace('T', separator).getBytes(StandardCharsets.US_ASCII);
+    /** For a log's next line: a comment to go before it, if its UTC offset is not that of the line before. */
+    public @Nullable String offsetChange(Moment moment) {
+        if (!moment.dated()) {
+            return null;
+        }
+        moveTo(Math.floorDiv(moment.wallNs(), SECOND));
+        ZoneOffset before = lastLineOffset;
+        lastLineOffset = offset;
+        return before == null || before.equals(offset)
+                ? null
+                : "# UTC offset changes from " + signed(before) + " to " + signed(offset);
     }
 
-    /** The time to the millisecond, for prose and tables. */
+    /** The time to the millisecond, for prose and tables. In an hour that occurs twice, it has its offset. */
     public String millis(Moment moment) {
+        String text = bareMillis(moment);
+        boolean repeated = moment.dated()
+                && zone.getRules()
+                                .getValidOffsets(LocalDateTime.ofEpochSecond(second, 0, offset))
+                                .size()
+                        > 1;
+        return repeated ? text + signed(offset) : text;
+    }
+
+    /** The same with no offset, for a log that tells of each {@link #offsetChange}. */
+    public String bareMillis(Moment moment) {
         byte[] text = Out.render(out -> write(out, moment));
         return new String(text, 0, text.length - 6, StandardCharsets.US_ASCII);
+    }
+
+    /** LocalDateTime's own text spares loading a formatter. It leaves out zero seconds unless a fraction follows. */
+    private void moveTo(long epochSecond) {
+        if (epochSecond != second) {
+            second = epochSecond;
+            offset = zone.getRules().getOffset(Instant.ofEpochSecond(epochSecond));
+            String text = LocalDateTime.ofEpochSecond(epochSecond, 1, offset).toString();
+            prefix =
+                    text.substring(0, text.length() - 9).replace('T', separator).getBytes(StandardCharsets.US_ASCII);
+        }
+    }
+
+    private static String signed(ZoneOffset offset) {
+        return offset.equals(ZoneOffset.UTC) ? "+00:00" : offset.getId();
     }
 }

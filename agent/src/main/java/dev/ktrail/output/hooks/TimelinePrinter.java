@@ -47,11 +47,15 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
     }
 
     private void text(TimelineEvent event) {
-        String time = times.millis(event.at());
+        String time = times.bareMillis(event.at());
         int space = time.indexOf(' ');
         if (space > 0 && !time.substring(0, space).equals(day)) {
             day = time.substring(0, space);
             styled(DIM, "# " + day).put('\n');
+        }
+        String step = times.offsetChange(event.at());
+        if (step != null) {
+            styled(DIM, step).put('\n');
         }
         EventLine line = EventLine.of(event, times);
         out.put(time.substring(space + 1)).put("  ");

@@ -4,6 +4,7 @@ import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Event;
 import dev.ktrail.decode.Frames;
+import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.PerEvent;
 import dev.ktrail.decode.Sample;
 import dev.ktrail.format.Units;
@@ -72,14 +73,19 @@ final class RecordText implements RecordPrinter.Syntax {
 
     @Override
     public void gap(DatedGap gap) {
-        times.write(out, context.now())
-                .put(" gap: ")
-                .name(GapOutput.describe(gap, times))
-                .put('\n');
+        dated(context.now()).put(" gap: ").name(GapOutput.describe(gap, times)).put('\n');
     }
 
     private void begin(PerfRecord record) {
-        times.write(out, context.moment(record.timeNs())).put(threads.of(record));
+        dated(context.moment(record.timeNs())).put(threads.of(record));
+    }
+
+    private Out dated(Moment moment) {
+        String step = times.offsetChange(moment);
+        if (step != null) {
+            out.line(step);
+        }
+        return times.write(out, moment);
     }
 
     private void details(Sample sample, Event event, @Nullable Call ended) {
