@@ -8,6 +8,8 @@ import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
 import java.util.Collection;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -24,11 +26,36 @@ public record TimelineQuery(Recording recording, TimeRange range, boolean raw, R
         return model.context().features();
     }
 
-    /** The same, for as long as the recording may grow. */
+    /**
+     * The same, for as long as the recording may grow. What is held back when the recorder falls silent is handed on as
+     * it stands. It comes again only if a recorder that had merely stalled changes its {@code wording}.
+     */
     public Collection<Feature> follow(Function<TimelineEvent, String> wording, Consumer<TimelineEvent> events) {
-        KernelModel model = model(events);
-        replay(true).following(true).run(model, model);
-        return model.context().features();
+        record Told(String id, String wording) {}
+        Follower follower = new Follower(replay(true));
+        Set<Told> early = new HashSet<>();
+        while (true) {
+            Set<Told> released = new HashSet<>();
+            KernelModel model = model(event -> {
+                Follower.Stage stage = follower.stage();
+                if (stage == Follower.Stage.NEW && early.isEmpty()) {
+                    events.accept(event);
+                } else if (stage != Follower.Stage.AGAIN) {
+                    Told told = new Told(event.id(), wording.apply(event));
+                    if (stage == Follower.Stage.ENDING) {
+                        released.add(told);
+                    }
+                    if (!early.remove(told)) {
+                        events.accept(event);
+                    }
+                }
+            });
+            if (!follower.pass(model)) {
+                return model.context().features();
+            }
+            early.clear();
+            early.addAll(released);
+        }
     }
 
     private KernelModel model(Consumer<TimelineEvent> events) {

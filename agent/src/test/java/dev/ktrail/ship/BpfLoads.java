@@ -18,14 +18,14 @@ import java.util.Random;
 import java.util.stream.LongStream;
 
 /** One made-up run in a real journal. Its BPF programs have consecutive ids, so a reader can tell if one is missing. */
-final class BpfLoads implements AutoCloseable {
+public final class BpfLoads implements AutoCloseable {
     private static final long SECOND = 1_000_000_000;
 
     private final JournalWriter journal;
     private long nowNs = 100 * SECOND;
     private int nextId;
 
-    BpfLoads(JournalSettings settings, String host, String bootId, int firstId) {
+    public BpfLoads(JournalSettings settings, String host, String bootId, int firstId) {
         journal = JournalWriter.open(settings);
         nextId = firstId;
         long wallNs = (System.currentTimeMillis() / 1000 - 86_400) * SECOND;
@@ -33,7 +33,7 @@ final class BpfLoads implements AutoCloseable {
     }
 
     /** A load a second, each followed by an unload and a mark. */
-    BpfLoads load(int programs) {
+    public BpfLoads load(int programs) {
         for (int i = 0; i < programs; i++) {
             int id = nextId++;
             long timeNs = nowNs + 1;
@@ -69,7 +69,7 @@ final class BpfLoads implements AutoCloseable {
     }
 
     /** Flips a jump label and stores one mark at once, as a recorder that is killed just after. */
-    BpfLoads flipAndFallSilent() {
+    public BpfLoads flipAndFallSilent() {
         byte[] poke = RecordBytes.poke(0xffffffff81000000L, new byte[] {0x66, (byte) 0x90}, new byte[] {(byte) 0xeb, 4})
                 .trailer(7, 7, nowNs + 1)
                 .build();
@@ -83,6 +83,11 @@ final class BpfLoads implements AutoCloseable {
     BpfLoads setClock(long wallNs) {
         journal.accept(Runs.note(CHANGES, nowNs, new ClockPair(nowNs, wallNs)));
         return this;
+    }
+
+    /** Lets go of the recording with no end to the run. */
+    public void die() {
+        journal.close();
     }
 
     @Override
