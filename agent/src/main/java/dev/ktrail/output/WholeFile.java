@@ -2,6 +2,7 @@ package dev.ktrail.output;
 
 import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.WrittenPath;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -46,7 +47,7 @@ public final class WholeFile {
     private boolean settled;
 
     private WholeFile(Path target) {
-        this.target = target.toAbsolutePath();
+        this.target = WrittenPath.checked(target).toAbsolutePath();
     }
 
     /** A device, a FIFO or a descriptor is written in place. Returns what {@code content} does. */

@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.format.WrittenPath;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -26,7 +27,7 @@ public final class CursorStore implements AutoCloseable {
     private final FileChannel lock;
 
     public CursorStore(Path directory, String topic) {
-        this.directory = directory;
+        this.directory = WrittenPath.checked(directory);
         this.file = directory.resolve("cursor");
         this.topic = topic;
         try {

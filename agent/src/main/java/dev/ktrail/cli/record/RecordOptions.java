@@ -7,6 +7,7 @@ import dev.ktrail.daemon.Settings;
 import dev.ktrail.daemon.config.Config;
 import dev.ktrail.daemon.probes.ProbeOptions;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.format.WrittenPath;
 import dev.ktrail.inventory.Inventory;
 import dev.ktrail.journal.Retention;
 import dev.ktrail.output.metrics.ListenAddress;
@@ -205,7 +206,10 @@ final class RecordOptions {
                 first(maxSize, config.maxSize(), Retention.DEFAULT.maxBytes()),
                 maxAge != null ? maxAge : config.maxAge());
         return new Settings.Store(
-                first(output, config.store(), Path.of("ktrail.data")), existing, retention, config.group());
+                WrittenPath.checked(first(output, config.store(), Path.of("ktrail.data"))),
+                existing,
+                retention,
+                config.group());
     }
 
     private void check(ParseResult parsed) {
