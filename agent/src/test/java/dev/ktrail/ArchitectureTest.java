@@ -59,6 +59,15 @@ class ArchitectureTest {
                 .isEmpty();
     }
 
+    @Test
+    void aNameStandsForOneIdea() {
+        assertThat(PROGRAM.stream()
+                        .filter(JavaClass::isTopLevelClass)
+                        .map(JavaClass::getSimpleName)
+                        .filter(name -> !name.equals("package-info")))
+                .doesNotHaveDuplicates();
+    }
+
     @ParameterizedTest
     @CsvSource({
         "net.openhft..,      dev.ktrail.journal..",
