@@ -25,7 +25,7 @@ tests:
       - {eval_time: 20m, alertname: KtrailUnexpectedHookCameAndWent}
     promql_expr_test:
       - eval_time: 5m
-        expr: &firing count by (alertname, instance, patch, probe, stream) (ALERTS{alertstate="firing"})
+        expr: &firing count by (alertname, instance, patch, probe, stream, worker) (ALERTS{alertstate="firing"})
         exp_samples:
           - {labels: '{alertname="KtrailUnexpectedHookCameAndWent", instance="bad"}', value: 1}
 
@@ -156,3 +156,24 @@ tests:
           - {labels: '{alertname="KtrailShipLagging", instance="bad"}', value: 1}
           - {labels: '{alertname="KtrailShipFailing", instance="bad"}', value: 1}
       - {eval_time: 30m, expr: *firing}
+
+  - name: a worker down, a model behind and text not verified, none of which is a lost livepatch
+    interval: 1m
+    input_series:
+      - {series: 'ktrail_build_info{instance="bad"}', values: 1x45}
+      - {series: 'ktrail_livepatch_enabled{instance="bad", patch="fix"}', values: 1 stale _x38 1x5}
+      - {series: 'ktrail_worker_up{instance="bad", worker="model"}', values: 1 0x38 1x5}
+      - {series: 'ktrail_worker_up{instance="blip", worker="store"}', values: 1x37 0 1x6}
+      - {series: 'ktrail_model_lag_seconds{instance="bad"}', values: 2+60x39 2x5}
+      - {series: 'ktrail_model_lag_seconds{instance="blip"}', values: 2x35 60 120 180 2x6}
+      - {series: 'ktrail_last_verify_timestamp_seconds{instance="bad"}', values: 0x39 2400x5}
+      - {series: 'ktrail_last_verify_timestamp_seconds{instance="blip"}', values: 0+60x45}
+    promql_expr_test:
+      - {eval_time: 1m, expr: *firing}
+      - eval_time: 38m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="KtrailWorkerDown", instance="bad", worker="model"}', value: 1}
+          - {labels: '{alertname="KtrailModelLagging", instance="bad"}', value: 1}
+          - {labels: '{alertname="KtrailTextNotVerified", instance="bad"}', value: 1}
+      - {eval_time: 41m, expr: *firing}

@@ -38,11 +38,13 @@ groups:
           description: "Hooks that ride on it do not run. Set kernel.ftrace_enabled=1; if ftrace has failed, only a reboot helps."
 
       # For a day after a patch is disabled or lost in a reboot, and for as long as no other patch is enabled.
+      # A recorder that is behind leaves the patch's gauge out too, which is no loss of the patch.
       - alert: KtrailLivepatchInactive
         expr: |
           (
             (max_over_time(ktrail_livepatch_enabled[1d]) == 1 unless ktrail_livepatch_enabled == 1)
             and on (job, instance) ktrail_build_info
+            unless on (job, instance) (ktrail_model_lag_seconds > 10 or ktrail_worker_up{worker=~"model|inventory"} == 0)
           )
           or (ktrail_livepatch_enabled == 0 unless on (job, instance) ktrail_livepatch_enabled == 1)
         for: 5m
@@ -72,6 +74,34 @@ groups:
           summary: "ktrail is not recording on {{ $labels.instance }}, or cannot be scraped"
           description: "See `systemctl status ktrail` and `ktrail doctor`."
 
+      - alert: KtrailWorkerDown
+        expr: ktrail_worker_up == 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "ktrail's {{ $labels.worker }} worker is stalled or dead on {{ $labels.instance }}"
+          description: "/readyz and `journalctl -u ktrail` say what is not being done meanwhile."
+
+      - alert: KtrailModelLagging
+        expr: ktrail_model_lag_seconds > 10
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "ktrail's view of hooks is {{ $value | humanizeDuration }} old on {{ $labels.instance }}"
+          description: "The hook and text gauges are absent until it catches up, so their alerts cannot fire."
+
+      # Raise the bound if verify_interval is over ten minutes.
+      - alert: KtrailTextNotVerified
+        expr: time() - ktrail_last_verify_timestamp_seconds > 1800
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Kernel text on {{ $labels.instance }} was last verified {{ $value | humanizeDuration }} ago"
+          description: "verify_interval was set to 0, /proc/kcore has become unreadable, or the inventory worker is down."
+
       - alert: KtrailRecordsLost
         expr: sum without (reason) (increase(ktrail_lost_records_total[10m])) > 0
         labels:
@@ -96,7 +126,7 @@ groups:
           severity: critical
         annotations:
           summary: "ktrail cannot write its recording on {{ $labels.instance }}"
-          description: "The disk is full, read-only or gone. Metrics stay current, and storing resumes once that is mended."
+          description: "The disk is full, frozen, read-only or gone. Metrics stay current, and storing resumes once that is mended."
 
       - alert: KtrailProbeDetached
         expr: ktrail_probe_attached == 0 unless ktrail_probe_paused == 1

@@ -22,9 +22,9 @@ class ArchitectureTest {
     private static final Map<String, List<String>> ARROWS = arrows("""
             ffi       :
             format    :
-            symbols   :
+            symbols   : format
             worker    :
-            linux     : ffi
+            linux     : ffi format
             probe     : linux format symbols
             capture   : linux format symbols worker
             inventory : linux format symbols worker
@@ -32,9 +32,11 @@ class ArchitectureTest {
             perfdata  : format symbols
             decode    : format symbols
             model     : format symbols decode
+            query     : format symbols decode model journal perfdata inventory
             output    : format symbols decode model perfdata
+            ship      : format decode model query output
             daemon    : format symbols decode model output journal perfdata linux probe capture inventory worker
-            cli       : format symbols decode model output journal perfdata linux probe capture inventory worker daemon
+            cli       : format symbols decode model output journal perfdata linux probe capture inventory daemon query ship
             packaging : format journal output linux daemon cli
             """);
 
@@ -58,12 +60,21 @@ class ArchitectureTest {
                 .isEmpty();
     }
 
+    @Test
+    void aNameStandsForOneIdea() {
+        assertThat(PROGRAM.stream()
+                        .filter(JavaClass::isTopLevelClass)
+                        .map(JavaClass::getSimpleName)
+                        .filter(name -> !name.equals("package-info")))
+                .doesNotHaveDuplicates();
+    }
+
     @ParameterizedTest
     @CsvSource({
         "net.openhft..,      dev.ktrail.journal..",
         "io.micrometer..,    dev.ktrail.output.metrics..",
         "io.prometheus..,    dev.ktrail.output.metrics..",
-        "org.apache.kafka.., dev.ktrail.output.kafka.."
+        "org.apache.kafka.., dev.ktrail.ship.kafka.."
     })
     void librariesStayInOnePackage(String library, String home) {
         noClasses()

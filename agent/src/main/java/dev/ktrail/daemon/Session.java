@@ -1,6 +1,5 @@
 package dev.ktrail.daemon;
 
-import dev.ktrail.capture.Budget;
 import dev.ktrail.capture.Capture;
 import dev.ktrail.capture.CaptureCounters;
 import dev.ktrail.capture.CpuWatch;
@@ -8,6 +7,7 @@ import dev.ktrail.capture.EventGroup;
 import dev.ktrail.capture.Handoff;
 import dev.ktrail.capture.Outbox;
 import dev.ktrail.capture.PerfSupport;
+import dev.ktrail.capture.ResourceBudget;
 import dev.ktrail.capture.Target;
 import dev.ktrail.daemon.probes.ProbeOptions;
 import dev.ktrail.daemon.probes.ProbeSet;
@@ -28,9 +28,9 @@ import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.Cpus;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.model.hooks.EarlierRun;
-import dev.ktrail.probe.ProbeKind;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeResolver;
+import dev.ktrail.probe.spec.ProbeKind;
 import dev.ktrail.worker.Role;
 import dev.ktrail.worker.Supervisor;
 import dev.ktrail.worker.Worker;
@@ -67,7 +67,7 @@ final class Session implements Capture.Observer {
     private final PerfSupport support;
     private final Target target;
     private final int cpus;
-    private final Tally tally;
+    private final FactTally tally;
     private final LongSupplier clock;
     private final long startNs;
     private final ClockWatch wallClock;
@@ -97,9 +97,10 @@ final class Session implements Capture.Observer {
         this.target = target;
         BitSet online = Cpus.online();
         cpus = online.cardinality();
-        Budget.reserveDescriptors(
+        ResourceBudget.reserveDescriptors(
                 (long) cpus
-                        * (Budget.FIXED_DESCRIPTORS_PER_CPU + settings.probes().size()),
+                        * (ResourceBudget.FIXED_DESCRIPTORS_PER_CPU
+                                + settings.probes().size()),
                 cpus);
         support = PerfSupport.detect(online);
         if (settings.probes().isEmpty()) {
@@ -108,7 +109,7 @@ final class Session implements Capture.Observer {
         if (target instanceof Target.Cgroup cgroup) {
             Targets.tryCgroup(cgroup.directory(), online.nextSetBit(0));
         }
-        tally = new Tally(driver::say);
+        tally = new FactTally(driver::say);
         Recording earlier = store.earlier();
         clock = driver::nowNs;
         supervisor = new Supervisor(clock, this::workerChanged);

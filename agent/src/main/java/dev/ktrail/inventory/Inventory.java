@@ -158,7 +158,7 @@ public final class Inventory {
             reading.run();
         } catch (KtrailException | UncheckedIOException e) {
             String detail = e.getMessage() + ", so changes made while no recorder ran are not reported";
-            sink.publish(RecordStream.CHANGES, new Feature("earlier_baseline", false, detail));
+            sink.publish(RecordStream.CHANGES, new Feature(Feature.EARLIER_BASELINE, false, detail));
         }
     }
 

@@ -1,8 +1,11 @@
 package dev.ktrail.inventory;
 
+import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.linux.Lockdown;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Tracefs;
+import dev.ktrail.symbols.SymbolListing;
+import dev.ktrail.symbols.elf.Kcore;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,10 +13,9 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  */
 record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusals) {
     static final KernelPaths RUNNING = new KernelPaths(Path.of("/"), Tracefs::locate);
+
+    static final String KCORE_REMEDY = "that takes root or CAP_SYS_RAWIO, and a kernel built with CONFIG_PROC_KCORE and"
+            + " not in confidentiality lockdown; in a container, /proc/kcore must not be masked";
 
     KernelPaths(Path root, Supplier<Optional<Path>> tracefs) {
         this(root, tracefs, new Refusals(() -> Lockdown.under(root)));
@@ -42,6 +47,17 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusal
     /** Opens a file that lockdown may forbid. */
     InputStream open(Path file) throws IOException {
         return refusals.open(file, FileInputStream::new);
+    }
+
+    Kcore kcore() throws IOException {
+        return Kcore.ofRunning(refusals.open(of("proc/kcore"), file -> new RandomAccessFile(file, "r")));
+    }
+
+    /** It costs the kernel some 50 ms, so it is read only when something has changed. */
+    SymbolListing symbols(boolean withImage, Set<String> wantedModules) throws IOException {
+        try (InputStream in = new FileInputStream(of("proc/kallsyms").toFile())) {
+            return SymbolListing.ofRunning(in, withImage, wantedModules, KernelTables.SYMBOLS);
+        }
     }
 
     /** A small file less its final newline; null if it is unreadable. */
@@ -71,16 +87,6 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusal
         } catch (NoSuchFileException absent) {
             return false;
         }
-    }
-
-    /** A directory's entries, sorted; none if it is unreadable. */
-    static List<String> names(Path directory) {
-        String[] names = directory.toFile().list();
-        if (names == null) {
-            return List.of();
-        }
-        Arrays.sort(names);
-        return List.of(names);
     }
 
     /** The system's words for why a {@link FileInputStream} or {@link RandomAccessFile} failed. */

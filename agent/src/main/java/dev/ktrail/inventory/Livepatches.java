@@ -1,8 +1,10 @@
 package dev.ktrail.inventory;
 
 import dev.ktrail.format.FileErrors;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.HookInventory.Livepatch;
 import dev.ktrail.format.fact.HookInventory.PatchedFunction;
+import dev.ktrail.linux.Proc;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -15,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads {@code /sys/kernel/livepatch/PATCH/OBJECT/FUNCTION,SYMPOS}. */
 final class Livepatches {
-    private static final String FEATURE = "livepatch_list";
 
     private final Path root;
     private final Features features;
@@ -32,13 +33,13 @@ final class Livepatches {
         try {
             List<Livepatch> patches = KernelPaths.provided(root) ? patches() : List.of();
             if (failed) {
-                features.available(FEATURE);
+                features.available(Feature.LIVEPATCH_LIST);
             }
             return patches;
         } catch (IOException e) {
             failed = true;
             features.missing(
-                    FEATURE,
+                    Feature.LIVEPATCH_LIST,
                     "cannot read /sys/kernel/livepatch: " + FileErrors.reason(e),
                     "livepatches are not named, and their state is not followed",
                     "mount sysfs, and leave that folder unmasked");
@@ -68,7 +69,7 @@ final class Livepatches {
     private static List<PatchedFunction> functions(Path patch) throws IOException {
         List<PatchedFunction> functions = new ArrayList<>();
         for (Path object : entries(patch)) {
-            for (String entry : KernelPaths.names(object)) {
+            for (String entry : Proc.names(object)) {
                 int comma = entry.lastIndexOf(',');
                 if (comma > 0 && entry.substring(comma + 1).matches("\\d{1,9}")) {
                     functions.add(new PatchedFunction(

@@ -19,6 +19,7 @@ import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.linux.Clocks;
+import dev.ktrail.symbols.SymbolListing;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -36,7 +37,7 @@ final class Surveyor {
     private final FactSink sink;
     private final Signals signals;
     private final Features features = new Features();
-    private final Modules modules;
+    private final ModuleWatch modules;
     private final HookLists hooks;
     /** A periodic read can come upon a module while its first records are still in the rings. */
     private final Queue<ModulesFound> notDatedBack = new ArrayDeque<>();
@@ -47,7 +48,7 @@ final class Surveyor {
         this.paths = paths;
         this.sink = sink;
         this.signals = signals;
-        this.modules = new Modules(paths, features);
+        this.modules = new ModuleWatch(paths, features);
         this.hooks = new HookLists(paths, features, signals);
     }
 
@@ -59,7 +60,7 @@ final class Surveyor {
     @Nullable
     TextReading snapshot(FactSink.Hold hold, boolean scanned) {
         long fromNs = Clocks.monotonicNanos();
-        Modules.Listing listing = modules.list();
+        ModuleWatch.Listing listing = modules.list();
         SymbolListing symbols = readImageSymbols(listing == null ? Set.of() : listing.unknown());
         Blob image = symbols.imageLines();
         if (image != null) {
@@ -81,7 +82,7 @@ final class Surveyor {
         if (baseline != null) {
             hold.publish(CHANGES, baseline.baseline());
         }
-        HookInventory inventory = hooks.first(symbols.tableSymbols());
+        HookInventory inventory = hooks.first(symbols.wantedAddresses());
         features.publish(hold);
         exits();
         hold.publish(CHANGES, inventory);
@@ -95,7 +96,7 @@ final class Surveyor {
      */
     boolean modules(FactSink.@Nullable Hold early) {
         long fromNs = Clocks.monotonicNanos();
-        Modules.Listing listing = modules.list();
+        ModuleWatch.Listing listing = modules.list();
         if (listing == null) {
             return false;
         }
@@ -203,7 +204,7 @@ final class Surveyor {
             } else {
                 scanner.begin();
             }
-            features.available("kcore");
+            features.available(Feature.KCORE);
         } catch (IOException e) {
             noKcore(e);
         }
@@ -231,7 +232,7 @@ final class Surveyor {
 
     private SymbolListing readSymbols(Set<String> wantedModules) {
         try {
-            return SymbolListing.read(paths, false, wantedModules);
+            return paths.symbols(false, wantedModules);
         } catch (IOException toldAtStart) {
             return SymbolListing.none();
         }
@@ -240,12 +241,12 @@ final class Surveyor {
     private SymbolListing readImageSymbols(Set<String> wantedModules) {
         String consequence = "kernel addresses have no names";
         try {
-            SymbolListing symbols = SymbolListing.read(paths, true, wantedModules);
+            SymbolListing symbols = paths.symbols(true, wantedModules);
             if (symbols.showsAddresses()) {
-                features.available("kallsyms");
+                features.available(Feature.KALLSYMS);
             } else {
                 features.missing(
-                        "kallsyms",
+                        Feature.KALLSYMS,
                         "/proc/kallsyms hides its addresses",
                         consequence,
                         "run as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
@@ -253,7 +254,7 @@ final class Surveyor {
             return symbols;
         } catch (IOException e) {
             features.missing(
-                    "kallsyms",
+                    Feature.KALLSYMS,
                     "cannot read /proc/kallsyms: " + KernelPaths.reason(e),
                     consequence,
                     "use a kernel built with CONFIG_KALLSYMS, and leave the file unmasked");
@@ -264,13 +265,16 @@ final class Surveyor {
     private @Nullable TextReading readBaseline(SymbolListing symbols, boolean scanned) {
         try {
             if (symbols.textStart() == 0) {
-                Kcore.open(paths).close();
+                paths.kcore().close();
                 features.missing(
-                        "kcore", "kallsyms does not say where the kernel's code is", NO_TEXT, "see to kallsyms first");
+                        Feature.KCORE,
+                        "kallsyms does not say where the kernel's code is",
+                        NO_TEXT,
+                        "see to kallsyms first");
                 return null;
             }
             TextReading baseline = TextReading.first(paths, symbols.textStart(), symbols.textEnd(), scanned);
-            features.available("kcore");
+            features.available(Feature.KCORE);
             return baseline;
         } catch (IOException e) {
             noKcore(e);
@@ -279,7 +283,11 @@ final class Surveyor {
     }
 
     private void noKcore(IOException failure) {
-        features.missing("kcore", "cannot read /proc/kcore: " + KernelPaths.reason(failure), NO_TEXT, Kcore.REMEDY);
+        features.missing(
+                Feature.KCORE,
+                "cannot read /proc/kcore: " + KernelPaths.reason(failure),
+                NO_TEXT,
+                KernelPaths.KCORE_REMEDY);
     }
 
     private static ReadTime since(long fromNs) {

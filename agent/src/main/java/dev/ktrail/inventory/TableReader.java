@@ -1,11 +1,13 @@
 package dev.ktrail.inventory;
 
 import dev.ktrail.format.FileErrors;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.inventory.tables.FileTable;
 import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.inventory.tables.KernelTables.Walk;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.btf.Btf;
+import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Objects;
@@ -15,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the kernel's tables of hooks through /proc/kcore, and says why where it cannot. */
 final class TableReader {
-    private static final String FEATURE = "hook_tables";
     private static final String CONSEQUENCE =
             "the users of a shared site are only counted, and some on tracepoints and user code are not listed";
     private static final int WALKS = 4;
@@ -46,7 +47,7 @@ final class TableReader {
                     "that takes its addresses, and a kernel built with CONFIG_KALLSYMS_ALL");
             return;
         }
-        try (Kcore _ = Kcore.open(paths)) {
+        try (Kcore _ = paths.kcore()) {
             tables = readLayouts(symbols);
         } catch (IOException e) {
             noKcore(e);
@@ -71,7 +72,7 @@ final class TableReader {
     Walk read() {
         Walk walk = withMemory(this::agreed);
         if (walk != null && (walk.settled() || failures >= MAX_UNSETTLED)) {
-            features.available(FEATURE);
+            features.available(Feature.HOOK_TABLES);
             failures = 0;
             accepted = walk;
             return walk;
@@ -123,7 +124,7 @@ final class TableReader {
         if (known == null) {
             return null;
         }
-        try (Kcore kcore = Kcore.open(paths)) {
+        try (Kcore kcore = paths.kcore()) {
             return reading.from(known, kcore::read);
         } catch (IOException e) {
             noKcore(e);
@@ -143,6 +144,6 @@ final class TableReader {
     }
 
     private void missing(String cause, String remedy) {
-        features.missing(FEATURE, cause, CONSEQUENCE, remedy);
+        features.missing(Feature.HOOK_TABLES, cause, CONSEQUENCE, remedy);
     }
 }

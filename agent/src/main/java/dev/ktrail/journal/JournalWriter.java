@@ -1,11 +1,11 @@
 package dev.ktrail.journal;
 
-import dev.ktrail.worker.Worker;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
 import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.worker.Worker;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;

@@ -1,21 +1,21 @@
 package dev.ktrail.journal;
 
-import java.util.concurrent.TimeUnit;
-import java.util.ArrayDeque;
-import java.util.Queue;
-import java.time.Duration;
-import dev.ktrail.worker.Worker;
-import dev.ktrail.worker.Role;
 import dev.ktrail.worker.Job;
+import dev.ktrail.worker.Role;
+import dev.ktrail.worker.Worker;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 

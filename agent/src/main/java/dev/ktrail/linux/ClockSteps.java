@@ -20,6 +20,7 @@ public final class ClockSteps implements AutoCloseable {
                     Native.CLOCK_REALTIME(),
                     Native.TFD_CLOEXEC() | Native.EFD_NONBLOCK(),
                     0));
+
     private final Poller poller = new Poller();
     private volatile boolean stopped;
 

@@ -1,6 +1,7 @@
 package dev.ktrail.perfdata;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.perfdata.file.FileFormat;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -61,7 +62,7 @@ final class Input implements AutoCloseable {
     }
 
     static boolean isPipeMode(ByteBuffer start) {
-        return start.limit() >= Layout.PIPE_HEADER_BYTES && start.getLong(8) == Layout.PIPE_HEADER_BYTES;
+        return start.limit() >= FileFormat.PIPE_HEADER_BYTES && start.getLong(8) == FileFormat.PIPE_HEADER_BYTES;
     }
 
     String name() {

@@ -1,5 +1,11 @@
 package dev.ktrail.probe;
 
+import dev.ktrail.probe.files.KernelFiles;
+import dev.ktrail.probe.site.ProbeAttr;
+import dev.ktrail.probe.site.RecordedValues;
+import dev.ktrail.probe.site.ResolvedSite;
+import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.spec.ProbeSpec;
 import java.util.List;
 
 /** A uprobe on raw code, which has no ELF headers to resolve it by. */
@@ -10,10 +16,10 @@ public final class BareUprobe {
     public static ProbePlan at(String path) {
         String text = "uprobe:" + path + ":+0x0";
         int pmu = KernelFiles.running().pmuType("uprobe");
-        ProbeAttr attr = ProbeAttr.pmu(pmu, ProbeKind.UPROBE, path, 0, 0, Values.NONE);
+        ProbeAttr attr = ProbeAttr.pmu(pmu, ProbeKind.UPROBE, path, 0, 0, RecordedValues.NONE);
         return new ProbePlan(
                 new ProbeRequest(text, null),
                 ProbeSpec.parse(text),
-                new Site(path, null, 0, path, attr, Values.NONE, null, null, List.of()));
+                new ResolvedSite(path, null, 0, path, attr, RecordedValues.NONE, null, null, List.of()));
     }
 }

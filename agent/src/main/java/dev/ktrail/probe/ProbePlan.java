@@ -2,6 +2,11 @@ package dev.ktrail.probe;
 
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.linux.Errno;
+import dev.ktrail.probe.files.CodeOrigin;
+import dev.ktrail.probe.site.ProbeAttr;
+import dev.ktrail.probe.site.ResolvedSite;
+import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.spec.ProbeSpec;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class ProbePlan {
     private final ProbeRequest request;
     private final ProbeSpec spec;
-    private final Site site;
+    private final ResolvedSite site;
 
-    ProbePlan(ProbeRequest request, ProbeSpec spec, Site site) {
+    ProbePlan(ProbeRequest request, ProbeSpec spec, ResolvedSite site) {
         this.request = request;
         this.spec = spec;
         this.site = site;
@@ -108,7 +113,7 @@ public final class ProbePlan {
     }
 
     @Nullable
-    Origin origin() {
+    CodeOrigin origin() {
         return site.origin();
     }
 

@@ -2,6 +2,15 @@ package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.probe.files.CodeOrigin;
+import dev.ktrail.probe.files.KernelFiles;
+import dev.ktrail.probe.kernel.KernelProbes;
+import dev.ktrail.probe.kernel.TracefsEvents;
+import dev.ktrail.probe.site.ResolvedSite;
+import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.spec.ProbeSpec;
+import dev.ktrail.probe.spec.ResolveOptions;
+import dev.ktrail.probe.user.UserProbes;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +23,7 @@ public final class ProbeResolver {
 
     private record Subject(ProbeRequest request, String origin) {}
 
-    private record Attempt(Optional<Origin.Version> version, List<ProbePlan> plans, String problem) {}
+    private record Attempt(Optional<CodeOrigin.Version> version, List<ProbePlan> plans, String problem) {}
 
     private final ResolveOptions options;
     private final KernelFiles kernel;
@@ -42,7 +51,7 @@ public final class ProbeResolver {
         Map<String, ProbePlan> plans = new LinkedHashMap<>();
         for (ProbeRequest request : requests) {
             ProbeSpec spec = parse(request);
-            for (Site site : sites(spec, kernelProbes)) {
+            for (ResolvedSite site : sites(spec, kernelProbes)) {
                 ProbePlan plan = new ProbePlan(request, spec, site);
                 plans.merge(plan.identity(), plan, (first, second) -> rank(second) > rank(first) ? second : first);
             }
@@ -68,17 +77,17 @@ public final class ProbeResolver {
         return spec;
     }
 
-    private List<Site> sites(ProbeSpec spec, KernelProbes kernelProbes) {
+    private List<ResolvedSite> sites(ProbeSpec spec, KernelProbes kernelProbes) {
         if (spec.kind() == ProbeKind.FTRACE && !options.allowPatchStorm()) {
             throw new UsageException(
-                    "cannot attach " + spec.probe() + ": " + new TraceEvents(kernel).stormRefusal(spec));
+                    "cannot attach " + spec.probe() + ": " + new TracefsEvents(kernel).stormRefusal(spec));
         }
         try {
             return switch (spec.kind()) {
                 case KPROBE, KRETPROBE -> kernelProbes.resolve(spec);
                 case UPROBE, URETPROBE, USDT -> new UserProbes(kernel, options).resolve(spec);
-                case TRACEPOINT -> new TraceEvents(kernel).tracepoints(spec);
-                case FTRACE -> List.of(new TraceEvents(kernel).functionTracer(spec));
+                case TRACEPOINT -> new TracefsEvents(kernel).tracepoints(spec);
+                case FTRACE -> List.of(new TracefsEvents(kernel).functionTracer(spec));
             };
         } catch (KtrailException e) {
             throw new KtrailException("cannot attach " + spec.probe() + ": " + e.getMessage(), e);
@@ -87,24 +96,24 @@ public final class ProbeResolver {
 
     /** Empty while the plan is good, which takes a stat or two to tell. Resolves once for each change that it finds. */
     public synchronized Optional<Replacement> check(ProbePlan plan) {
-        Origin origin = plan.origin();
-        Optional<Origin.Version> present = origin == null ? Optional.empty() : origin.present();
+        CodeOrigin origin = plan.origin();
+        Optional<CodeOrigin.Version> present = origin == null ? Optional.empty() : origin.present();
         if (origin == null || present.equals(Optional.of(origin.version()))) {
             return Optional.empty();
         }
-        if (origin instanceof Origin.LoadedModule module && present.isEmpty()) {
+        if (origin instanceof CodeOrigin.LoadedModule module && present.isEmpty()) {
             return Optional.of(new Replacement(false, List.of(), "the module " + module.name() + " is not loaded"));
         }
         // A file written over in place keeps its inode, and the old breakpoint would land anywhere in the new code.
-        boolean oldStillFires = origin instanceof Origin.Binary
-                && !present.map(Origin.Version::inode)
+        boolean oldStillFires = origin instanceof CodeOrigin.Binary
+                && !present.map(CodeOrigin.Version::inode)
                         .equals(Optional.of(origin.version().inode()));
         Attempt attempt = latestAttempt(plan.request(), origin, present);
         return Optional.of(
                 new Replacement(oldStillFires, attempt.plans(), attempt.plans().isEmpty() ? attempt.problem() : null));
     }
 
-    private Attempt latestAttempt(ProbeRequest request, Origin origin, Optional<Origin.Version> present) {
+    private Attempt latestAttempt(ProbeRequest request, CodeOrigin origin, Optional<CodeOrigin.Version> present) {
         Subject subject = new Subject(request, origin.name());
         Attempt attempt = attempts.get(subject);
         if (attempt == null || !attempt.version().equals(present)) {

@@ -1,17 +1,17 @@
 package dev.ktrail.journal;
 
-import java.time.Duration;
-import dev.ktrail.worker.Worker.State;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Command;
+import dev.ktrail.worker.Worker.State;
 import java.io.IOException;
 import java.nio.file.ClosedFileSystemException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;

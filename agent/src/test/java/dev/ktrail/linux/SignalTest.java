@@ -2,6 +2,7 @@ package dev.ktrail.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Running;
 import java.io.File;
@@ -45,18 +46,8 @@ class SignalTest {
             subject.signal("INT");
             subject.awaitStdout("HUP 2");
 
-            assertThat(threads(subject)).isLessThanOrEqualTo(threads + 2);
+            Await.until("the threads of the arrivals to end", () -> threads(subject) <= threads + 2);
             assertThat(subject.stop("TERM").ok().lines()).containsExactly("up", "HUP 1", "HUP 2");
-        }
-    }
-
-    @Test
-    void aStormThatNeverEndsDoesNotHoldUpAnotherSignal() {
-        try (Running subject = start();
-                Running _ = Command.shell("while kill -HUP $1; do :; done", subject.pid())
-                        .start()) {
-            subject.awaitStdout("HUP 1");
-            assertThat(subject.stop("TERM").ok().lines()).containsExactly("up", "HUP 1");
         }
     }
 

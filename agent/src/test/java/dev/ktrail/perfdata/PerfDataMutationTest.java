@@ -12,6 +12,7 @@ import dev.ktrail.output.export.PerfExport;
 import dev.ktrail.output.export.PerfettoExport;
 import dev.ktrail.output.records.RecordPrinter;
 import dev.ktrail.output.report.Report;
+import dev.ktrail.perfdata.file.FileFormat;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Programs;
 import java.io.ByteArrayOutputStream;
@@ -85,7 +86,7 @@ class PerfDataMutationTest {
                 default -> bytes.put(at, (byte) (bytes.get(at) ^ (1 << random.nextInt(8))));
             }
         }
-        return Layout.array(bytes.limit(random.nextInt(8) == 0 ? random.nextInt(sound.length) : sound.length));
+        return FileFormat.array(bytes.limit(random.nextInt(8) == 0 ? random.nextInt(sound.length) : sound.length));
     }
 
     private List<String> useInEveryWay(Path path) throws IOException {

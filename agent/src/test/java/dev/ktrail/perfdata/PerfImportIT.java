@@ -3,6 +3,7 @@ package dev.ktrail.perfdata;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.output.export.PerfScript;
+import dev.ktrail.perfdata.file.FileFormat;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.Json;
@@ -173,7 +174,7 @@ class PerfImportIT {
                     ByteBuffer.wrap(PerfFile.sample(1, 5, 0, 0).build()).order(ByteOrder.LITTLE_ENDIAN);
             // It has no rounds, so nothing but the limits lets records go.
             for (long time = 1; time <= 3_000_000; time++) {
-                out.write(Layout.array(sample.putLong(32, time)));
+                out.write(FileFormat.array(sample.putLong(32, time)));
             }
         }
 

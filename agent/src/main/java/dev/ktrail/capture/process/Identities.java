@@ -2,6 +2,7 @@ package dev.ktrail.capture.process;
 
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.perf.PerfRecord;
@@ -9,7 +10,6 @@ import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Self;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +27,7 @@ public final class Identities implements BatchSink {
     private final Runnable catchUp;
     private final int ownPid = Self.pid();
     private final PerfRecord record = new PerfRecord();
-    private final LinkedHashMap<Integer, Known> remembered = new LinkedHashMap<>();
+    private final Recent<Integer, Known> remembered = new Recent<>(MAX_REMEMBERED);
 
     /** @param catchUp brings the task history up to the present */
     public Identities(BatchSink next, TaskHistory history, Runnable catchUp) {
@@ -100,10 +100,7 @@ public final class Identities implements BatchSink {
                 either(same ? present.cgroup() : null, earlier.cgroup()),
                 kernelThread,
                 present.own());
-        remembered.putLast(tid, new Known(identity, timeNs));
-        if (remembered.size() > MAX_REMEMBERED) {
-            remembered.pollFirstEntry();
-        }
+        remembered.put(tid, new Known(identity, timeNs));
         return identity;
     }
 

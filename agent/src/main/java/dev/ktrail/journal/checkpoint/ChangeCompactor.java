@@ -1,5 +1,6 @@
 package dev.ktrail.journal.checkpoint;
 
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
@@ -10,7 +11,6 @@ import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TextPoke;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.Set;
 
 /** Keeps what rebuilds the kernel's text, its dynamic symbols and BPF programs, and who changed them. */
@@ -25,7 +25,7 @@ final class ChangeCompactor implements Compactor {
     private final Histories symbols = new Histories(snapshots);
     private final Histories programs = new Histories(new Snapshots());
     private final Modules modules = new Modules(snapshots, this::release);
-    private final LinkedHashMap<Integer, Kept> identities = new LinkedHashMap<>();
+    private final Recent<Integer, Kept> identities = new Recent<>(MAX_IDENTITIES);
     private final BlindSpot blindSpot = new BlindSpot();
     private long lastFoldedNs = Long.MIN_VALUE;
     private long trimmedBeforeNs = Long.MIN_VALUE;
@@ -81,10 +81,7 @@ final class ChangeCompactor implements Compactor {
 
     private void fold(Kept item, Fact fact) {
         if (fact instanceof ProcessIdentity identity) {
-            identities.putLast(identity.tid(), item);
-            if (identities.size() > MAX_IDENTITIES) {
-                identities.pollFirstEntry();
-            }
+            identities.put(identity.tid(), item);
         } else if (fact instanceof ModulesFound found) {
             modules.found(item, found.modules(), found.read());
         } else if (fact instanceof ModuleTable table) {

@@ -2,6 +2,7 @@ package dev.ktrail.journal.checkpoint;
 
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.ClockPair;
 import dev.ktrail.format.fact.HookInventory;
@@ -13,7 +14,6 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
@@ -38,7 +38,7 @@ public final class Checkpoint implements BatchSink {
 
     private final RecordStream stream;
     private final @Nullable Compactor compactor;
-    private final LinkedHashMap<String, Kept> latest = new LinkedHashMap<>();
+    private final Recent<String, Kept> latest = new Recent<>(MAX_KEYS);
     private final PriorityQueue<Kept> waiting = new PriorityQueue<>();
     private long arrivals;
     private long clocks;
@@ -67,7 +67,7 @@ public final class Checkpoint implements BatchSink {
             add(records);
         } else if (batch instanceof Batch.Note note && note.fact() instanceof ModelState state) {
             resumeNs = state.asOfNs();
-            latest.putLast(state.checkpointKey(), Kept.fact(resumeNs, FIRST_OF_ITS_TIME, state));
+            latest.put(state.checkpointKey(), Kept.fact(resumeNs, FIRST_OF_ITS_TIME, state));
         } else if (batch instanceof Batch.Note note) {
             waiting.add(Kept.fact(note.timeNs(), arrivals++, note.fact()));
             waitingReadings += note.fact() instanceof HookInventory ? 1 : 0;
@@ -126,10 +126,7 @@ public final class Checkpoint implements BatchSink {
         waitingReadings -= item.fact instanceof HookInventory ? 1 : 0;
         String key = item.fact == null ? null : item.fact.checkpointKey();
         if (key != null) {
-            latest.putLast(item.fact instanceof ClockPair ? key + clocks++ % CLOCKS_KEPT : key, item);
-            if (latest.size() > MAX_KEYS) {
-                latest.pollFirstEntry();
-            }
+            latest.put(item.fact instanceof ClockPair ? key + clocks++ % CLOCKS_KEPT : key, item);
         }
         if (compactor != null) {
             compactor.fold(item);

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KernelText implements Listener {
     /** What it takes for a change to be found. */
-    private static final Set<String> SCANNING = Set.of("kcore", Feature.TEXT_SCAN, Feature.INVENTORY);
+    private static final Set<String> SCANNING = Set.of(Feature.KCORE, Feature.TEXT_SCAN, Feature.INVENTORY);
 
     private final Context context;
     private final Consumer<List<TextMismatch>> mismatches;
@@ -46,7 +46,7 @@ public final class KernelText implements Listener {
     /** A checkpoint holds only each site's last poke, so its scans can be judged only once all of it is in. */
     private final List<Runnable> afterReplay = new ArrayList<>();
 
-    private Coverage coverage = new Coverage();
+    private BlindSpells coverage = new BlindSpells();
     private Consumer<Feature> findings = _ -> {};
     private Reporting reporting = new Reporting(this::found);
     private OtherText other;
@@ -163,7 +163,7 @@ public final class KernelText implements Listener {
 
     @Override
     public void runStarted(RunStarted run) {
-        coverage = new Coverage();
+        coverage = new BlindSpells();
         reporting = new Reporting(this::found);
         other = new OtherText(context);
         image = null;

@@ -7,20 +7,21 @@ import dev.ktrail.decode.GapsInRange;
 import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.PerEvent;
-import dev.ktrail.decode.Recent;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.ExistingProcess;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
-import dev.ktrail.perfdata.PerfDataWriter;
+import dev.ktrail.perfdata.write.PerfDataWriter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -173,8 +174,8 @@ public final class PerfExport implements Listener {
                 boot.maps.synchronise(null);
             }
             boot.pokes |= context.features().stream()
-                    .noneMatch(
-                            feature -> feature.name().equals("text_poke") && Boolean.FALSE.equals(feature.available()));
+                    .noneMatch(feature ->
+                            feature.name().equals(Feature.TEXT_POKE) && Boolean.FALSE.equals(feature.available()));
         }
         open.values().forEach(this::lost);
         open.clear();

@@ -5,6 +5,7 @@ import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 import dev.ktrail.output.TimeWriter;
+import java.nio.charset.StandardCharsets;
 import java.util.function.Consumer;
 
 /** Prints timeline events, a line each. The caller flushes. */
@@ -39,12 +40,22 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
         }
     }
 
+    /** What {@link #accept} would print of the event, whatever came before it. */
+    public String wording(TimelineEvent event) {
+        byte[] text = Out.render(alone -> new TimelinePrinter(alone, format, false, raw).accept(event));
+        return new String(text, StandardCharsets.UTF_8);
+    }
+
     private void text(TimelineEvent event) {
-        String time = times.millis(event.at());
+        String time = times.bareMillis(event.at());
         int space = time.indexOf(' ');
         if (space > 0 && !time.substring(0, space).equals(day)) {
             day = time.substring(0, space);
             styled(DIM, "# " + day).put('\n');
+        }
+        String step = times.offsetChange(event.at());
+        if (step != null) {
+            styled(DIM, step).put('\n');
         }
         EventLine line = EventLine.of(event, times);
         out.put(time.substring(space + 1)).put("  ");

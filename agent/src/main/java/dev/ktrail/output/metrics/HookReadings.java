@@ -2,22 +2,22 @@ package dev.ktrail.output.metrics;
 
 import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.HookCounts;
-import dev.ktrail.model.timeline.Summary;
+import dev.ktrail.model.timeline.TimelineTotals;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The metrics of the live timeline. All are absent until it has its baseline. */
 public final class HookReadings implements Metrics.Binder {
-    private final Supplier<@Nullable Summary> latest;
+    private final Supplier<@Nullable TimelineTotals> latest;
 
-    public HookReadings(Supplier<@Nullable Summary> latest) {
+    public HookReadings(Supplier<@Nullable TimelineTotals> latest) {
         this.latest = latest;
     }
 
     @Override
     public void bindTo(Metrics metrics) {
-        Meters<Summary> timeline = metrics.of(latest);
+        Meters<TimelineTotals> timeline = metrics.of(latest);
         timeline.counters(
                 "ktrail_text_pokes_total",
                 "Patches to kernel text, by what they did.",
@@ -32,8 +32,8 @@ public final class HookReadings implements Metrics.Binder {
                 .counter(
                         "ktrail_unexpected_hooks_added_total",
                         "Unexpected hooks made, however briefly they lasted.",
-                        Summary::unexpectedAttachments);
-        bindState(timeline.map(Summary::state));
+                        TimelineTotals::unexpectedAttachments);
+        bindState(timeline.map(TimelineTotals::state));
     }
 
     private static void bindState(Meters<HookCounts> kernel) {
@@ -76,7 +76,7 @@ public final class HookReadings implements Metrics.Binder {
                         .forEach(patch -> rows.flag(patch.state().inTransition(), patch.name())));
     }
 
-    private static void changes(Summary summary, Rows rows) {
+    private static void changes(TimelineTotals summary, Rows rows) {
         summary.changes()
                 .forEach((mechanism, changes) ->
                         changes.forEach((change, count) -> rows.put(count, mechanism.label(), change.label())));

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.ktrail.capture.Floods;
 import dev.ktrail.format.fact.Gap.Reason;
 import dev.ktrail.linux.ErrnoException;
-import dev.ktrail.probe.ProbeKind;
+import dev.ktrail.probe.spec.ProbeKind;
 import dev.ktrail.testing.Facts;
 import org.junit.jupiter.api.Test;
 

@@ -1,0 +1,70 @@
+package dev.ktrail.query;
+
+import dev.ktrail.decode.Context;
+import dev.ktrail.decode.TimeRange;
+import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.Feature;
+import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.model.timeline.TimelineEvent;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * The timeline of a recording.
+ *
+ * @param raw whether each poke is an event too
+ */
+public record TimelineQuery(Recording recording, TimeRange range, boolean raw, Replay.Watcher watcher) {
+    /** Returns the features of the last run. */
+    public Collection<Feature> read(Consumer<TimelineEvent> events) {
+        KernelModel model = model(events);
+        replay(false).run(model, model);
+        return model.context().features();
+    }
+
+    /**
+     * The same, for as long as the recording may grow. What is held back when the recorder falls silent is handed on as
+     * it stands. It comes again only if a recorder that had merely stalled changes its {@code wording}.
+     */
+    public Collection<Feature> follow(Function<TimelineEvent, String> wording, Consumer<TimelineEvent> events) {
+        record Told(String id, String wording) {}
+        Follower follower = new Follower(replay(true));
+        Set<Told> early = new HashSet<>();
+        while (true) {
+            Set<Told> released = new HashSet<>();
+            KernelModel model = model(event -> {
+                Follower.Stage stage = follower.stage();
+                if (stage == Follower.Stage.NEW && early.isEmpty()) {
+                    events.accept(event);
+                } else if (stage != Follower.Stage.AGAIN) {
+                    Told told = new Told(event.id(), wording.apply(event));
+                    if (stage == Follower.Stage.ENDING) {
+                        released.add(told);
+                    }
+                    if (!early.remove(told)) {
+                        events.accept(event);
+                    }
+                }
+            });
+            if (!follower.pass(model)) {
+                return model.context().features();
+            }
+            early.clear();
+            early.addAll(released);
+        }
+    }
+
+    private KernelModel model(Consumer<TimelineEvent> events) {
+        KernelModel model = new KernelModel(new Context());
+        new Timeline(model, range, raw, events);
+        return model;
+    }
+
+    private Replay replay(boolean follow) {
+        return new Replay(recording, watcher).changesOnly().range(Timeline.toRead(range, follow));
+    }
+}
