@@ -21,10 +21,15 @@ public record RingSizes(int changes, int tasks, int samples) {
         return (int) Math.max(Page.BYTES, Long.highestOneBit(2 * bytes - 1));
     }
 
+    /**
+     * The kernel patches all of a storm's sites without rescheduling, and may go on to the next before the drain has had
+     * its turn. With no other CPU for the drain, the ring must therefore hold two storms, of 2 to 3.5 MB each.
+     */
     static RingSizes defaults(int cpus) {
         boolean many = cpus > MANY_CPUS;
         int samples = Math.min(8 * MIB, Integer.highestOneBit(128 * MIB / cpus));
-        return new RingSizes(many ? MIB : 4 * MIB, many ? MIB / 4 : MIB, samples);
+        int changes = cpus == 1 ? 8 * MIB : many ? MIB : 4 * MIB;
+        return new RingSizes(changes, many ? MIB / 4 : MIB, samples);
     }
 
     /**

@@ -17,6 +17,8 @@ class LimitsTest {
 
     @Test
     void defaultRingsFollowTheCpuCount() {
+        // Linux 6.1 has 38,437 sites, and the record of each poke takes 56 bytes.
+        assertThat(RingSizes.defaults(1).changes()).isGreaterThan(2 * 38_437 * 56);
         assertThat(RingSizes.defaults(2)).isEqualTo(new RingSizes(4 * MIB, MIB, 8 * MIB));
         assertThat(RingSizes.defaults(32)).isEqualTo(new RingSizes(4 * MIB, MIB, 4 * MIB));
         assertThat(RingSizes.defaults(224)).isEqualTo(new RingSizes(MIB, MIB / 4, MIB / 2));

@@ -15,11 +15,14 @@ import dev.ktrail.testing.Scratch;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** The real recorder under a debugger, which can hang or kill any of its threads, and under a stand-in for systemd. */
 final class DebuggedRecorder implements AutoCloseable {
     private static final String DEBUGGER = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0";
+    private static final Pattern SLEEPS = Pattern.compile("Poller\\.await|Unsafe\\.park|Object\\.wait");
 
     final Path recording = Scratch.directory("workers").resolve("rec");
     final Path workload = recording.resolveSibling("hits");
@@ -62,9 +65,11 @@ final class DebuggedRecorder implements AutoCloseable {
                 .orElseThrow();
         Await.until(name + " to wait", () -> {
             thread.suspend();
-            boolean waits = thread.frame(0).location().method().isNative()
-                    && thread.frames().stream()
-                            .anyMatch(frame -> frame.location().method().name().equals("await"));
+            List<String> stack = thread.frames().stream()
+                    .map(frame -> frame.location().method().toString())
+                    .toList();
+            boolean waits = stack.stream().anyMatch(method -> method.contains(".await("))
+                    && stack.stream().anyMatch(SLEEPS.asPredicate());
             if (!waits) {
                 thread.resume();
             }

@@ -94,7 +94,7 @@ final class RecordOptions {
             names = "--change-ring-size",
             paramLabel = "SIZE",
             converter = Converters.ToSize.class,
-            description = "Each CPU's ring for kernel changes (default: 4M, 1M beyond 32 CPUs).")
+            description = "Each CPU's ring for kernel changes (default: 4M; 8M on one CPU, 1M beyond 32).")
     private @Nullable Long changeRingSize;
 
     @Option(
