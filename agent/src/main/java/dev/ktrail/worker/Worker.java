@@ -54,6 +54,8 @@ public final class Worker {
             job.finish();
         } catch (IOException | InterruptedException | RuntimeException | Error e) {
             failure = e;
+            // The control worker's thread goes on to end the recording, which an interrupt would cut short.
+            Thread.interrupted();
         } finally {
             try {
                 job.release();

@@ -1,5 +1,6 @@
 package dev.ktrail.daemon;
 
+import static org.junit.jupiter.api.Assertions.assertAll;
 import static dev.ktrail.daemon.Workloads.decode;
 import static dev.ktrail.daemon.Workloads.only;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -63,9 +64,7 @@ class WorkersIT {
             }
         }
         assertThat(trials).isNotEmpty();
-        for (Future<?> trial : trials) {
-            trial.get();
-        }
+        assertAll(trials.stream().map(trial -> trial::get));
     }
 
     private static void hang(DebuggedRecorder recorder, Answer answer) {
