@@ -93,7 +93,9 @@ final class Modules {
                     next.put(line.name(), found.getLast());
                 } else {
                     Long inode = line.inode() == null ? old.inode() : line.inode();
-                    boolean shed = shedInitCode(old, line);
+                    // It may have been unloaded while its symbols were being read again.
+                    boolean shed = shedInitCode(old, line)
+                            && symbols.lastFunction(line.name(), line.address(), line.size()) != 0;
                     Blob kallsyms = shed ? symbols.moduleLines() : old.kallsyms();
                     KernelModule module = module(line, old.loading(), inode, kallsyms, old.text());
                     next.put(line.name(), module);

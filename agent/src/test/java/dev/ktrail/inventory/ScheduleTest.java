@@ -131,6 +131,21 @@ class ScheduleTest {
     }
 
     @Test
+    void aModuleThatGoesWhileItsSymbolsAreReadAgainKeepsTheFirst() throws IOException {
+        String symbols = "ffffffffc0000000 t dummy_setup\t[dummy]\n";
+        kernel.write("proc/modules", "dummy 16384 1 - Loading 0xffffffffc0000000 (+)\n");
+        kernel.write("proc/kallsyms", FakeKernel.IMAGE_SYMBOLS + symbols);
+        pass(10_001);
+        kernel.write("proc/modules", "dummy 12288 0 - Live 0xffffffffc0000000\n");
+        kernel.write("proc/kallsyms", FakeKernel.IMAGE_SYMBOLS);
+        pass(10_001);
+
+        KernelModule live = kernel.facts(ModuleTable.class).getLast().modules().getFirst();
+        assertThat(live.state()).isEqualTo("Live");
+        assertThat(live.kallsyms().open()).hasContent(symbols);
+    }
+
+    @Test
     void datesAModuleBackAlsoWhenAPeriodicReadSawItFirst() throws IOException {
         kernel.write("proc/modules", "dummy 16384 1 - Loading 0xffffffffc0000000 (+)\n");
         pass(10_001);
