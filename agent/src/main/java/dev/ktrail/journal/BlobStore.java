@@ -28,7 +28,7 @@ final class BlobStore {
     private final Map<String, Long> sizes = new HashMap<>();
     private final Map<String, Integer> references = new HashMap<>();
     /** Known to be whole, unlike a file that an earlier run left. The one looked at longest ago comes first. */
-    private final LinkedHashMap<String, Stamp> checked = new LinkedHashMap<>();
+    private final LinkedHashMap<String, FileStamp> checked = new LinkedHashMap<>();
 
     private long bytes;
 
@@ -45,7 +45,7 @@ final class BlobStore {
     /** Stores a blob unless it is there; tells {@code syncer} of a new file. */
     void put(Blob blob, Syncer syncer) throws IOException {
         Path file = directory.resolve(blob.name());
-        Stamp stamp = checked.get(blob.name());
+        FileStamp stamp = checked.get(blob.name());
         if (stamp != null) {
             stamp.check();
             return;
@@ -66,13 +66,13 @@ final class BlobStore {
             syncer.add(directory);
         }
         account(blob.name(), encoded.limit());
-        checked.put(blob.name(), new Stamp(file, null, encoded.limit()));
+        checked.put(blob.name(), new FileStamp(file, null, encoded.limit()));
     }
 
     /** Throws unless the next {@code most} blobs in turn are as they were stored. */
     void check(int most) throws IOException {
         for (int left = Math.min(most, checked.size()); left > 0; left--) {
-            Map.Entry<String, Stamp> next = checked.firstEntry();
+            Map.Entry<String, FileStamp> next = checked.firstEntry();
             checked.putLast(next.getKey(), next.getValue());
             next.getValue().check();
         }

@@ -13,11 +13,11 @@ import java.nio.file.StandardOpenOption;
  */
 final class GrowingFile implements AutoCloseable {
     private final FileChannel channel;
-    private Stamp stamp;
+    private FileStamp stamp;
 
     GrowingFile(Path path, Access access) throws IOException {
         access.createFile(path).close();
-        stamp = Stamp.of(path).withLength(0);
+        stamp = FileStamp.of(path).withLength(0);
         channel = FileChannel.open(path, StandardOpenOption.APPEND, LinkOption.NOFOLLOW_LINKS);
     }
 

@@ -76,7 +76,7 @@ final class QueueFile {
         // An older copy that is written over the file can have the right length.
         file.read(step.clear().limit(Long.BYTES), commitAt);
         if (!step.flip().equals(commit)) {
-            throw Stamp.changed(path, "overwrote");
+            throw FileStamp.changed(path, "overwrote");
         }
     }
 

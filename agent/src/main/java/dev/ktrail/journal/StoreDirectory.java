@@ -43,7 +43,7 @@ final class StoreDirectory {
     void check() throws IOException {
         if (!held()) {
             Path marker = Layout.marker(root);
-            throw Stamp.changed(marker, Files.exists(marker) ? "replaced" : "removed");
+            throw FileStamp.changed(marker, Files.exists(marker) ? "replaced" : "removed");
         }
     }
 

@@ -1,9 +1,9 @@
 package dev.ktrail.daemon;
 
-import static org.junit.jupiter.api.Assertions.assertAll;
 import static dev.ktrail.daemon.Workloads.decode;
 import static dev.ktrail.daemon.Workloads.only;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import com.sun.jdi.ThreadReference;
 import dev.ktrail.testing.Await;

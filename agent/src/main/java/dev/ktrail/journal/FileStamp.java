@@ -13,19 +13,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param inode null for a file that is not held open, which FAT and FUSE may renumber
  */
-record Stamp(Path path, @Nullable Object inode, long length) {
+record FileStamp(Path path, @Nullable Object inode, long length) {
 
-    static Stamp of(Path path) throws IOException {
+    static FileStamp of(Path path) throws IOException {
         BasicFileAttributes found = Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-        return new Stamp(path, found.fileKey(), found.size());
+        return new FileStamp(path, found.fileKey(), found.size());
     }
 
-    Stamp withLength(long value) {
-        return new Stamp(path, inode, value);
+    FileStamp withLength(long value) {
+        return new FileStamp(path, inode, value);
     }
 
     void check() throws IOException {
-        Stamp found = of(path);
+        FileStamp found = of(path);
         if (inode != null && !inode.equals(found.inode)) {
             throw changed(path, "replaced");
         }
