@@ -28,6 +28,7 @@ public interface FactSink {
         /** Records a fact as of {@link #timeNs} or, once it has lapsed, of the latest mark. */
         void publish(RecordStream stream, Fact fact);
 
+        /** A second call does nothing. */
         @Override
         void close();
     }

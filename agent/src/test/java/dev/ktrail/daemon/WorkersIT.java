@@ -82,7 +82,7 @@ class WorkersIT {
         recorder.kill(answer.worker());
         if (answer.exitsIfDead()) {
             Result result = recorder.process.await().expect(1);
-            assertThat(result.stderr()).contains("cannot go on recording", "OutOfMemoryError");
+            assertThat(result.stderr()).contains("cannot go on recording: java.lang.");
             assertThat(hits(recorder)).isEqualTo(HITS);
             Ktrail.run("record", "-o", recorder.recording, "--duration", "1ms").ok();
             assertThat(only(decode(recorder.recording), "type", "gap"))

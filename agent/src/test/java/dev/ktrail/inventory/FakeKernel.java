@@ -110,9 +110,12 @@ final class FakeKernel implements FactSink {
                 notes.add(new Batch.Note(stream, timeNs, false, fact));
             }
 
+            private boolean closed;
+
             @Override
             public void close() {
-                openHolds.decrementAndGet();
+                openHolds.addAndGet(closed ? 0 : -1);
+                closed = true;
             }
         };
     }
