@@ -9,6 +9,7 @@ import dev.ktrail.decode.KernelStory;
 import dev.ktrail.decode.Runs;
 import dev.ktrail.model.hooks.evidence.KernelNames;
 import java.util.HexFormat;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -25,6 +26,24 @@ class KernelFormsTest {
                         MadeUpKernel.call(site, address("vfs_write")),
                         HexFormat.of().parseHex(bytes));
         assertThat(kernel.lines()).singleElement().asString().startsWith("~ switch  static call in vfs_read");
+    }
+
+    /** Another value, another register, and another trap. */
+    @ParameterizedTest
+    @ValueSource(strings = {"3e3ec60701", "3e3ec60600", "c607009090", "67480fb938"})
+    void aLookalikeIsNoStaticCall(String bytes) {
+        long site = address("vfs_read") + 0x20;
+        byte[] call = MadeUpKernel.call(site, address("vfs_write"));
+        MadeUpKernel kernel = new MadeUpKernel().poke(site, call, HexFormat.of().parseHex(bytes));
+        assertThat(kernel.lines()).singleElement().asString().startsWith("! unclassified");
+    }
+
+    @Test
+    void aFunctionThatManagesBpfTrampolinesIsNoneItself() {
+        MadeUpKernel kernel = new MadeUpKernel()
+                .trampoline(MadeUpKernel.TRAMPOLINES, "function_trace_call", false)
+                .site(address("bpf_trampoline_get"), 0, MadeUpKernel.TRAMPOLINES);
+        assertThat(kernel.lines()).singleElement().asString().startsWith("+ ftrace  bpf_trampoline_get");
     }
 
     /** The nops of K8 and P6, ftrace's call, and then an endbr64 and the three forms of a sealed one. */

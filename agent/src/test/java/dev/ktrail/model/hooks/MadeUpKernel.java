@@ -48,7 +48,8 @@ public final class MadeUpKernel {
             "twin",
             "twin",
             "__SCT__tp_func_sched_switch",
-            "__SCT__tp_func_kfree");
+            "__SCT__tp_func_kfree",
+            "bpf_trampoline_get");
 
     private final List<Batch> batches = new ArrayList<>(List.of(Runs.start()));
     private long nowNs = MILLISECOND;

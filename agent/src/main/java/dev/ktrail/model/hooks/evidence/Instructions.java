@@ -115,13 +115,24 @@ public final class Instructions {
         return instruction.getCode() != Code.INVALID;
     }
 
+    /** Whether it is as long as a call, and its operand is just what that register points to. */
+    private boolean fillsCallAt(int register) {
+        return instruction.getLength() == 5
+                && instruction.getMemoryBase() == register
+                && instruction.getMemoryDisplSize() == 0;
+    }
+
     private Shape shape() {
         return switch (instruction.getCode()) {
             case Code.NOPW, Code.NOPD, Code.NOP_RM16, Code.NOP_RM32 -> Shape.NOP;
             case Code.CALL_REL32_64 -> Shape.CALL;
             case Code.JMP_REL8_64, Code.JMP_REL32_64 -> Shape.JUMP;
-            case Code.RETNQ, Code.XOR_RM32_R32, Code.XOR_RM64_R64, Code.UD1_R64_RM64, Code.MOV_RM8_IMM8 ->
-                Shape.INLINED_CALL;
+            case Code.RETNQ, Code.XOR_RM32_R32, Code.XOR_RM64_R64 -> Shape.INLINED_CALL;
+            // WARN's trap, ud1 (%edx),%rdi.
+            case Code.UD1_R64_RM64 -> fillsCallAt(Register.EDX) ? Shape.INLINED_CALL : Shape.OTHER;
+            // A spin lock's release, movb $0,(%rdi).
+            case Code.MOV_RM8_IMM8 ->
+                fillsCallAt(Register.RDI) && instruction.getImmediate8() == 0 ? Shape.INLINED_CALL : Shape.OTHER;
             case Code.INT3 -> Shape.INT3;
             default -> instruction.isJccNear() ? Shape.CONDITIONAL_JUMP : Shape.OTHER;
         };

@@ -81,7 +81,7 @@ public final class PokeClassifier {
             return new Verdict(PokeKind.TRAMPOLINE_RETARGET, null);
         }
         boolean branch = poke.newBytes().length == BRANCH_BYTES && isNopOrBranch(before) && isNopOrBranch(after);
-        if (branch && (startsWith(location, TrampolineCode.BPF_PREFIX) || startsWith(location, STRUCT_OPS_PREFIX))) {
+        if (branch && isBpfTrampoline(location)) {
             // Tasks may still be in a trampoline that is retired, so it is made to jump over its programs.
             return new Verdict(PokeKind.BPF_TRAMPOLINE, null);
         }
@@ -195,6 +195,11 @@ public final class PokeClassifier {
                 && STUB_LABELS.stream()
                         .anyMatch(label ->
                                 kernel.addressesOf(new Location(label, 0, null)).contains(address));
+    }
+
+    private static boolean isBpfTrampoline(@Nullable Location location) {
+        return location != null
+                && (TrampolineCode.isBpfName(location.symbol()) || startsWith(location, STRUCT_OPS_PREFIX));
     }
 
     private static boolean isProgram(@Nullable Location location) {

@@ -282,9 +282,7 @@ final class FtraceMechanism {
             Description ops,
             Map<Mechanism, Listing.Riders> riders) {
         String symbol = target == null ? null : target.symbol();
-        if (target == null
-                || Program.isSymbol(symbol)
-                || (symbol != null && symbol.startsWith(TrampolineCode.BPF_PREFIX))) {
+        if (target == null || Program.isSymbol(symbol) || TrampolineCode.isBpfName(symbol)) {
             addRiders(entry, BpfMechanism.behind(address), address, riders);
         } else {
             entry.attachments.add(ops.with(Callback.at(target)));

@@ -39,6 +39,14 @@ public record TrampolineCode(
     /** @param code where the program starts; 0 if only a link told of it */
     public record Call(String symbol, long code) {}
 
+    /** A number follows the prefix. The kernel's own functions, such as {@code bpf_trampoline_get}, have it too. */
+    public static boolean isBpfName(@Nullable String symbol) {
+        return symbol != null
+                && symbol.length() > BPF_PREFIX.length()
+                && symbol.startsWith(BPF_PREFIX)
+                && Character.isDigit(symbol.charAt(BPF_PREFIX.length()));
+    }
+
     public static boolean isName(String name) {
         return name.equals(FTRACE_NAME) || name.startsWith(BPF_PREFIX);
     }
