@@ -4,6 +4,7 @@ import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.perf.TextPoke;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -24,7 +25,11 @@ final class Reporting {
     private final Consumer<Feature> findings;
     private @Nullable String pokesDoubt;
     private boolean partial;
+    private boolean proven;
+
+    /** The sites of the kprobes at the start, until a poke shows that their changes are reported. */
     private @Nullable Set<Long> firstKprobes;
+
     private Set<Long> kprobes = Set.of();
 
     /** The sites of new kprobes that no poke has armed, with the time by which one must have. */
@@ -56,7 +61,11 @@ final class Reporting {
         byte[] before = poke.oldBytes();
         boolean arms = before.length > 0 && !ARMED.contains(before[0]);
         boolean late = arms && !unarmed.isEmpty() && unarmed.remove(poke.address()) != null;
-        if (partial && (late || before.length == 1)) {
+        proven |= before.length == 1;
+        if (firstKprobes != null) {
+            firstKprobes.remove(poke.address());
+        }
+        if (partial && (late || proven)) {
             unarmed.clear();
             found(new Feature(Feature.KPROBE_POKES, true, null));
         }
@@ -67,7 +76,7 @@ final class Reporting {
     }
 
     void reach(long timeNs) {
-        if (!partial && !unarmed.isEmpty() && Collections.min(unarmed.values()) <= timeNs) {
+        if (!partial && !proven && !unarmed.isEmpty() && Collections.min(unarmed.values()) <= timeNs) {
             found(Feature.NO_KPROBE_POKES);
         }
     }
@@ -78,14 +87,14 @@ final class Reporting {
      * @param image null unless it has every poke since the latest scan
      */
     void listed(Set<Long> sites, long readNs, @Nullable ImageText image) {
-        if (image != null && firstKprobes != null && !partial) {
+        if (image != null && firstKprobes != null && !partial && !proven) {
             sites.stream()
                     .filter(site -> !kprobes.contains(site) && image.covers(site))
                     .filter(site -> !ARMED.contains((byte) image.region().get(site)))
                     .forEach(site -> unarmed.put(site, readNs + ARMING_NS));
         }
         kprobes = sites;
-        firstKprobes = firstKprobes == null ? sites : firstKprobes;
+        firstKprobes = firstKprobes == null ? new HashSet<>(sites) : firstKprobes;
     }
 
     /**
@@ -93,7 +102,7 @@ final class Reporting {
      * just there, it does not report kprobes.
      */
     void learn(TextMismatch mismatch, ImageText image) {
-        for (int i = 0; i < mismatch.oldBytes().length && !partial; i++) {
+        for (int i = 0; i < mismatch.oldBytes().length && !partial && !proven; i++) {
             long address = mismatch.address() + i;
             boolean listed = kprobes.contains(address);
             byte before = mismatch.oldBytes()[i];

@@ -155,6 +155,24 @@ class ScanTest {
         assertThat(Played.withHooks(story.batches(), _ -> {}).told()).containsExactly(TAMPERED + "unreported");
     }
 
+    @Test
+    void aKernelThatHasReportedAKprobeIsNotDoubtedForAnother() {
+        listKprobes(1000).poke(2000, VFS_MKDIR + 5, "55", "cc");
+        listKprobes(3000, VFS_MKDIR + 5, VFS_READ + 5).change(PADDING, "cc").scan(70_000);
+        assertThat(Played.withHooks(story.batches(), _ -> {}).told()).containsExactly(TAMPERED + "unexplained");
+    }
+
+    @Test
+    void aHookRemovedSilentlyFromTheSiteOfAFormerKprobeIsAnAlarm() {
+        long site = VFS_READ + 0x20;
+        String armed = "cc".repeat(5);
+        listKprobes(1000, site).poke(2000, site, armed, NOP);
+        listKprobes(2300).poke(3000, site, NOP, armed);
+        change(site, NOP).scan(10_000);
+        assertThat(Played.withHooks(story.batches(), _ -> {}).told())
+                .containsExactly("spin_lock+0x10  " + armed + " -> " + NOP + "  unexplained");
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {3100, 20_000})
     void aKprobeMayBeListedBeforeItsPoke(long pokedMillis) {
