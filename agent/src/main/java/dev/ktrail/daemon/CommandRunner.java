@@ -21,7 +21,7 @@ import java.util.concurrent.CompletionException;
  * exec; the command inherits them and so is covered from its first instruction.
  */
 final class CommandRunner {
-    private static final String CALLER_LOCALE = "ktrail.caller.LC_ALL";
+    private static final String CALLER_LOCALE = "ktrail.caller.";
     private static final byte[] LC_ALL = "LC_ALL=".getBytes(StandardCharsets.US_ASCII);
 
     private final List<String> command;
@@ -117,9 +117,11 @@ final class CommandRunner {
         List<byte[]> entries = Inheritance.environment();
         entries.removeIf(entry ->
                 entry.length >= LC_ALL.length && Arrays.equals(entry, 0, LC_ALL.length, LC_ALL, 0, LC_ALL.length));
-        String callers = System.getProperty(CALLER_LOCALE);
-        if (callers != null) {
-            entries.add(("LC_ALL=" + callers).getBytes(StandardCharsets.UTF_8));
+        for (String name : List.of("LC_ALL", "LANGUAGE")) {
+            String callers = System.getProperty(CALLER_LOCALE + name);
+            if (callers != null) {
+                entries.add((name + "=" + callers).getBytes(StandardCharsets.UTF_8));
+            }
         }
         return entries;
     }

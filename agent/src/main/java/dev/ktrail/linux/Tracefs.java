@@ -27,7 +27,8 @@ public final class Tracefs {
     public static Obstacle obstacle() {
         List<Path> mounts = mounts().stream().filter(root -> !isUsable(root)).toList();
         boolean empty = mounts.stream().anyMatch(root -> Files.isReadable(root) && Files.isExecutable(root));
-        if (empty || Lockdown.current() == Lockdown.CONFIDENTIALITY) {
+        Lockdown mode = Lockdown.current();
+        if (mode == Lockdown.CONFIDENTIALITY || (empty && mode == Lockdown.UNKNOWN)) {
             return new Obstacle(
                     "the kernel's confidentiality lockdown keeps tracefs empty",
                     "boot with lockdown=integrity instead");

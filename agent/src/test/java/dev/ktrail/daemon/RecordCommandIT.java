@@ -18,7 +18,7 @@ class RecordCommandIT {
     /** Shows descriptors, signal state, environment and the bytes of an argument that is not UTF-8. */
     private static final String INSPECT = """
             look='ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status; env | grep -v "^_=" | sort; printf %s "$1" | od -An -tx1'
-            env -i PATH=/usr/bin:/bin LC_ALL=POSIX nohup "$@" bash -c "$look" bash $'\\xff\\xc3\\xa9' 7</dev/null
+            env -i PATH=/usr/bin:/bin LC_ALL=POSIX LANGUAGE=de nohup "$@" bash -c "$look" bash $'\\xff\\xc3\\xa9' 7</dev/null
             """;
 
     @TempDir
@@ -32,7 +32,7 @@ class RecordCommandIT {
                 .run()
                 .ok();
 
-        assertThat(alone.lines()).contains("7", "LC_ALL=POSIX", " ff c3 a9");
+        assertThat(alone.lines()).contains("7", "LC_ALL=POSIX", "LANGUAGE=de", " ff c3 a9");
         // This JVM ignores glibc's two private signals, and INT too if it was started in the background.
         long neverIgnored = 0x180004002L;
         String ignored = alone.stdout().replaceFirst("(?s).*SigIgn:\t(\\w+).*", "$1");
