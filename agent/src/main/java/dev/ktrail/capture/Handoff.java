@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,10 @@ public final class Handoff implements AutoCloseable {
     private final Consumer<Fact> observer;
     private final Consumer<Gap> losses;
     private final ArrayDeque<Entry> entries = new ArrayDeque<>();
-    private final Dropped[] dropped = {new Dropped(), new Dropped(), new Dropped()};
+    private final Dropped[] untold = Dropped.forEachStream();
+    private final Dropped[] unqueued = Dropped.forEachStream();
+    private Batch.@Nullable Mark withheld;
+    private long addedWithGap = -1;
     private long head;
     private long tail;
     private long reservedAt;
@@ -100,7 +104,7 @@ public final class Handoff implements AutoCloseable {
 
     /** Accounts for records that got no reservation. */
     synchronized void drop(Batch.Records records) {
-        dropped[records.stream().ordinal()].add(records.count(), records.firstNs(), records.lastNs());
+        untold[records.stream().ordinal()].add(records.count(), records.firstNs(), records.lastNs());
     }
 
     private static long share(RecordStream stream, long whole) {
@@ -134,7 +138,7 @@ public final class Handoff implements AutoCloseable {
             add(note, -1);
         } else {
             long lost = note.fact() instanceof Gap gap && gap.count() != null ? gap.count() : 0;
-            dropped[note.stream().ordinal()].add(lost, note.timeNs(), note.timeNs());
+            untold[note.stream().ordinal()].add(lost, note.timeNs(), note.timeNs());
         }
     }
 
@@ -143,12 +147,25 @@ public final class Handoff implements AutoCloseable {
     }
 
     private void mark(Batch.Mark mark) {
-        for (int code = 0; code < dropped.length && roomForNotes(); code++) {
-            if (dropped[code].any) {
-                RecordStream stream = RecordStream.values()[code];
-                Gap gap = dropped[code].takeGap(stream);
+        for (Dropped loss : untold) {
+            if (loss.any) {
+                Gap gap = loss.takeGap();
                 losses.accept(gap);
-                add(new Batch.Note(stream, mark.timeNs(), false, gap), -1);
+                unqueued[loss.stream.ordinal()].add(loss.count, loss.fromNs, loss.toNs);
+            }
+        }
+        // A consumer that hangs for hours is owed one more gap, and not one for each mark.
+        withheld = added == addedWithGap && !entries.isEmpty() ? mark : null;
+        if (withheld == null) {
+            queueMark(mark);
+        }
+    }
+
+    private void queueMark(Batch.Mark mark) {
+        for (Dropped loss : unqueued) {
+            if (loss.any && roomForNotes()) {
+                add(new Batch.Note(loss.stream, mark.timeNs(), false, loss.takeGap()), -1);
+                addedWithGap = added + 1;
             }
         }
         if (!entries.isEmpty() && entries.getLast().batch() instanceof Batch.Mark) {
@@ -169,6 +186,10 @@ public final class Handoff implements AutoCloseable {
 
     /** Lets the job of {@link #deliveringTo} end once the queue is empty. */
     public synchronized void finish() {
+        if (withheld != null) {
+            queueMark(withheld);
+            withheld = null;
+        }
         finished = true;
         notifyAll();
     }
@@ -246,12 +267,21 @@ public final class Handoff implements AutoCloseable {
         mapping.close();
     }
 
-    /** What one stream has lost since the last mark. */
+    /** What one stream has lost. */
     private static final class Dropped {
+        final RecordStream stream;
         boolean any;
         long count;
         long fromNs;
         long toNs;
+
+        Dropped(RecordStream stream) {
+            this.stream = stream;
+        }
+
+        static Dropped[] forEachStream() {
+            return Arrays.stream(RecordStream.values()).map(Dropped::new).toArray(Dropped[]::new);
+        }
 
         void add(long records, long firstNs, long lastNs) {
             count = any ? count + records : records;
@@ -260,7 +290,7 @@ public final class Handoff implements AutoCloseable {
             any = true;
         }
 
-        Gap takeGap(RecordStream stream) {
+        Gap takeGap() {
             any = false;
             return new Gap(Gap.Reason.HANDOFF_FULL, stream, null, null, count == 0 ? null : count, fromNs, toNs);
         }

@@ -79,6 +79,28 @@ class HandoffTest {
     }
 
     @Test
+    void aConsumerThatHangsForDaysCostsNoFactAndNoCount() throws Exception {
+        AtomicLong told = new AtomicLong();
+        List<Batch> batches = new ArrayList<>();
+        Batch.Note late = new Batch.Note(RecordStream.CHANGES, 500_000, false, new Feature("kcore", true, null));
+        try (Handoff handoff = new Handoff(4096, _ -> {}, gap -> told.addAndGet(gap.count()))) {
+            ByteBuffer tooLarge = ByteBuffer.allocate(4096);
+            for (int i = 0; i < 500_000; i++) {
+                handoff.put(new Batch.Records(RecordStream.SAMPLES, 0, i, i, 1, false, tooLarge));
+                handoff.put(new Batch.Mark(i));
+            }
+            assertThat(told).hasValue(500_000);
+            handoff.put(late);
+            handoff.put(new Batch.Mark(500_000));
+            handoff.finish();
+            Handoffs.deliver(handoff, batches::add);
+        }
+        assertThat(batches).hasSize(5).contains(late).endsWith(new Batch.Mark(500_000));
+        assertThat(((Batch.Note) batches.get(3)).fact())
+                .isEqualTo(new Gap(Gap.Reason.HANDOFF_FULL, RecordStream.SAMPLES, null, null, 499_999L, 1L, 499_999L));
+    }
+
+    @Test
     void factsAreBoundedTooAndTheirLossLeavesAGap() throws Exception {
         try (Handoff handoff = new Handoff(2 << 20, _ -> {}, _ -> {})) {
             Feature fact = new Feature("kcore", true, null);
