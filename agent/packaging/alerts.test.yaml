@@ -9,6 +9,8 @@ tests:
     input_series:
       - {series: 'ktrail_unexpected_hooks{instance="bad"}', values: 0 0 2 2 0x30}
       - {series: 'ktrail_unexpected_hooks_added_total{instance="bad"}', values: 0 0 2x32}
+      - {series: 'ktrail_unexpected_hooks{instance="behind"}', values: 0 0 0 1 stale}
+      - {series: 'ktrail_unexpected_hooks_added_total{instance="behind"}', values: 0 0 0 1x5}
       - {series: 'ktrail_unexpected_hooks{instance="good"}', values: 0x34}
       - {series: 'ktrail_unexpected_hooks_added_total{instance="good"}', values: 7x34}
     alert_rule_test:

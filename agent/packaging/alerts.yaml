@@ -11,9 +11,9 @@ groups:
           summary: "{{ $labels.instance }} has {{ $value }} kernel hook(s) that no rule expects"
           description: "`ktrail hooks /var/lib/ktrail` shows them and who made them. Add a rule to expected_hooks if they belong."
 
-      # A hook that came and went between two scrapes.
+      # A hook that came and went between two scrapes. The gauge is absent while the recorder is behind.
       - alert: KtrailUnexpectedHookCameAndWent
-        expr: increase(ktrail_unexpected_hooks_added_total[15m]) > 0 unless ktrail_unexpected_hooks > 0
+        expr: increase(ktrail_unexpected_hooks_added_total[15m]) > 0 unless last_over_time(ktrail_unexpected_hooks[15m]) > 0
         labels:
           severity: warning
         annotations:
