@@ -36,7 +36,7 @@ class ArchitectureTest {
             output    : format symbols decode model perfdata
             ship      : format decode model query output
             daemon    : format symbols decode model output journal perfdata linux probe capture inventory worker
-            cli       : format symbols decode model output journal perfdata linux probe capture inventory daemon query ship
+            cli       : format symbols decode model output journal perfdata linux probe capture inventory worker daemon query ship
             packaging : format journal output linux daemon cli
             """);
 

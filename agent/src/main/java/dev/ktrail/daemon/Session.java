@@ -256,8 +256,8 @@ final class Session implements Capture.Observer {
     }
 
     /**
-     * Detaches first, so that the recording shows the kernel as ktrail leaves it. It gives up on a worker that hangs.
-     * Returns whether the recording is whole.
+     * Detaches first, so that the recording shows the kernel as ktrail leaves it. It gives up on a worker that hangs,
+     * unless that holds the drain's lock. Returns whether the recording is whole.
      */
     boolean stop(String reason) throws ErrnoException, InterruptedException {
         Pipeline running = pipeline;

@@ -119,14 +119,16 @@ public final class Inventory {
         }
     }
 
-    /** Finishes the read that is under way, and finds the names of modules that the last records need. */
+    /** Finishes the read that is under way, unless it hangs, and names the modules that the last records need. */
     public void stop() throws InterruptedException {
         closing = true;
         if (!started) {
             end();
         }
         wake();
-        worker.join(Duration.ZERO);
+        if (awaitBaseline(LONGEST_WAIT)) {
+            worker.join(Duration.ZERO);
+        }
     }
 
     private void wake() {
@@ -135,22 +137,14 @@ public final class Inventory {
         }
     }
 
-    private Schedule begin() {
-        Surveyor surveyor = new Surveyor(paths, sink, signals);
-        long gaps = signals.gaps();
-        TextReading baseline;
+    private @Nullable TextReading readBaseline(Surveyor surveyor) {
         try (firstHold) {
             fromEarlierRun(() -> earlier.hooks().ifPresent(hooks -> {
                 hooks.processes().forEach(pid -> signals.processes().watch(pid, hooks.asOfNs()));
                 firstHold.publish(RecordStream.CHANGES, hooks);
             }));
-            baseline = surveyor.snapshot(firstHold, !settings.verifyInterval().isZero());
+            return surveyor.snapshot(firstHold, !settings.verifyInterval().isZero());
         }
-        baselineRead.countDown();
-        fromEarlierRun(() -> earlier.text(baseline == null ? null : baseline.baseline())
-                .ifPresent(text -> sink.publish(RecordStream.CHANGES, text)));
-        scanner = baseline == null ? null : new TextScanner(paths, signals, baseline, gaps);
-        return new Schedule(surveyor, signals, scanner, Clocks::monotonicNanos);
     }
 
     private void fromEarlierRun(Runnable reading) {
@@ -178,6 +172,8 @@ public final class Inventory {
 
     private final class Reading implements Job {
         private @Nullable Schedule schedule;
+        private @Nullable TextReading baseline;
+        private boolean compared;
         private long dueNs;
 
         /** The first snapshot has no deadline but that of whoever starts the recorder. */
@@ -189,7 +185,12 @@ public final class Inventory {
         @Override
         public boolean await() throws InterruptedException {
             if (schedule == null) {
-                schedule = begin();
+                Surveyor surveyor = new Surveyor(paths, sink, signals);
+                long gaps = signals.gaps();
+                baseline = readBaseline(surveyor);
+                scanner = baseline == null ? null : new TextScanner(paths, signals, baseline, gaps);
+                schedule = new Schedule(surveyor, signals, scanner, Clocks::monotonicNanos);
+                baselineRead.countDown();
             } else if (!closing) {
                 long waitNs = Math.min(dueNs - Clocks.monotonicNanos(), LONGEST_WAIT.toNanos());
                 boolean _ = wakeUps.tryAcquire(waitNs, TimeUnit.NANOSECONDS);
@@ -199,12 +200,22 @@ public final class Inventory {
 
         @Override
         public void step() {
+            compareWithEarlierRun();
             dueNs = Objects.requireNonNull(schedule).step(settings);
         }
 
         @Override
         public void finish() {
+            compareWithEarlierRun();
             Objects.requireNonNull(schedule).finish();
+        }
+
+        private void compareWithEarlierRun() {
+            if (!compared) {
+                compared = true;
+                fromEarlierRun(() -> earlier.text(baseline == null ? null : baseline.baseline())
+                        .ifPresent(text -> sink.publish(RecordStream.CHANGES, text)));
+            }
         }
 
         @Override

@@ -29,7 +29,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -185,6 +187,30 @@ class SnapshotTest {
                 (Batch.Records) new KernelStory().moduleLoad("late").batches().getFirst(), kernel::hold);
         assertThat(kernel.openHolds).hasValue(0);
         assertThat(inventory.worker().failure()).hasMessage("broken");
+    }
+
+    @Test
+    @Tag("slow")
+    void aStopGivesUpOnAFirstSnapshotThatHangs() throws InterruptedException {
+        Semaphore lock = new Semaphore(0);
+        Inventory.Settings settings = new Inventory.Settings(Duration.ZERO, Duration.ZERO);
+        Inventory inventory = new Inventory(kernel.paths, kernel, settings, new EarlierKnowledge() {
+            @Override
+            public Optional<EarlierModel> hooks() {
+                lock.acquireUninterruptibly();
+                return Optional.empty();
+            }
+
+            @Override
+            public Optional<EarlierText> text(TextBaseline baseline) {
+                return Optional.empty();
+            }
+        });
+        inventory.start();
+        inventory.stop();
+        assertThat(inventory.awaitBaseline(Duration.ZERO)).isFalse();
+        lock.release();
+        assertThat(inventory.worker().join(Await.PATIENCE)).isTrue();
     }
 
     private void snapshot() {

@@ -5,6 +5,7 @@ import dev.ktrail.daemon.Recorder;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.linux.Self;
 import dev.ktrail.linux.Signal;
+import dev.ktrail.worker.Role;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -66,10 +67,11 @@ final class RecordSignals {
     private void end(Signal signal) {
         long nowNs = System.nanoTime();
         recorder.signal(signal);
-        if (recorder.stopReason() != null
+        boolean unheard = !recorder.status().workers().getOrDefault(Role.CONTROL, true);
+        if ((recorder.stopReason() != null || unheard)
                 && !stopAskedNs.compareAndSet(0, nowNs)
                 && nowNs - stopAskedNs.get() > PATIENCE_NS) {
-            // Most likely the disk hangs. A recording is made to survive this.
+            // The disk hangs, or a lock in the kernel. A recording is made to survive this.
             Runtime.getRuntime().halt(failure);
         }
     }
