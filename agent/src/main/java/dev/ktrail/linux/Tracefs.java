@@ -54,8 +54,13 @@ public final class Tracefs {
         try {
             for (String line : Files.readAllLines(Path.of("/proc/self/mounts"), StandardCharsets.ISO_8859_1)) {
                 String[] fields = line.split(" ", -1);
-                if (fields.length > 2 && fields[2].equals("tracefs")) {
-                    mounts.add(Path.of(fields[1].replace("\\040", " ")));
+                if (fields.length > 2) {
+                    // A later mount at the same place hides the earlier one.
+                    String point = fields[1].replace("\\040", " ");
+                    mounts.removeIf(mount -> mount.toString().equals(point));
+                    if (fields[2].equals("tracefs")) {
+                        mounts.add(Path.of(point));
+                    }
                 }
             }
         } catch (IOException noProc) {
