@@ -27,6 +27,9 @@ public final class ModelSaver implements HookObserver {
     private static final int WEIGHT = 2000;
     private static final long INTERVAL_NS = 600_000_000_000L;
 
+    /** Checkpoints keep the last seconds before a state in full, so the state that ends a burst is soon repeated. */
+    private static final long AFTER_BURST_NS = 25_000_000_000L;
+
     private final KernelModel model;
     private final Consumer<Fact> facts;
     private final int threshold;
@@ -36,6 +39,7 @@ public final class ModelSaver implements HookObserver {
     private long weight;
     private boolean stale;
     private boolean hasBaseline;
+    private boolean afterBurst;
 
     public ModelSaver(KernelModel model, Consumer<Fact> facts) {
         this(model, facts, WEIGHT);
@@ -83,13 +87,16 @@ public final class ModelSaver implements HookObserver {
 
     @Override
     public void advance(long markNs) {
-        boolean due = weight >= threshold || (weight > 0 && markNs - savedNs >= INTERVAL_NS);
+        boolean due = weight >= threshold
+                || (afterBurst && markNs - savedNs >= AFTER_BURST_NS)
+                || (weight > 0 && markNs - savedNs >= INTERVAL_NS);
         boolean quiet = markNs - changedNs >= QUIET_NS || weight >= (long) RESTLESS_FACTOR * threshold;
         if (due && quiet && hasBaseline && model.isSettled()) {
             Blob state = saved == null || stale ? BlobCodec.encode(model.save()) : saved;
             facts.accept(new ModelState(markNs, state));
             saved = state;
             savedNs = markNs;
+            afterBurst = weight >= threshold;
             weight = 0;
             stale = false;
         }
