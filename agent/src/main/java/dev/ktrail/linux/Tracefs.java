@@ -51,8 +51,13 @@ public final class Tracefs {
         List<Path> mounts = new ArrayList<>();
         for (String line : Proc.lines(Path.of("/proc/self/mounts"))) {
             String[] fields = line.split(" ", -1);
-            if (fields.length > 2 && fields[2].equals("tracefs")) {
-                mounts.add(Path.of(fields[1].replace("\\040", " ")));
+            if (fields.length > 2) {
+                // A later mount at the same place hides the earlier one.
+                String point = fields[1].replace("\\040", " ");
+                mounts.removeIf(mount -> mount.toString().equals(point));
+                if (fields[2].equals("tracefs")) {
+                    mounts.add(Path.of(point));
+                }
             }
         }
         return mounts;

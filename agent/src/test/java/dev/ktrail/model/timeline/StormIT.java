@@ -65,7 +65,8 @@ class StormIT {
 
         assertThat(listed).hasSizeGreaterThan(35_000);
         assertThat(live.lines())
-                .filteredOn(line -> line.contains("by bash["))
+                // The tracer's own tracepoints may be switched too long after the storm to be folded into it.
+                .filteredOn(line -> line.contains("by bash[") && !line.contains("tracepoint sched_"))
                 .satisfiesExactly(
                         line -> assertThat(line).contains("+ storm  ftrace on " + listed.size() + " functions"),
                         line -> assertThat(line).contains("- storm  ftrace on " + listed.size() + " functions"));
