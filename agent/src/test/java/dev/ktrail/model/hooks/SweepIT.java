@@ -80,7 +80,9 @@ class SweepIT {
                 .extracting("mechanism")
                 .hasSizeGreaterThanOrEqualTo(8)
                 .containsOnly("bpf");
-        assertThat(timeline(kernel)).extracting("callback").doesNotContain("ftrace_ops_assist_func", "ftrace_stub");
+        assertThat(timeline(kernel))
+                .extracting(event -> event.get("callback"))
+                .doesNotContain("ftrace_ops_assist_func", "ftrace_stub");
     }
 
     @GuestTest
