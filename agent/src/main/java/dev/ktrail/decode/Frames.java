@@ -1,9 +1,14 @@
 package dev.ktrail.decode;
 
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Names the code addresses of a sample. */
 public final class Frames {
+    /** Where the kernel makes a function return to, for a kretprobe or for function graph. No call precedes them. */
+    private static final Set<String> RETURN_TRAMPOLINES =
+            Set.of("kretprobe_trampoline", "__kretprobe_trampoline", "arch_rethook_trampoline", "return_to_handler");
+
     private Frames() {}
 
     /**
@@ -25,6 +30,13 @@ public final class Frames {
     }
 
     private static @Nullable Location returnSite(Context context, Sample sample, long address) {
+        Location exact = address < 0 ? context.kernelSymbols().resolve(address) : null;
+        if (exact != null
+                && exact.offset() == 0
+                && exact.symbol() != null
+                && RETURN_TRAMPOLINES.contains(exact.symbol())) {
+            return exact;
+        }
         Location call = context.resolve(sample.record().pid(), address - 1);
         return call == null ? null : new Location(call.symbol(), call.offset() + 1, call.module());
     }

@@ -116,7 +116,8 @@ class PackagesIT {
         assertThat(calls).noneMatch(call -> call.matches(".*open.*system\\.properties.*"));
         assertThat(calls)
                 .filteredOn(call -> call.contains("O_CREAT") || call.matches("\\d+ +mkdir.*"))
-                .allMatch(call -> call.contains(recording.toString()));
+                // Chronicle opens its queues in memory by their descriptors.
+                .allMatch(call -> call.contains(recording.toString()) || call.contains("\"/proc/self/fd/"));
         assertThat(work.toFile().list()).containsExactly("system.properties");
     }
 

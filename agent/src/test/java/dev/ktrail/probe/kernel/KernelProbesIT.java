@@ -147,6 +147,8 @@ class KernelProbesIT {
     @GuestTest
     void takesArgumentsFromBtfAndNamesKernelFrames(Guest guest) {
         Samples samples = outcome(guest).samples().by("maker");
+        // The kretprobe has replaced the return address, which the unwinder recovers since Linux 5.16.
+        String caller = guest.kernel().isAtLeast("5.16") ? "__x64_sys_mkdir" : "kretprobe_trampoline";
         assertThat(samples.of("kprobe:vfs_mkdir")).singleElement().satisfies(hit -> {
             assertThat(Json.map(hit.get("args")))
                     .containsKeys("dir", "dentry")
@@ -154,8 +156,12 @@ class KernelProbesIT {
                     .containsEntry("mode", 0750L);
             assertThat(Json.maps(hit.get("stack")))
                     .extracting(frame -> frame.get("symbol"))
-                    .containsSubsequence("vfs_mkdir", "__x64_sys_mkdir", "mkdir");
+                    .containsSubsequence("vfs_mkdir", caller, "mkdir");
         });
+        assertThat(outcome(guest).samples().by("cat").of(outcome(guest).byAddress()))
+                .flatExtracting(hit -> Json.maps(hit.get("stack")))
+                .extracting(frame -> frame.get("symbol"))
+                .containsSubsequence("cmdline_proc_show", "vfs_read", "ksys_read");
         assertThat(samples.values("kretprobe:vfs_mkdir", "retval")).containsExactly(0L);
     }
 
