@@ -205,7 +205,11 @@ final class RunModel implements Trampolines.Watcher {
             case OwnKprobes own -> reconciler.announced(own);
             case ProcessesExited exited -> exited(exited.pids());
             case ExpectedHooks expected -> expect(expected.rules() == null ? null : new HookRules(expected.rules()));
-            case Gap gap when TextScan.missesPokes(gap) -> gapNs = context.nowNs();
+            case Gap gap
+            when TextScan.missesPokes(gap) -> {
+                gapNs = context.nowNs();
+                reconciler.lostSince(Objects.requireNonNullElse(gap.fromNs(), Long.MIN_VALUE));
+            }
             case Feature _ -> agenda.recountAt(context.nowNs());
             default -> {}
         }

@@ -179,6 +179,15 @@ class KernelModelTest {
     }
 
     @Test
+    void aReadingThatComesJustBeforeTheNewsOfAGapIsItsOtherSide() {
+        long from = tracingRead().after(500).nowNs();
+        kernel.after(3000).lists("", "").after(120);
+        kernel.fact(new Gap(Gap.Reason.RING_FULL, RecordStream.CHANGES, 0, null, 9L, from, kernel.nowNs()));
+        assertThat(kernel.lines())
+                .anyMatch(line -> line.startsWith("- ftrace  vfs_read") && line.endsWith("during a gap"));
+    }
+
+    @Test
     void aGapThatIsNotedLateStandsInTimeOrder() {
         long from = tracingRead().after(500).nowNs();
         kernel.after(1000).site(WRITE, 0, TRACER).after(100).lists("vfs_read" + TRACED + "vfs_write" + TRACED, "");

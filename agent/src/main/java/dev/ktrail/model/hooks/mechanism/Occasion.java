@@ -29,6 +29,10 @@ public record Occasion(Origin origin, Kind kind, Sources sources, Sources previo
         return new Occasion(origin, kind, sources, previous, earlierNs, sweeping);
     }
 
+    Occasion acrossGap() {
+        return new Occasion(Origin.inferred(origin.at(), true), kind, sources, previous, previousNs, sweeping);
+    }
+
     boolean isFirst() {
         return kind != Kind.ROUTINE;
     }

@@ -268,6 +268,23 @@ public final class Reconciler {
         sources = reading.sources();
     }
 
+    /** A loss can be noticed just after a reading has shown what it hid. */
+    public void lostSince(long fromNs) {
+        for (int count = readings.size(); count > 0; count--) {
+            Queued reading = readings.removeFirst();
+            Occasion occasion = reading.occasion;
+            readings.addLast(
+                    occasion.origin().monoNs() < fromNs
+                            ? reading
+                            : new Queued(
+                                    reading.listing,
+                                    occasion.acrossGap(),
+                                    reading.fromNs,
+                                    reading.dueNs,
+                                    reading.postponed));
+        }
+    }
+
     /** No change is still to come from before this time. */
     public long horizonNs() {
         long clueNs = waiting.isEmpty()
