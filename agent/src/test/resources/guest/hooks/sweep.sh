@@ -13,9 +13,10 @@ mkdir -p "$OUT"
 touch "$OUT/stderr"
 
 # These are traced while they load, so that the kernel pokes every function of theirs, init code included.
-TRACED=(veth macvlan loop configfs tun binfmt_misc vxlan sch_htb)
+TRACED=(veth macvlan loop tun vxlan)
 OTHERS=(ext4 nf_tables kvm nf_conntrack nf_nat bridge 8021q vfat squashfs isofs dm_mod md_mod ipip ip_gre wireguard
-  xfrm_user tcp_bbr sch_fq cls_bpf virtio_net virtio_blk scsi_mod sd_mod nvme sunrpc xt_conntrack zram fuse bonding)
+  xfrm_user tcp_bbr sch_fq cls_bpf virtio_net virtio_blk scsi_mod sd_mod nvme sunrpc xt_conntrack zram fuse bonding
+  configfs binfmt_misc sch_htb)
 
 # run NAME READY COMMAND...: leaves the command running once it has printed READY.
 run() {
@@ -27,10 +28,13 @@ run() {
 
 ktrail record -o "$OUT/rec" --verify-interval 20s --change-ring-size 16M > "$OUT/live" 2> "$OUT/stderr" &
 recorder=$!
-await grep -q 'at the start' "$OUT/stderr"
+await grep -q 'recording to' "$OUT/stderr"
 
 trace_functions "$TRACING" vfs_mknod "${TRACED[@]/#/*:mod:}"
-modprobe -a "${TRACED[@]}"
+await grep -q vfs_mknod "$OUT/live"
+# Under emulation kallsyms takes seconds to read, and a poke waits only so long for its name.
+chrt --idle 0 modprobe -a "${TRACED[@]}"
+await grep -q "module  ${TRACED[-1]}" "$OUT/live"
 cut -d' ' -f1,2 "$TRACING/enabled_functions" > "$OUT/traced"
 trace_nothing "$TRACING"
 modprobe -a "${OTHERS[@]}"

@@ -8,6 +8,7 @@ import dev.ktrail.format.fact.RunEnded;
 import dev.ktrail.linux.Clocks;
 import java.util.Comparator;
 import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
 
 /** Dates facts and marks on their way into the hand-off, so that no fact falls behind a mark. */
 public final class Outbox implements FactSink {
@@ -42,12 +43,16 @@ public final class Outbox implements FactSink {
 
     @Override
     public synchronized Hold hold() {
-        return holdAt(Math.max(markNs, Clocks.monotonicNanos()));
+        return holdAt(Math.max(markNs, Clocks.monotonicNanos()), null);
     }
 
-    /** A hold at the earliest time that is still open, and so ahead of every record that no mark covers yet. */
-    public synchronized Hold holdAtLastMark() {
-        return holdAt(markNs);
+    /**
+     * A hold at the earliest time that is still open, and so ahead of every record that no mark covers yet.
+     *
+     * @param ifLapsed takes the place of what the records waited for
+     */
+    public synchronized Hold holdAtLastMark(Fact ifLapsed) {
+        return holdAt(markNs, ifLapsed);
     }
 
     /** From now on a hold lapses after a while. Until now it need not, since nothing can be decoded before the baseline. */
@@ -55,8 +60,8 @@ public final class Outbox implements FactSink {
         limitsHolds = true;
     }
 
-    private Hold holdAt(long timeNs) {
-        OpenHold hold = new OpenHold(timeNs);
+    private Hold holdAt(long timeNs, @Nullable Fact ifLapsed) {
+        OpenHold hold = new OpenHold(timeNs, ifLapsed);
         holds.add(hold);
         return hold;
     }
@@ -72,7 +77,10 @@ public final class Outbox implements FactSink {
     /** Says that every ring is drained up to {@code drainedNs}. The mark stops at the oldest hold. */
     synchronized void mark(long drainedNs) {
         while (limitsHolds && !holds.isEmpty() && drainedNs - holds.element().timeNs > MAX_HOLD_NS) {
-            holds.remove();
+            OpenHold lapsed = holds.remove();
+            if (lapsed.ifLapsed != null) {
+                publish(RecordStream.CHANGES, lapsed.timeNs, lapsed.ifLapsed);
+            }
         }
         OpenHold held = holds.peek();
         markNs = Math.max(markNs, held == null ? drainedNs : Math.min(held.timeNs, drainedNs));
@@ -89,9 +97,11 @@ public final class Outbox implements FactSink {
 
     private final class OpenHold implements Hold {
         private final long timeNs;
+        private final @Nullable Fact ifLapsed;
 
-        OpenHold(long timeNs) {
+        OpenHold(long timeNs, @Nullable Fact ifLapsed) {
             this.timeNs = timeNs;
+            this.ifLapsed = ifLapsed;
         }
 
         @Override

@@ -20,6 +20,7 @@ import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.ModulesOverdue;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.inventory.Inventory;
@@ -119,7 +120,7 @@ final class Session implements Capture.Observer {
         handoff = new Handoff(Pipeline.QUEUE_BYTES, this::published, this::published);
         handoff.put(new Batch.RunStart(run));
         outbox = new Outbox(handoff, run.monoNs());
-        holdAtLastMark = outbox::holdAtLastMark;
+        holdAtLastMark = () -> outbox.holdAtLastMark(new ModulesOverdue(clock.getAsLong()));
         inventory = new Inventory(
                 outbox, settings.intervals(), earlier == null ? EarlierKnowledge.NONE : new EarlierRun(earlier, run));
         ProbeOptions options = settings.probeOptions();

@@ -7,6 +7,7 @@ import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
+import dev.ktrail.format.fact.ModulesOverdue;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
@@ -48,6 +49,7 @@ final class KernelModules {
     private final Recent<String, Long> freedNs = new Recent<>(MAX_REMEMBERED);
     private List<KernelSymbols.ModuleChange> changes = List.of();
     private boolean listed;
+    private long overdueNs = Long.MIN_VALUE;
 
     KernelModules(Context context) {
         this.context = context;
@@ -62,8 +64,14 @@ final class KernelModules {
         return context.stream() == RecordStream.CHANGES ? changes : List.of();
     }
 
+    /** Init code is freed with no record, and only a timely listing tells that another module has taken its place. */
     @Nullable
     LoadedModule at(long address) {
+        LoadedModule module = listedAt(address);
+        return module == null || module.lastSeenLoadingBefore(overdueNs) ? null : module;
+    }
+
+    private @Nullable LoadedModule listedAt(long address) {
         Map.Entry<Long, LoadedModule> nearest = byAddress.floorEntry(address);
         LoadedModule spanning = nearest != null && nearest.getValue().spans(address) ? nearest.getValue() : null;
         if (address >= 0 || (spanning != null && spanning.surelyHolds(address))) {
@@ -95,6 +103,7 @@ final class KernelModules {
         freedNs.clear();
         changes = List.of();
         listed = false;
+        overdueNs = Long.MIN_VALUE;
     }
 
     void record(PerfRecord record) {
@@ -131,6 +140,8 @@ final class KernelModules {
         if (fact instanceof ModulesFound found) {
             add(found.modules(), found.read());
             index();
+        } else if (fact instanceof ModulesOverdue overdue) {
+            overdueNs = overdue.sinceNs();
         } else if (fact instanceof ModuleTable table) {
             modules.removeIf(module -> module.foundNs() <= table.read().fromNs() && !lists(table, module));
             add(table.modules(), table.read());

@@ -18,6 +18,7 @@ public final class LoadedModule {
     private Lines lines;
     private KernelModule listed;
     private long liveNs = Long.MAX_VALUE;
+    private long lastReadNs;
 
     /** Kallsyms lines that several modules may share, parsed at the first question. */
     static final class Lines {
@@ -82,7 +83,13 @@ public final class LoadedModule {
     void update(KernelModule latest, Lines latestLines, long readNs) {
         lines = latest.kallsyms().equals(listed.kallsyms()) ? lines : latestLines;
         listed = latest;
+        lastReadNs = readNs;
         liveNs = latest.live() ? Math.min(liveNs, readNs) : liveNs;
+    }
+
+    /** Whether its size and symbols include init code, as of a read that began before this time. */
+    boolean lastSeenLoadingBefore(long timeNs) {
+        return liveNs == Long.MAX_VALUE && lastReadNs < timeNs;
     }
 
     /** When the first read began that showed it live. */

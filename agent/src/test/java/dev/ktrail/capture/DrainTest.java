@@ -11,6 +11,7 @@ import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.ModulesOverdue;
 import dev.ktrail.format.perf.RecordBytes;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -149,7 +150,7 @@ class DrainTest {
             FakeRing ring = rig.ring(SAMPLES, 0, 4096);
             rig.passAndCollect();
             ring.write(RecordBytes.sample(FakeRing.ID, 0, 1, 1, 5).build());
-            try (FactSink.Hold hold = rig.outbox.holdAtLastMark()) {
+            try (FactSink.Hold hold = rig.outbox.holdAtLastMark(new ModulesOverdue(0))) {
                 rig.passAndCollect();
                 hold.publish(CHANGES, new Feature("late", true, null));
                 assertThat(rig.outbox.markNs()).isEqualTo(hold.timeNs());

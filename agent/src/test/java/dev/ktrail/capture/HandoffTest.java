@@ -7,6 +7,7 @@ import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.ModulesOverdue;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -58,13 +59,13 @@ class HandoffTest {
     void aHoldLapsesAndItsFactsComeLate() throws Exception {
         try (Handoff handoff = new Handoff(2 << 20, _ -> {}, _ -> {})) {
             Outbox outbox = new Outbox(handoff, 0);
-            FactSink.Hold baseline = outbox.holdAtLastMark();
+            FactSink.Hold baseline = outbox.holdAtLastMark(new ModulesOverdue(0));
             outbox.mark(2 * Outbox.MAX_HOLD_NS);
             assertThat(outbox.markNs()).isZero();
             baseline.close();
 
             outbox.limitHolds();
-            FactSink.Hold stuck = outbox.holdAtLastMark();
+            FactSink.Hold stuck = outbox.holdAtLastMark(new ModulesOverdue(1));
             outbox.mark(Outbox.MAX_HOLD_NS);
             assertThat(stuck.lapsed()).isFalse();
             outbox.mark(Outbox.MAX_HOLD_NS + 1);
@@ -74,7 +75,13 @@ class HandoffTest {
             List<Batch> batches = new ArrayList<>();
             handoff.finish();
             Handoffs.deliver(handoff, batches::add);
-            assertThat(batches).extracting("timeNs").containsExactly(Outbox.MAX_HOLD_NS + 1, Outbox.MAX_HOLD_NS + 1);
+            assertThat(batches)
+                    .extracting("timeNs")
+                    .containsSubsequence(0L, Outbox.MAX_HOLD_NS + 1, Outbox.MAX_HOLD_NS + 1);
+            assertThat(batches)
+                    .filteredOn(Batch.Note.class::isInstance)
+                    .extracting("fact")
+                    .containsExactly(new ModulesOverdue(1), new Feature("kcore", true, null));
         }
     }
 

@@ -14,6 +14,7 @@ import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.KernelSymbolTable;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
+import dev.ktrail.format.fact.ModulesOverdue;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
@@ -165,6 +166,20 @@ class KernelSymbolsTest {
         look(10, AREA).poke(AREA + 0x1000, NOP, NOP).moduleLoad("first");
         look(20, AREA + 0x1000).poke(AREA + 0x2000, NOP, NOP).moduleLoad("next");
         assertThat(play()).containsExactly("first_setup [first]", "?", "+first", "next_setup [next]", "?", "+next");
+    }
+
+    @Test
+    void aModuleThatWasLoadingLendsNoNameToItsSuccessorWhileListingsAreOverdue() {
+        KernelModule old = module("old", AREA + 0x8000, 1, "Live");
+        table(0, 0, old);
+        table(1, 2, old, module("first", AREA, 2, "Loading"));
+        look(3, AREA).moduleLoad("first");
+        story.at(4).fact(new ModulesOverdue(4 * KernelStory.MILLISECOND));
+        look(5, AREA + 0x80).poke(AREA + 0x8000, NOP, NOP);
+        table(6, 7, old, module("first", AREA, 2, "Live"));
+        look(8, AREA);
+        assertThat(play())
+                .containsExactly("first_setup [first]", "+first", "?", "old_setup [old]", "first_setup [first]");
     }
 
     @Test

@@ -5,6 +5,7 @@ public sealed interface KernelFact extends Fact
         permits KernelSymbolTable,
                 ModuleTable,
                 ModulesFound,
+                ModulesOverdue,
                 DynamicSymbols,
                 DynamicCode,
                 HookInventory,

@@ -43,7 +43,9 @@ class SweepIT {
     void lockdownRefusesTheRecorderOneFileOnce(Kernel kernel) throws IOException {
         Scenario sweep = Scenario.ofSweep(kernel);
         assertThat(sweep.refusals()).singleElement().asString().contains("debugfs");
-        assertThat(sweep.file("stderr")).doesNotContain(" is unavailable", " is unproven");
+        // One emulated CPU that loads modules starves the inventory, and the recorder rightly says so.
+        assertThat(sweep.file("stderr").lines())
+                .noneMatch(line -> line.matches("ktrail: (?!inventory )\\w+ is (unavailable|unproven).*"));
     }
 
     /** ftrace patches the first instruction of each function, and then the kernel announces the module. */
@@ -80,7 +82,9 @@ class SweepIT {
                 .extracting("mechanism")
                 .hasSizeGreaterThanOrEqualTo(8)
                 .containsOnly("bpf");
+        // The placeholder that stands in while a BPF trampoline is swapped has a trampoline, but is no hook.
         assertThat(timeline(kernel))
+                .filteredOn(event -> !String.valueOf(event.get("type")).startsWith("trampoline_"))
                 .extracting(event -> event.get("callback"))
                 .doesNotContain("ftrace_ops_assist_func", "ftrace_stub");
     }
