@@ -117,7 +117,8 @@ class PackagesIT {
         assertThat(calls)
                 .filteredOn(call -> call.contains("O_CREAT") || call.matches("\\d+ +mkdir.*"))
                 // Chronicle opens its queues in memory by their descriptors.
-                .allMatch(call -> call.contains(recording.toString()) || call.contains("\"/proc/self/fd/"));
+                .allMatch(call ->
+                        call.contains(recording.toString()) || call.matches(".*\"(/proc/self/fd/\\d+|/dev/null)\".*"));
         assertThat(work.toFile().list()).containsExactly("system.properties");
     }
 

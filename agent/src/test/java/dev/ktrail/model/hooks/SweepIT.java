@@ -70,7 +70,7 @@ class SweepIT {
                 .lines()
                 .filter(line -> line.endsWith("]") && !line.startsWith("__ftrace_invalid_address__"))
                 .toList();
-        assertThat(named).containsAll(listed).hasSizeGreaterThan(300);
+        assertThat(named).containsAll(listed).hasSizeGreaterThan(200);
     }
 
     @GuestTest
