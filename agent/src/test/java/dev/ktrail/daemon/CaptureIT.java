@@ -67,8 +67,10 @@ class CaptureIT {
                     "uretprobe:" + hits() + ":hot",
                     "-e",
                     "kprobe:__x64_sys_poll()");
-            guest.sh("perf record -qNB --no-bpf-event --synth=no -a --kcore -k mono -e dummy -o perf.data -- bash -ec "
-                    + Guest.quote(CHANGES + hits() + " bpf 1"));
+            // Before Linux 5.11 a BPF program counts as locked memory, along with the rings.
+            guest.sh(
+                    "ulimit -l unlimited; perf record -qNB --no-bpf-event --synth=no -a --kcore -k mono -e dummy -o perf.data -- bash -ec "
+                            + Guest.quote(CHANGES + hits() + " bpf 1"));
             guest.sh("for cpu in 0 1; do taskset -c $cpu " + hits() + " thread calls 200 mkdirs 50; done");
             String stderr = recorder.stop().ok().stderr();
             Path recording = guest.fetch("capture");
