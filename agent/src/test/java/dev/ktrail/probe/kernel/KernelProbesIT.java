@@ -162,7 +162,11 @@ class KernelProbesIT {
                 .flatExtracting(hit -> Json.maps(hit.get("stack")))
                 .extracting(frame -> frame.get("symbol"))
                 .containsSubsequence("cmdline_proc_show", "vfs_read", "ksys_read");
-        assertThat(samples.values("kretprobe:vfs_mkdir", "retval")).containsExactly(0L);
+        // Since Linux 6.15 it returns the new dentry.
+        assertThat(samples.values("kretprobe:vfs_mkdir", "retval"))
+                .singleElement()
+                .asString()
+                .matches(guest.kernel().isAtLeast("6.15") ? "0xffff\\p{XDigit}{12}" : "0");
     }
 
     @GuestTest
