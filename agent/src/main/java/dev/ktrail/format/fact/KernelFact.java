@@ -16,4 +16,6 @@ public sealed interface KernelFact extends Fact
                 TextBaseline,
                 TextScan,
                 EarlierText,
+                CodeCheck,
+                FirstReadings,
                 ExpectedHooks {}

@@ -28,7 +28,7 @@ public final class KernelTables {
             ftrace_list_end ftrace_pages_start ftrace_trace_arrays
             graph_ops __ftrace_graph_entry ftrace_graph_caller
             fprobe_handler fprobe_kprobe_handler fprobe_table fprobe_graph_ops fprobe_ftrace_ops
-            fentry_dispatcher fexit_dispatcher
+            fentry_dispatcher fexit_dispatcher bpf_kallsyms
             pre_handler_kretprobe kprobe_dispatcher kretprobe_dispatcher
             __stop___tracepoints_ptrs tracepoint_module_list
             ftrace_events event_class_syscall_enter event_class_syscall_exit perf_syscall_enter perf_syscall_exit
@@ -39,6 +39,7 @@ public final class KernelTables {
             trace_array array_buffer fprobe fprobe_hlist fprobe_hlist_node trace_fprobe
             kprobe kretprobe trace_kprobe trace_probe trace_probe_event trace_event_call trace_event_class
             tracepoint tracepoint_func tp_module module
+            optimized_kprobe arch_optimized_insn
             rb_node uprobe uprobe_consumer trace_uprobe path dentry qstr mount vfsmount
             idr xarray xa_node bpf_link bpf_prog bpf_prog_aux bpf_ksym bpf_prog_array bpf_prog_array_item
             bpf_raw_tp_link bpf_raw_event_map bpf_tracing_link bpf_trampoline bpf_perf_link
@@ -103,6 +104,14 @@ public final class KernelTables {
                     new UprobeTable(memory, links, events).programs(),
                     links.tracingLinks());
             return new Walk(tables, links.references(), links.settled());
+        });
+    }
+
+    /** Empty and exceptions are as for {@link #walk}. */
+    public Optional<CodeTables> code(Source source) {
+        return attempt(source, memory -> {
+            BpfLinkTable links = new BpfLinkTable(memory);
+            return CodeTables.read(memory, new FtraceTable(memory, links, new TraceEventTable(memory, links)));
         });
     }
 

@@ -24,10 +24,8 @@ import java.util.function.Consumer;
  * allocates what a file claims and holds whole string tables, which is why it does not serve here.
  */
 public final class ElfFile implements Closeable {
-    private static final int NT_GNU_BUILD_ID = 3;
     private static final int NT_GO_BUILD_ID = 4;
     private static final int NT_STAPSDT = 3;
-    private static final int MAX_BUILD_ID_BYTES = 64;
     private static final int MAX_FILE_NAME_BYTES = 255;
 
     private final FileBytes file;
@@ -128,16 +126,7 @@ public final class ElfFile implements Closeable {
 
     /** The GNU build id in lower-case hex. */
     public Optional<String> buildId() throws IOException {
-        return ElfNotes.find(file, headers, "GNU", NT_GNU_BUILD_ID).stream()
-                .filter(id -> id.limit() > 1 && id.limit() <= MAX_BUILD_ID_BYTES)
-                .map(ElfFile::hex)
-                .findFirst();
-    }
-
-    private static String hex(ByteBuffer buffer) {
-        byte[] bytes = new byte[buffer.limit()];
-        buffer.get(0, bytes);
-        return HexFormat.of().formatHex(bytes);
+        return ElfNotes.buildId(file, headers);
     }
 
     public Optional<DebugLink> debugLink() throws IOException {

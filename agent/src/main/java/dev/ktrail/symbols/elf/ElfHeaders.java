@@ -10,6 +10,7 @@ import java.util.OptionalLong;
 
 /** The file header and the two header tables of an x86-64 ELF file. Offsets are those of elf(5). */
 record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> sections) {
+    static final int ET_REL = 1;
     static final int ET_EXEC = 2;
     static final int PT_LOAD = 1;
     static final int PT_DYNAMIC = 2;
@@ -29,7 +30,7 @@ record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> se
     static final int SEGMENT_BYTES = 56;
     private static final int SECTION_BYTES = 64;
     static final int MAX_SEGMENTS = 1024;
-    private static final int MAX_SECTION_NAME_BYTES = 64;
+    private static final int MAX_SECTION_NAME_BYTES = 255;
 
     record Segment(int type, int flags, long offset, long address, long fileSize, long align) {
         boolean holds(long virtualAddress) {
@@ -37,9 +38,31 @@ record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> se
         }
     }
 
-    record Section(String name, int type, long address, long offset, long size, int link, long align) {}
+    record Section(String name, int type, long flags, long address, long offset, long size, int link, int info, long align) {}
 
+    /** Of an executable or a shared library. */
     static ElfHeaders read(FileBytes file) throws IOException {
+        ByteBuffer header = header(file);
+        int type = header.getChar(16);
+        if (type != ET_EXEC && type != ET_DYN) {
+            throw new MalformedException("is an ELF file, but neither an executable nor a shared library");
+        }
+        return new ElfHeaders(type, header.getLong(24), segments(file, header), sections(file, header));
+    }
+
+    /** Of any type, without the segments, which a module does not have. */
+    static ElfHeaders readSections(FileBytes file) throws IOException {
+        ByteBuffer header = header(file);
+        return new ElfHeaders(header.getChar(16), header.getLong(24), List.of(), sections(file, header));
+    }
+
+    /** Where the section headers end. The linker puts them last. */
+    static long end(FileBytes file) throws IOException {
+        ByteBuffer header = header(file);
+        return header.getLong(40) + (long) header.getChar(60) * SECTION_BYTES;
+    }
+
+    private static ByteBuffer header(FileBytes file) throws IOException {
         if (file.size() < Integer.BYTES || file.read(0, Integer.BYTES).getInt() != MAGIC) {
             boolean script = file.size() >= 2 && file.string(0, 2).equals("#!");
             throw new MalformedException(
@@ -52,11 +75,7 @@ record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> se
         if (header.get(4) != 2 || header.get(5) != 1 || header.getShort(18) != EM_X86_64) {
             throw new MalformedException("is an ELF file, but not for 64-bit x86");
         }
-        int type = header.getChar(16);
-        if (type != ET_EXEC && type != ET_DYN) {
-            throw new MalformedException("is an ELF file, but neither an executable nor a shared library");
-        }
-        return new ElfHeaders(type, header.getLong(24), segments(file, header), sections(file, header));
+        return header;
     }
 
     private static List<Segment> segments(FileBytes file, ByteBuffer header) throws IOException {
@@ -95,10 +114,11 @@ record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> se
             sections.add(new Section(
                     name,
                     row.getInt(4),
+ row.getLong(8),
                     row.getLong(16),
                     row.getLong(24),
                     row.getLong(32),
-                    row.getInt(40),
+                    row.getInt(40), row.getInt(44),
                     row.getLong(48)));
         }
         return sections;

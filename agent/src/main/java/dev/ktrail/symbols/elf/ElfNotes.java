@@ -1,5 +1,8 @@
 package dev.ktrail.symbols.elf;
 
+import java.util.HexFormat;
+import java.util.Optional;
+
 import dev.ktrail.symbols.MalformedException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -9,17 +12,40 @@ import java.util.List;
 /** Reads notes: u32 owner length, u32 description length, u32 type, then both, each padded to the area's alignment. */
 final class ElfNotes {
     private static final int HEADER_BYTES = 12;
+    private static final int NT_GNU_BUILD_ID = 3;
+    private static final int MAX_BUILD_ID_BYTES = 64;
     private static final long MAX_BYTES = 16 << 20;
 
     private record Area(long offset, long size, long align) {}
 
     private ElfNotes() {}
 
+    /** In lower-case hex. */
+    static Optional<String> buildId(FileBytes file, ElfHeaders headers) throws IOException {
+        return buildId(file, areas(headers));
+    }
+
+    /** The same from a file that holds only notes, as those of sysfs do. */
+    static Optional<String> buildId(FileBytes notes) throws IOException {
+        return buildId(notes, List.of(new Area(0, notes.size(), Integer.BYTES)));
+    }
+
+    private static Optional<String> buildId(FileBytes file, List<Area> areas) throws IOException {
+        return find(file, areas, "GNU", NT_GNU_BUILD_ID).stream()
+                .filter(id -> id.limit() > 1 && id.limit() <= MAX_BUILD_ID_BYTES)
+                .map(id -> HexFormat.of().formatHex(id.array()))
+                .findFirst();
+    }
+
     /** The descriptions of the notes with this owner and type. */
     static List<ByteBuffer> find(FileBytes file, ElfHeaders headers, String owner, int type) throws IOException {
+        return find(file, areas(headers), owner, type);
+    }
+
+    private static List<ByteBuffer> find(FileBytes file, List<Area> areas, String owner, int type) throws IOException {
         List<ByteBuffer> found = new ArrayList<>();
         long budget = MAX_BYTES;
-        for (Area area : areas(headers)) {
+        for (Area area : areas) {
             file.require(area.offset(), area.size(), "the notes");
             budget -= area.size();
             if (budget < 0) {

@@ -1,5 +1,9 @@
 package dev.ktrail.symbols.elf;
 
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.Recent;
+import java.util.Objects;
+
 import dev.ktrail.symbols.MalformedException;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -20,14 +24,22 @@ import java.util.zip.CRC32;
 final class FileBytes implements Closeable {
     private static final int PAGE_BYTES = 8192;
     private static final int PAGES = 128;
+    private static final int CHUNKS = 8;
 
-    private final FileChannel channel;
+    /** Fills what remains of a buffer from an offset on. */
+    private interface Source {
+        void read(long offset, ByteBuffer page) throws IOException;
+    }
+
+    private final Source source;
+    private final Closeable owner;
     private final long size;
     private final byte[][] pages = new byte[PAGES][];
     private final long[] pageNumbers = new long[PAGES];
 
-    private FileBytes(FileChannel channel, long size) {
-        this.channel = channel;
+    private FileBytes(Source source, Closeable owner, long size) {
+        this.source = source;
+        this.owner = owner;
         this.size = size;
     }
 
@@ -37,7 +49,31 @@ final class FileBytes implements Closeable {
         if (!attributes.isRegularFile()) {
             throw new MalformedException(attributes.isDirectory() ? "is a directory" : "is not a regular file");
         }
-        return new FileBytes(FileChannel.open(path), attributes.size());
+        FileChannel channel = FileChannel.open(path);
+        return new FileBytes((offset, page) -> fill(channel, offset, page), channel, attributes.size());
+    }
+
+    /** A file's content that is held in memory. */
+    static FileBytes of(Blob content) {
+        Recent<Integer, byte[]> chunks = new Recent<>(CHUNKS);
+        Source source = (offset, page) -> {
+            int index = (int) (offset / Blob.CHUNK_BYTES);
+            byte[] chunk = chunks.get(index);
+            if (chunk == null) {
+                chunk = Objects.requireNonNull(content.chunk(index));
+                chunks.put(index, chunk);
+            }
+            page.put(chunk, (int) (offset % Blob.CHUNK_BYTES), page.remaining());
+        };
+        return new FileBytes(source, () -> {}, content.size());
+    }
+
+    private static void fill(FileChannel channel, long offset, ByteBuffer page) throws IOException {
+        while (page.hasRemaining()) {
+            if (channel.read(page, offset + page.position()) < 0) {
+                throw new MalformedException("was cut short while it was being read");
+            }
+        }
     }
 
     long size() {
@@ -104,18 +140,13 @@ final class FileBytes implements Closeable {
         }
         pageNumbers[slot] = -1;
         long start = number * PAGE_BYTES;
-        ByteBuffer target = ByteBuffer.wrap(pages[slot], 0, (int) Math.min(PAGE_BYTES, size - start));
-        while (target.hasRemaining()) {
-            if (channel.read(target, start + target.position()) < 0) {
-                throw new MalformedException("was cut short while it was being read");
-            }
-        }
+        source.read(start, ByteBuffer.wrap(pages[slot], 0, (int) Math.min(PAGE_BYTES, size - start)));
         pageNumbers[slot] = number;
         return pages[slot];
     }
 
     @Override
     public void close() throws IOException {
-        channel.close();
+        owner.close();
     }
 }
