@@ -44,6 +44,19 @@ tests:
           - {labels: '{alertname="KtrailUnexplainedText", instance="bad"}', value: 1}
       - {eval_time: 2m, expr: *firing}
 
+  - name: a hidden module
+    interval: 1m
+    input_series:
+      - {series: 'ktrail_hidden_modules{instance="bad"}', values: 0 1 0}
+      - {series: 'ktrail_hidden_modules{instance="good"}', values: 0 0 0}
+    promql_expr_test:
+      - {eval_time: 0m, expr: *firing}
+      - eval_time: 1m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="KtrailHiddenModule", instance="bad"}', value: 1}
+      - {eval_time: 2m, expr: *firing}
+
   - name: ftrace off, store failing and uncovered CPUs, but not for a moment
     interval: 1m
     input_series:

@@ -28,6 +28,14 @@ groups:
           summary: "{{ $value }} byte(s) of kernel text on {{ $labels.instance }} changed without the kernel reporting it"
           description: "`ktrail verify /var/lib/ktrail` shows the old and new code. Copy the recording off the host first."
 
+      - alert: KtrailHiddenModule
+        expr: ktrail_hidden_modules > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value }} kernel module(s) that /proc/modules does not list"
+          description: "`ktrail timeline /var/lib/ktrail` names them, and `ktrail hooks` what they hook. Copy the recording off the host first."
+
       - alert: KtrailFtraceOff
         expr: ktrail_ftrace_enabled == 0
         for: 1m

@@ -70,7 +70,7 @@ public final class Outbox implements FactSink {
         return handoff;
     }
 
-    synchronized long markNs() {
+    public synchronized long markNs() {
         return markNs;
     }
 

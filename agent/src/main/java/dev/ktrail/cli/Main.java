@@ -42,7 +42,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             "0:done",
             "1:failed",
             "2:wrong usage or configuration",
-            "3:done, but found damage or unexplained text"
+            "3:done, but found damage, unexplained text or a hidden module"
         })
 public final class Main {
     /** In the order of the help. A command is named after its class. */

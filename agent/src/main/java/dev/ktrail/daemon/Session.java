@@ -145,7 +145,7 @@ final class Session implements Capture.Observer {
         patience.await("the kernel's lists of hooks", inventory::awaitBaseline);
         outbox.limitHolds();
         if (support.cpuWide()) {
-            moduleEvents = ModuleEvents.open(capture.groups(), outbox);
+            moduleEvents = ModuleEvents.open(capture.groups(), outbox, inventory);
         }
         live = new LiveDecoder(audience, startNs, fact -> outbox.publish(RecordStream.CHANGES, fact), this::missed);
         if (plans.stream().anyMatch(plan -> plan.kind() == ProbeKind.FTRACE)) {
@@ -265,6 +265,7 @@ final class Session implements Capture.Observer {
         boolean stored;
         try {
             probes.close();
+            inventory.moduleEventsClosing();
             capture.groups().close(moduleEvents);
             capture.finish();
             tasks.reportMissedChildren();

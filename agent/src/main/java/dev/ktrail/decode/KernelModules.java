@@ -47,6 +47,9 @@ final class KernelModules {
     private final Map<String, Long> loadedNs = new TreeMap<>();
 
     private final Recent<String, Long> freedNs = new Recent<>(MAX_REMEMBERED);
+    /** A listing can go on calling one hidden until the recorder has read the sample of its unloading. */
+    private final Recent<String, LoadedModule> freedHidden = new Recent<>(MAX_REMEMBERED);
+
     private List<KernelSymbols.ModuleChange> changes = List.of();
     private boolean listed;
     private long overdueNs = Long.MIN_VALUE;
@@ -101,6 +104,7 @@ final class KernelModules {
         byAddress.clear();
         loadedNs.clear();
         freedNs.clear();
+        freedHidden.clear();
         changes = List.of();
         listed = false;
         overdueNs = Long.MIN_VALUE;
@@ -128,6 +132,9 @@ final class KernelModules {
         }
         loadedNs.remove(change.name());
         freedNs.put(change.name(), context.nowNs());
+        modules.stream()
+                .filter(module -> module.hidden() && module.name().equals(change.name()))
+                .forEach(module -> freedHidden.put(module.name(), module));
         // One that was found after this moment is the next loading, dated back.
         modules.removeIf(module -> module.name().equals(change.name())
                 && (module.foundNs() <= context.nowNs() || !expected.contains(module)));
@@ -198,6 +205,10 @@ final class KernelModules {
 
     /** A module stays listed for a moment after its tracepoint. */
     private boolean freedSince(KernelModule module, ReadTime read) {
+        LoadedModule hidden = freedHidden.get(module.name());
+        if (hidden != null && hidden.is(module)) {
+            return true;
+        }
         Long timeNs = freedNs.get(module.name());
         return timeNs != null
                 && (timeNs >= read.fromNs()
@@ -218,7 +229,7 @@ final class KernelModules {
             }
         }
         for (KernelModule module : table.modules()) {
-            if (module.live() && !loadedNs.containsKey(module.name()) && !freedSince(module, table.read())) {
+            if (module.settled() && !loadedNs.containsKey(module.name()) && !freedSince(module, table.read())) {
                 loadedNs.put(module.name(), table.read().fromNs());
                 inferred.add(new KernelSymbols.ModuleChange(module.name(), true, false));
             }

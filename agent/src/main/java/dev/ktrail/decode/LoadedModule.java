@@ -62,6 +62,11 @@ public final class LoadedModule {
         return listed.taints();
     }
 
+    /** Whether it is in the kernel, but not on the kernel's list of modules. */
+    public boolean hidden() {
+        return listed.hidden();
+    }
+
     /** Its code from {@link #address} on, if the recorder kept it. */
     public @Nullable Blob text() {
         return listed.text();
@@ -84,7 +89,7 @@ public final class LoadedModule {
         lines = latest.kallsyms().equals(listed.kallsyms()) ? lines : latestLines;
         listed = latest;
         lastReadNs = readNs;
-        liveNs = latest.live() ? Math.min(liveNs, readNs) : liveNs;
+        liveNs = latest.settled() ? Math.min(liveNs, readNs) : liveNs;
     }
 
     /** Whether its size and symbols include init code, as of a read that began before this time. */
@@ -92,7 +97,7 @@ public final class LoadedModule {
         return liveNs == Long.MAX_VALUE && lastReadNs < timeNs;
     }
 
-    /** When the first read began that showed it live. */
+    /** When the first read began that showed it live or hidden. */
     long liveNs() {
         return liveNs;
     }
@@ -120,6 +125,10 @@ public final class LoadedModule {
     /** Whether its symbols leave no doubt that an address that it {@link #spans} is its own. */
     boolean surelyHolds(long address) {
         Kallsyms table = symbols();
+        if (hidden() && table.size() == 0) {
+            // Its size is then that of its text.
+            return true;
+        }
         int below = table.floor(address);
         int above = table.above(address);
         return below >= 0

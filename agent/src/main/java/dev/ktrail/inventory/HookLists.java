@@ -17,7 +17,6 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -58,18 +57,17 @@ final class HookLists {
             @Nullable Boolean ftraceFailed,
             @Nullable List<Livepatch> livepatches) {}
 
-    HookLists(KernelPaths paths, Features features, Signals signals) {
+    HookLists(KernelPaths paths, Features features, Signals signals, TableReader tables) {
         this.paths = paths;
         this.features = features;
         this.signals = signals;
-        this.tables = new TableReader(paths, features);
+        this.tables = tables;
         this.holders = new HolderWatch(paths, tables, signals.processes());
         this.livepatches = new Livepatches(paths, features);
     }
 
     /** The first reading, which cannot be put off. */
-    HookInventory first(Map<String, Long> tableSymbols) {
-        tables.prepare(tableSymbols);
+    HookInventory first() {
         HookInventory inventory = read(Trigger.START);
         while (inventory == null) {
             LockSupport.parkNanos(RETRY_NS);

@@ -9,6 +9,7 @@ import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.linux.Clocks;
+import dev.ktrail.symbols.TracepointFormat;
 import dev.ktrail.worker.Job;
 import dev.ktrail.worker.Role;
 import dev.ktrail.worker.Worker;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -114,9 +116,23 @@ public final class Inventory {
     /** Takes every gap, open and closed, from any thread. It never blocks. */
     public void gap(Gap gap) {
         if (TextScan.missesPokes(gap)) {
+            signals.modules().gap(Clocks.monotonicNanos());
             signals.gap(gap);
             wake();
         }
+    }
+
+    /**
+     * Says that {@code module_load} and {@code module_free} are recorded from now on.
+     *
+     * @param markNs gives the time of the latest mark
+     */
+    public void moduleEventsOpened(List<TracepointFormat> formats, LongSupplier markNs) {
+        signals.modules().open(formats, markNs, Clocks.monotonicNanos());
+    }
+
+    public void moduleEventsClosing() {
+        signals.modules().close();
     }
 
     /** Finishes the read that is under way, unless it hangs, and names the modules that the last records need. */

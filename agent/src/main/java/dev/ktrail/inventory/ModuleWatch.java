@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Follows /proc/modules, which is cheap to read, and remembers each loading's symbols. */
@@ -28,9 +29,13 @@ final class ModuleWatch {
 
     private final KernelPaths paths;
     private final Features features;
+    private final ModuleFolders folders;
     private boolean failed;
     private Map<String, KernelModule> known = Map.of();
     private int loadings;
+
+    /** The known modules of which kallsyms showed no code. */
+    private final Set<String> nameless = new HashSet<>();
 
     /** @param inode of its sysfs directory, which is new at each loading; null until that exists */
     private record Line(
@@ -44,9 +49,27 @@ final class ModuleWatch {
     /** One reading of the list. */
     final class Listing {
         private final List<Line> lines;
+        private final boolean provided;
 
-        private Listing(List<Line> lines) {
+        private Listing(List<Line> lines, boolean provided) {
             this.lines = lines;
+            this.provided = provided;
+        }
+
+        /** False if /proc has no such file. */
+        boolean provided() {
+            return provided;
+        }
+
+        Set<String> names() {
+            return lines.stream().map(Line::name).collect(Collectors.toSet());
+        }
+
+        List<String> live() {
+            return lines.stream()
+                    .filter(line -> line.state().equals("Live"))
+                    .map(Line::name)
+                    .toList();
         }
 
         /** The modules whose symbols must be read. */
@@ -54,7 +77,7 @@ final class ModuleWatch {
             Set<String> names = new HashSet<>();
             for (Line line : lines) {
                 KernelModule old = sameLoading(line);
-                if (old == null || shedInitCode(old, line)) {
+                if (old == null || hasOtherSymbols(old, line)) {
                     names.add(line.name());
                 }
             }
@@ -79,7 +102,7 @@ final class ModuleWatch {
          * @param symbols holds the lines of the {@link #unknown} ones
          * @param atStart whether the modules are older than the run
          */
-        List<KernelModule> accept(SymbolListing symbols, boolean atStart) {
+        List<KernelModule> accept(SymbolListing symbols, boolean atStart, HiddenSearch.Outcome unlisted) {
             Map<String, KernelModule> next = new TreeMap<>();
             List<KernelModule> found = new ArrayList<>();
             int budget = TEXT_BUDGET_BYTES - keptBytes();
@@ -92,25 +115,43 @@ final class ModuleWatch {
                     budget -= text == null ? 0 : text.size();
                     found.add(module(line, loadings++, line.inode(), symbols.moduleLines(), text));
                     next.put(line.name(), found.getLast());
+                    if (symbols.extents().containsKey(line.name())) {
+                        nameless.remove(line.name());
+                    } else {
+                        nameless.add(line.name());
+                    }
                 } else {
                     Long inode = line.inode() == null ? old.inode() : line.inode();
                     // It may have been unloaded while its symbols were being read again.
-                    boolean shed = shedInitCode(old, line)
+                    boolean renamed = hasOtherSymbols(old, line)
                             && symbols.lastFunction(line.name(), line.address(), line.size()) != 0;
-                    Blob kallsyms = shed ? symbols.moduleLines() : old.kallsyms();
+                    Blob kallsyms = renamed ? symbols.moduleLines() : old.kallsyms();
                     KernelModule module = module(line, old.loading(), inode, kallsyms, old.text());
                     next.put(line.name(), module);
-                    if (shed) {
+                    if (renamed) {
+                        nameless.remove(line.name());
                         found.add(module);
                     }
                 }
             }
+            unlisted.hidden().forEach((name, sighting) -> {
+                KernelModule module = hidden(name, sighting);
+                next.put(name, module);
+                if (nameless.contains(name) && !module.equals(known.get(name))) {
+                    found.add(module);
+                }
+            });
+            known.values().stream()
+                    .filter(module -> unlisted.undecided().contains(module.name()))
+                    .forEach(module -> next.put(module.name(), module));
+            nameless.retainAll(next.keySet());
             known = next;
             return found;
         }
     }
 
-    ModuleWatch(KernelPaths paths, Features features) {
+    ModuleWatch(KernelPaths paths, Features features, ModuleFolders folders) {
+        this.folders = folders;
         this.paths = paths;
         this.features = features;
     }
@@ -120,8 +161,9 @@ final class ModuleWatch {
     Listing list() {
         Path file = paths.of("proc/modules");
         try {
-            Listing listing =
-                    parse(KernelPaths.provided(file) ? Files.readString(file, StandardCharsets.ISO_8859_1) : "");
+            Listing listing = KernelPaths.provided(file)
+                    ? parse(Files.readString(file, StandardCharsets.ISO_8859_1))
+                    : new Listing(List.of(), false);
             if (failed) {
                 features.available(Feature.MODULE_LIST);
             }
@@ -149,10 +191,10 @@ final class ModuleWatch {
                         fields[4],
                         Long.parseUnsignedLong(fields[5].substring(2), 16),
                         fields.length > 6 ? fields[6].replaceAll("[^A-Z]", "") : "",
-                        inode(fields[0])));
+                        folders.inode(fields[0])));
             }
         }
-        return new Listing(lines);
+        return new Listing(lines, true);
     }
 
     /** By name. */
@@ -171,9 +213,44 @@ final class ModuleWatch {
                 : null;
     }
 
-    /** Symbols that were read while it loaded name memory that is now free for others. */
-    private static boolean shedInitCode(KernelModule old, Line line) {
-        return line.state().equals("Live") && line.size() < old.size();
+    /**
+     * Symbols that were read while it loaded name memory that is now free for others, and kallsyms has none of a module
+     * while it is hidden.
+     */
+    private static boolean hasOtherSymbols(KernelModule old, Line line) {
+        return old.hidden() || (line.state().equals("Live") && line.size() < old.size());
+    }
+
+    /** Whether a module was listed, but was not in kallsyms a moment later. */
+    boolean lacksSymbols(KernelModule module) {
+        return !module.hidden() && module.address() != 0 && nameless.contains(module.name());
+    }
+
+    private KernelModule hidden(String name, HiddenSearch.Sighting sighting) {
+        KernelModule old = known.get(name);
+        Long inode = sighting.inode();
+        SymbolListing.Extent text = sighting.text();
+        if (old == null || (inode != null && old.inode() != null && !inode.equals(old.inode()))) {
+            nameless.add(name);
+            old = new KernelModule(name, 0, 0, "", sighting.taints(), loadings++, inode, Blob.of(new byte[0]), null);
+        }
+        long address = old.address();
+        long size = old.size();
+        // With no symbols to tell where its code ends, all of its size is taken for code.
+        if (nameless.contains(name) && (!old.hidden() || address == 0)) {
+            address = text == null ? address : text.from();
+            size = text == null ? Math.min(size, Page.BYTES) : text.bytes();
+        }
+        return new KernelModule(
+                name,
+                address,
+                size,
+                KernelModule.HIDDEN,
+                old.taints(),
+                old.loading(),
+                old.inode(),
+                old.kallsyms(),
+                old.text());
     }
 
     private int keptBytes() {
@@ -183,14 +260,6 @@ final class ModuleWatch {
             bytes += text == null ? 0 : text.size();
         }
         return bytes;
-    }
-
-    private @Nullable Long inode(String module) {
-        try {
-            return (Long) Files.getAttribute(paths.of("sys/module/" + module), "unix:ino");
-        } catch (IOException notYetOrNoLonger) {
-            return null;
-        }
     }
 
     /** A module's data may hold secrets, so nothing is kept beyond the page in which its last function starts. */

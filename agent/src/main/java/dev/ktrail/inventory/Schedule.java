@@ -20,6 +20,7 @@ final class Schedule {
 
     private static final long PATIENCE_NS = 1000 * MILLISECOND;
     private static final long HOOKS_SPACING_NS = 250 * MILLISECOND;
+    private static final long UNDECIDED_MODULE_NS = 250 * MILLISECOND;
     /** A BPF trampoline is announced before it is written. */
     private static final long TRAMPOLINE_DELAY_NS = 20 * MILLISECOND;
     /** A costly read rests this many times its duration: little when something happened, long when nothing did. */
@@ -51,6 +52,7 @@ final class Schedule {
     private long recheckDueNs = NEVER;
 
     private long recheckDelayNs = QUIET_NS;
+    private long modulesDueNs = NEVER;
     private long reconciledNs;
     private long scannedNs;
     private long scanDueNs = NEVER;
@@ -85,13 +87,16 @@ final class Schedule {
             afterGap(nowNs);
         } else if (hooksDueNs <= nowNs) {
             afterRecords();
+        } else if (modulesDueNs <= nowNs) {
+            readModules(null);
         } else if (reconcileDueNs <= nowNs) {
             reconcile();
         } else if (textDueNs <= nowNs && scanner != null) {
             scan(scanner, nowNs);
         } else {
             return Math.min(
-                    Math.min(trampolinesDueNs, gapDueNs), Math.min(hooksDueNs, Math.min(reconcileDueNs, textDueNs)));
+                    Math.min(Math.min(trampolinesDueNs, gapDueNs), modulesDueNs),
+                    Math.min(hooksDueNs, Math.min(reconcileDueNs, textDueNs)));
         }
         return nowNs;
     }
@@ -110,10 +115,15 @@ final class Schedule {
     private boolean readAwaitedModules() {
         try (FactSink.Hold early = signals.takeModuleHold()) {
             if (early != null) {
-                recheckIf(surveyor.modules(early));
+                readModules(early);
             }
             return early != null;
         }
+    }
+
+    private void readModules(FactSink.@Nullable Hold early) {
+        recheckIf(surveyor.modules(early));
+        modulesDueNs = surveyor.modulesUndecided() ? clock.getAsLong() + UNDECIDED_MODULE_NS : NEVER;
     }
 
     private void noteSignals(long nowNs) {
@@ -145,7 +155,7 @@ final class Schedule {
 
     private void afterGap(long nowNs) {
         gapDueNs = NEVER;
-        recheckIf(surveyor.modules(null));
+        readModules(null);
         surveyor.dynamicSymbols();
         gapNotBeforeNs = rested(nowNs);
         hooksAfterGap = true;
@@ -169,7 +179,7 @@ final class Schedule {
     private void reconcile() {
         recheckDueNs = NEVER;
         reconciledNs = clock.getAsLong();
-        recheckIf(surveyor.modules(null));
+        readModules(null);
         HookLists hooks = surveyor.hooks();
         if (burstFromNs == NEVER
                 && (hooks.cheap() || reconciledNs >= hooksReadNs + IDLE_REST * hooksCostNs || hooks.othersChanged())) {

@@ -26,6 +26,9 @@ final class Signals {
 
     private static final int MAX_TRAMPOLINES = 4096;
 
+    /** A ring that was full is drained in batches of at least this size. */
+    private static final int BURST_BYTES = 16 << 10;
+
     private final PerfRecord record = new PerfRecord();
     private final AtomicReference<FactSink.@Nullable Hold> moduleHold = new AtomicReference<>();
     private final AtomicLong changes = new AtomicLong();
@@ -35,6 +38,7 @@ final class Signals {
     private final Set<Integer> uncoveredCpus = ConcurrentHashMap.newKeySet();
     private final ExitWatch processes = new ExitWatch();
     private final LoadedPrograms programs = new LoadedPrograms();
+    private final ModuleLedger modules = new ModuleLedger();
     private volatile long imageEnd = LOWEST_MODULE;
     private volatile long lastPokeNs = Long.MIN_VALUE;
 
@@ -59,6 +63,7 @@ final class Signals {
                     yield true;
                 }
                 case RecordType.SAMPLE -> {
+                    modules.sample(record);
                     module = true;
                     yield true;
                 }
@@ -69,6 +74,9 @@ final class Signals {
                 lastPid = record.pid();
                 processes.watch(lastPid, record.timeNs());
             }
+        }
+        if (batch.bytes().limit() >= BURST_BYTES) {
+            modules.burst(batch.lastNs());
         }
         if (module && moduleHold.get() == null) {
             moduleHold.set(holdSinceLastMark.get());
@@ -152,6 +160,10 @@ final class Signals {
     /** The processes that have changed something. */
     ExitWatch processes() {
         return processes;
+    }
+
+    ModuleLedger modules() {
+        return modules;
     }
 
     LoadedPrograms programs() {

@@ -26,6 +26,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Each thing that the inventory can read and publish. When to do so is for {@link Schedule} to say. */
@@ -38,18 +39,31 @@ final class Surveyor {
     private final Signals signals;
     private final Features features = new Features();
     private final ModuleWatch modules;
+    private final HiddenSearch hidden;
+    private final TableReader tables;
     private final HookLists hooks;
+    private final LongSupplier clock;
     /** A periodic read can come upon a module while its first records are still in the rings. */
     private final Queue<ModulesFound> notDatedBack = new ArrayDeque<>();
 
     private @Nullable List<KernelModule> publishedModules;
+    private boolean modulesUndecided;
 
     Surveyor(KernelPaths paths, FactSink sink, Signals signals) {
+        this(paths, sink, signals, Clocks::monotonicNanos);
+    }
+
+    /** @param clock that of the records */
+    Surveyor(KernelPaths paths, FactSink sink, Signals signals, LongSupplier clock) {
         this.paths = paths;
         this.sink = sink;
         this.signals = signals;
-        this.modules = new ModuleWatch(paths, features);
-        this.hooks = new HookLists(paths, features, signals);
+        this.clock = clock;
+        ModuleFolders folders = new ModuleFolders(paths);
+        this.modules = new ModuleWatch(paths, features, folders);
+        this.tables = new TableReader(paths, features);
+        this.hidden = new HiddenSearch(modules, folders, tables::unlistedModules, signals, clock);
+        this.hooks = new HookLists(paths, features, signals, tables);
     }
 
     HookLists hooks() {
@@ -60,6 +74,7 @@ final class Surveyor {
     @Nullable
     TextReading snapshot(FactSink.Hold hold, boolean scanned) {
         long fromNs = Clocks.monotonicNanos();
+        long listedNs = clock.getAsLong();
         ModuleWatch.Listing listing = modules.list();
         SymbolListing symbols = readImageSymbols(listing == null ? Set.of() : listing.unknown());
         Blob image = symbols.imageLines();
@@ -69,8 +84,9 @@ final class Surveyor {
         if (symbols.hasSilentKprobes()) {
             features.set(Feature.NO_KPROBE_POKES);
         }
+        tables.prepare(symbols.wantedAddresses());
         if (listing != null) {
-            listing.accept(symbols, true);
+            listing.accept(symbols, true, hidden.judge(listing, listedNs, true));
             publishedModules = modules.present();
             hold.publish(CHANGES, new ModuleTable(since(fromNs), publishedModules));
         }
@@ -82,7 +98,7 @@ final class Surveyor {
         if (baseline != null) {
             hold.publish(CHANGES, baseline.baseline());
         }
-        HookInventory inventory = hooks.first(symbols.wantedAddresses());
+        HookInventory inventory = hooks.first();
         features.publish(hold);
         exits();
         hold.publish(CHANGES, inventory);
@@ -96,9 +112,41 @@ final class Surveyor {
      */
     boolean modules(FactSink.@Nullable Hold early) {
         long fromNs = Clocks.monotonicNanos();
+        List<KernelModule> found = readModules(early != null);
+        if (found == null) {
+            return false;
+        }
+        // One that hides in its init function can be in the list, and gone when its symbols are read.
+        if (found.stream().anyMatch(modules::lacksSymbols)) {
+            readModules(true);
+        }
+        if (early != null) {
+            dateBack(early);
+        }
+        while (notDatedBack.size() > MAX_NOT_DATED_BACK) {
+            notDatedBack.remove();
+        }
+        List<KernelModule> present = modules.present();
+        // With an undecided module a table would undo its unloading, and without it would claim one.
+        if (!modulesUndecided && !present.equals(publishedModules)) {
+            publishedModules = present;
+            sink.publish(CHANGES, new ModuleTable(since(fromNs), present));
+        }
+        return !present.stream().allMatch(KernelModule::settled);
+    }
+
+    /** Whether the last listing lacked a module that is not yet known to be either hidden or gone. */
+    boolean modulesUndecided() {
+        return modulesUndecided;
+    }
+
+    /** Returns the modules with new symbols; null if the list is unreadable. */
+    private @Nullable List<KernelModule> readModules(boolean stirred) {
+        long fromNs = Clocks.monotonicNanos();
+        long listedNs = clock.getAsLong();
         ModuleWatch.Listing listing = modules.list();
         if (listing == null) {
-            return false;
+            return null;
         }
         Set<String> unknown = listing.unknown();
         SymbolListing symbols = unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown);
@@ -106,21 +154,13 @@ final class Surveyor {
         if (listing.finishedLoading()) {
             symbols = readSymbols(unknown);
         }
-        List<KernelModule> found = listing.accept(symbols, false);
+        HiddenSearch.Outcome unlisted = hidden.judge(listing, listedNs, stirred);
+        modulesUndecided = !unlisted.undecided().isEmpty();
+        List<KernelModule> found = listing.accept(symbols, false, unlisted);
         if (!found.isEmpty()) {
             notDatedBack.add(new ModulesFound(since(fromNs), found));
         }
-        if (early != null) {
-            dateBack(early);
-        } else if (notDatedBack.size() > MAX_NOT_DATED_BACK) {
-            notDatedBack.remove();
-        }
-        List<KernelModule> present = modules.present();
-        if (!present.equals(publishedModules)) {
-            publishedModules = present;
-            sink.publish(CHANGES, new ModuleTable(since(fromNs), present));
-        }
-        return !present.stream().allMatch(KernelModule::live);
+        return found;
     }
 
     private void dateBack(FactSink.Hold early) {

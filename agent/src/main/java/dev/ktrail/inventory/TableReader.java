@@ -5,10 +5,12 @@ import dev.ktrail.format.fact.Feature;
 import dev.ktrail.inventory.tables.FileTable;
 import dev.ktrail.inventory.tables.KernelTables;
 import dev.ktrail.inventory.tables.KernelTables.Walk;
+import dev.ktrail.inventory.tables.UnlistedModules;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.btf.Btf;
 import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -99,6 +101,20 @@ final class TableReader {
         return withMemory((known, memory) -> known.files(memory, question)
                 .or(() -> known.files(memory, question))
                 .orElse(null));
+    }
+
+    /** None if the kernel's memory is unreadable, or kept changing. */
+    List<UnlistedModules.Entry> unlistedModules() {
+        List<UnlistedModules.Entry> found = withMemory((known, memory) -> {
+            try {
+                return known.unlistedModules(memory)
+                        .or(() -> known.unlistedModules(memory))
+                        .orElse(null);
+            } catch (MalformedException noReasonToGiveUpTheHooks) {
+                return null;
+            }
+        });
+        return found == null ? List.of() : found;
     }
 
     private @Nullable Walk agreed(KernelTables known, KernelTables.Source memory) {

@@ -191,7 +191,8 @@ public final class KernelStory {
         byte[] padded = Arrays.copyOf(name.getBytes(StandardCharsets.UTF_8), 64 + 4 * words);
         return add(RecordBytes.sample(id, TEXT, 7, 7, nowNs)
                 .u32(nameOffset + padded.length)
-                .raw(new byte[8 + 4 * words])
+                .u16((int) id)
+                .raw(new byte[6 + 4 * words])
                 .u16(nameOffset)
                 .u16(name.length() + 1)
                 .raw(padded));

@@ -40,7 +40,7 @@ public final class TimelineCommand implements Callable<Integer> {
     @Mixin
     private FormatOption format = new FormatOption();
 
-    private boolean unexplained;
+    private boolean trouble;
 
     @Override
     public Integer call() {
@@ -52,14 +52,15 @@ public final class TimelineCommand implements Callable<Integer> {
         Consumer<TimelineEvent> print = event -> {
             if (filter.accepts(event)) {
                 printer.accept(event.showing(filter::accepts));
-                unexplained |= event.detail() instanceof Detail.Mismatch found
-                        && found.mismatch().cause() == TextMismatch.Cause.UNEXPLAINED;
+                trouble |= event.detail() instanceof Detail.ModuleHidden
+                        || (event.detail() instanceof Detail.Mismatch found
+                                && found.mismatch().cause() == TextMismatch.Cause.UNEXPLAINED);
             }
         };
         StateOptions.sayMissing(
                 follow
                         ? query.follow(event -> printer.wording(event.showing(filter::accepts)), print)
                         : query.read(print));
-        return unexplained ? ExitStatus.FOUND_TROUBLE : console.status();
+        return trouble ? ExitStatus.FOUND_TROUBLE : console.status();
     }
 }

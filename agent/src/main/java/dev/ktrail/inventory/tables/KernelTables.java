@@ -4,6 +4,7 @@ import dev.ktrail.format.fact.HookTables;
 import dev.ktrail.symbols.btf.Btf;
 import dev.ktrail.symbols.btf.Layouts;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -32,6 +33,7 @@ public final class KernelTables {
             pre_handler_kretprobe kprobe_dispatcher kretprobe_dispatcher
             __stop___tracepoints_ptrs tracepoint_module_list
             ftrace_events event_class_syscall_enter event_class_syscall_exit perf_syscall_enter perf_syscall_exit
+            modules mod_tree module_bug_list
             """);
 
     private static final Set<String> STRUCTS = words("""
@@ -40,6 +42,7 @@ public final class KernelTables {
             kprobe kretprobe trace_kprobe trace_probe trace_probe_event trace_event_call trace_event_class
             tracepoint tracepoint_func tp_module module
             optimized_kprobe arch_optimized_insn
+            module_memory module_layout mod_tree_root mod_tree_node latch_tree_root latch_tree_node
             rb_node uprobe uprobe_consumer trace_uprobe path dentry qstr mount vfsmount
             idr xarray xa_node bpf_link bpf_prog bpf_prog_aux bpf_ksym bpf_prog_array bpf_prog_array_item
             bpf_raw_tp_link bpf_raw_event_map bpf_tracing_link bpf_trampoline bpf_perf_link
@@ -118,6 +121,11 @@ public final class KernelTables {
     /** Asks what descriptors and pinned files refer to. Empty and exceptions are as for {@link #walk}. */
     public <T> Optional<T> files(Source source, Function<FileTable, T> question) {
         return attempt(source, memory -> question.apply(new FileTable(memory)));
+    }
+
+    /** Empty and exceptions are as for {@link #walk}. */
+    public Optional<List<UnlistedModules.Entry>> unlistedModules(Source source) {
+        return attempt(source, UnlistedModules::of);
     }
 
     private <T> Optional<T> attempt(Source source, Function<KernelMemory, T> walk) {

@@ -32,6 +32,9 @@ public interface HookObserver extends Listener {
 
     default void module(String name, boolean loaded, Origin origin) {}
 
+    /** @param hidden false once it is back on the kernel's list, or unloaded */
+    default void moduleHidden(String name, boolean hidden, Origin origin) {}
+
     /** @param notable whether it is of a type whose attaching no hook would show */
     default void bpfProgram(BpfProgram program, boolean loaded, boolean notable, Origin origin) {}
 

@@ -80,7 +80,10 @@ public final class KernelModel implements Listener {
 
     public HookCounts counts() {
         OptionalLong unexplained = text.unexplainedBytes();
-        HookCounts counts = run.table().counts(unexplained.isPresent() ? unexplained.getAsLong() : null);
+        HookCounts counts = run.table()
+                .counts(
+                        unexplained.isPresent() ? unexplained.getAsLong() : null,
+                        run.hidden().count());
         return run.unreadSinceGap() ? counts.afterGap() : counts;
     }
 

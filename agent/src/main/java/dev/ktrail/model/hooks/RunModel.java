@@ -2,6 +2,7 @@ package dev.ktrail.model.hooks;
 
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.KernelSymbols;
+import dev.ktrail.decode.LoadedModule;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.ExpectedHooks;
@@ -67,6 +68,7 @@ final class RunModel implements Trampolines.Watcher {
     private final Trampolines trampolines;
     private final ProgramLoads programs = new ProgramLoads();
     private final ModuleLoads modules = new ModuleLoads();
+    private final HiddenModules hidden;
     private final Reconciler reconciler;
     private final PokeClassifier classifier;
     private final AttachmentTable table;
@@ -90,6 +92,11 @@ final class RunModel implements Trampolines.Watcher {
     private int exitsKept = MIN_EXITS_KEPT;
 
     RunModel(Context context, KernelNames names, Agenda agenda) {
+        this(context, names, agenda, new HiddenModules(agenda));
+    }
+
+    private RunModel(Context context, KernelNames names, Agenda agenda, HiddenModules hidden) {
+        this.hidden = hidden;
         this.context = context;
         this.names = names;
         this.agenda = agenda;
@@ -106,6 +113,10 @@ final class RunModel implements Trampolines.Watcher {
 
     AttachmentTable table() {
         return table;
+    }
+
+    HiddenModules hidden() {
+        return hidden;
     }
 
     Reconciler reconciler() {
@@ -132,9 +143,9 @@ final class RunModel implements Trampolines.Watcher {
                         gapNs));
     }
 
-    /** An empty model with the same rules and announcements, which checkpoints repeat and a saved state leaves out. */
+    /** An empty model with the same rules, announcements and hidden modules, which checkpoints repeat and a saved state leaves out. */
     RunModel successor() {
-        RunModel successor = new RunModel(context, names, agenda);
+        RunModel successor = new RunModel(context, names, agenda, hidden);
         successor.table.expect(table.rules());
         reconciler.announcements().forEach(successor.reconciler::announced);
         return successor;
@@ -210,6 +221,9 @@ final class RunModel implements Trampolines.Watcher {
                 gapNs = context.nowNs();
                 reconciler.lostSince(Objects.requireNonNullElse(gap.fromNs(), Long.MIN_VALUE));
             }
+            case Feature list
+            when list.name().equals(Feature.MODULE_LIST) ->
+                hidden.listable(!Boolean.FALSE.equals(list.available()), context.nowNs());
             case Feature _ -> agenda.recountAt(context.nowNs());
             default -> {}
         }
@@ -287,9 +301,21 @@ final class RunModel implements Trampolines.Watcher {
             }
         }
         modules.listed(listing, !modulesListed);
+        listHidden(listing, modulesListed ? origin : Origin.baseline(context.now()));
         modulesListed = true;
         comparesModules = false;
         trampolines.nameAgain();
+    }
+
+    /** The decoder has left out any that was unloaded during the listing's read. */
+    private void listHidden(ModuleTable listing, Origin origin) {
+        Set<String> found = context.kernelSymbols().modules().stream()
+                .filter(LoadedModule::hidden)
+                .map(LoadedModule::name)
+                .filter(name -> listing.modules().stream()
+                        .anyMatch(module -> module.hidden() && module.name().equals(name)))
+                .collect(Collectors.toSet());
+        hidden.listed(found, origin);
     }
 
     private void module(KernelSymbols.ModuleChange change, Origin origin) {
@@ -298,6 +324,7 @@ final class RunModel implements Trampolines.Watcher {
             modules.loaded(name, origin);
         } else {
             modules.unloaded(name);
+            hidden.ended(name, origin);
             reconciler.codeGone(site -> name.equals(site.module()), origin);
             reconciler.ownerGone(name, origin);
         }

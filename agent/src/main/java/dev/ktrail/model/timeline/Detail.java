@@ -121,6 +121,14 @@ public sealed interface Detail {
         }
     }
 
+    /** A module was found in the kernel, but not on its list. */
+    record ModuleHidden(String name) implements Detail {
+        @Override
+        public String type() {
+            return "module_hidden";
+        }
+    }
+
     /** A BPF program came or went. */
     record BpfChanged(boolean loaded, BpfProgram program) implements Detail {
         @Override

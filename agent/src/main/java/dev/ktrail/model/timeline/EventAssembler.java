@@ -183,6 +183,13 @@ final class EventAssembler implements HookObserver {
         anchor(tid(origin));
     }
 
+    @Override
+    public void moduleHidden(String name, boolean hidden, Origin origin) {
+        if (hidden) {
+            single(origin, name, false, new Detail.ModuleHidden(name));
+        }
+    }
+
     /** What a tracing program attaches to is the news, and one that never attaches is none. */
     @Override
     public void bpfProgram(BpfProgram program, boolean loaded, boolean notable, Origin origin) {

@@ -83,6 +83,8 @@ public record Filter(
                         && matches(owners, made.trampoline().owner());
             case Detail.ModuleChanged module ->
                 plain && functions.isEmpty() && mechanism(null) && matches(owners, module.name());
+            case Detail.ModuleHidden module ->
+                plain && functions.isEmpty() && mechanism(null) && matches(owners, module.name());
             case Detail.BpfChanged bpf ->
                 byProcess
                         && functions.isEmpty()

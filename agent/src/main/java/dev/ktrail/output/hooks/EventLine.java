@@ -38,6 +38,8 @@ public record EventLine(char sign, String kind, String subject, List<String> not
             case Detail.Switch flip -> flip(flip);
             case Detail.TrampolineChanged made -> trampoline(made.created(), made.trampoline());
             case Detail.ModuleChanged module -> line(module.loaded() ? '+' : '-', "module", module.name());
+            case Detail.ModuleHidden module ->
+                line('!', "module", module.name() + " is hidden").note("in the kernel, but not in /proc/modules");
             case Detail.BpfChanged bpf ->
                 line(
                                 bpf.loaded() ? '+' : '-',
@@ -65,6 +67,7 @@ public record EventLine(char sign, String kind, String subject, List<String> not
         boolean needless = event.detail() instanceof Detail.Mismatch
                 || event.detail() instanceof Detail.LivepatchChanged
                 || event.detail() instanceof Detail.FtraceChanged
+                || event.detail() instanceof Detail.ModuleHidden
                 || event.detail() instanceof Detail.Missing
                 || (event.by() != null && event.by().inferred());
         return event.evidence() == Evidence.INFERRED && !needless ? line.note("inferred") : line;

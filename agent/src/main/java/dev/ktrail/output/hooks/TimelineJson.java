@@ -46,6 +46,7 @@ public final class TimelineJson {
                 HookJson.code(json, made.trampoline())
                         .time("since", made.trampoline().since());
             case Detail.ModuleChanged module -> json.string("module", module.name());
+            case Detail.ModuleHidden module -> json.string("module", module.name());
             case Detail.BpfChanged bpf ->
                 json.number("program_id", bpf.program().id())
                         .string("tag", bpf.program().tag())

@@ -57,6 +57,10 @@ public final class HookReadings implements Metrics.Binder {
                 "ktrail_unexplained_text_bytes",
                 "Bytes of kernel text that changed with no known cause.",
                 HookCounts::unexplainedBytes);
+        kernel.gauge(
+                "ktrail_hidden_modules",
+                "Modules that are in the kernel, but not on its list.",
+                HookCounts::hiddenModules);
         kernel.when(state -> state.ftrace() != null)
                 .flag(
                         "ktrail_ftrace_enabled",

@@ -23,6 +23,7 @@ final class Findings {
     final ReportScope coverage;
     final HookRows hooks = new HookRows();
     final ChangeRows changes;
+    final HiddenNames hidden;
     final KernelCode code;
     final HitStatistics hits;
     final HitRates rates;
@@ -39,6 +40,8 @@ final class Findings {
         coverage = new ReportScope(context, range);
         changes = new ChangeRows(addresses);
         model = new KernelModel(context);
+        hidden = new HiddenNames(range);
+        model.observe(hidden);
         code = new KernelCode(context, model.text(), range.untilNs());
         hits = new HitStatistics(context);
         rates = new HitRates(context, range);

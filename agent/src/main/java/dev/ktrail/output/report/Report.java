@@ -52,7 +52,7 @@ public final class Report {
     }
 
     public boolean foundUnexplained() {
-        return findings.anyUnexplained();
+        return findings.anyUnexplained() || !findings.hidden.all().isEmpty();
     }
 
     /** Writes the page, once the recording has been read, and returns its headline. */

@@ -51,7 +51,14 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
         Card uncovered = uncovered(findings, damage);
         List<Card> cards = List.of(hooked, unexpected, unexplained, uncovered);
         List<String> sentences = new ArrayList<>();
-        if (unexplained.tone() == Tone.BAD) {
+        List<String> hidden = findings.hidden.all();
+        if (!hidden.isEmpty()) {
+            sentences.add(
+                    hidden.size() == 1
+                            ? "Module " + hidden.getFirst() + " was hidden."
+                            : Phrases.count(hidden.size(), "module") + " were hidden.");
+        }
+        if (findings.anyUnexplained()) {
             sentences.add("Kernel code changed in a way that nothing explains.");
         }
         if (unexpected.tone() == Tone.BAD) {
@@ -172,6 +179,8 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
     private static Card unexplained(Findings findings) {
         ChangeRows changes = findings.changes;
         List<String> lines = new ArrayList<>();
+        List<String> hidden = findings.hidden.all();
+        hidden.forEach(name -> lines.add("Module " + name + " was in the kernel, but not on its list"));
         long standing = findings.code.unexplainedBytes().orElse(0);
         if (standing > 0) {
             lines.add(Phrases.count(standing, "byte") + " still wrong at the end");
@@ -189,6 +198,9 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
         if (findings.anyUnexplained()) {
             String figure = changes.unexplained() > 0 ? Phrases.number(changes.unexplained()) : "Earlier";
             return new Card("Unexplained", Tone.BAD, figure, "changed with no record of it", lines);
+        }
+        if (!hidden.isEmpty()) {
+            return new Card("Unexplained", Tone.BAD, Phrases.count(hidden.size(), "module"), "hidden", lines);
         }
         if (findings.code.unexplainedBytes().isEmpty()) {
             return new Card(

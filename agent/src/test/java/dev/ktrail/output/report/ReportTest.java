@@ -15,6 +15,8 @@ import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextScan;
@@ -61,6 +63,24 @@ class ReportTest {
         assertThat(unchecked.card("Hooked at the end")).startsWith("|None known|");
         assertThat(unchecked.card("Unexpected")).startsWith("|Not checked|");
         assertThat(unchecked.card("Unexplained")).startsWith("|Not checked|");
+    }
+
+    @Test
+    void aHiddenModuleSpoilsTheVerdictOfEveryRangeInWhichItWasHidden() {
+        HookedKernel kernel = kernel();
+        for (long second : List.of(0L, 2L, 6L)) {
+            KernelModule module = new KernelModule(
+                    "rk", 0, 0, second == 2 ? KernelModule.HIDDEN : "Live", "", 0, null, Blob.of(new byte[0]), null);
+            long timeNs = second * SECOND;
+            kernel.fact(timeNs, new ModuleTable(new ReadTime(timeNs, timeNs), List.of(module)));
+        }
+        List<Batch> batches = kernel.fact(8 * SECOND, expecting("f*")).until(9 * SECOND);
+
+        assertThat(Page.of(batches).headline()).isEqualTo("Module rk was hidden.");
+        assertThat(Page.of(batches).card("Unexplained")).startsWith("|1 module|hidden|Module rk was in the kernel");
+        assertThat(Page.of(batches, seconds(3, 5), false).headline()).isEqualTo("Module rk was hidden.");
+        assertThat(Page.of(batches, seconds(0, 1), false).headline()).doesNotContain("hidden");
+        assertThat(Page.of(batches, seconds(7, 9), false).headline()).doesNotContain("hidden");
     }
 
     @Test

@@ -88,7 +88,7 @@ public final class ModuleLoads {
                             || origin.monoNs() <= table.read().fromNs()) {
                 long liveNs = Math.min(
                         known == null ? NOT_YET : known.liveNs(),
-                        module.live() ? table.read().toNs() : NOT_YET);
+                        module.settled() ? table.read().toNs() : NOT_YET);
                 put(new Load(module.name(), origin, module.address(), module.inode(), liveNs));
             }
         }

@@ -170,7 +170,7 @@ public final class AttachmentTable {
                 sources);
     }
 
-    public HookCounts counts(@Nullable Long unexplainedBytes) {
+    public HookCounts counts(@Nullable Long unexplainedBytes, @Nullable Integer hiddenModules) {
         Map<Mechanism, Integer> counts = new EnumMap<>(Mechanism.class);
         for (Mechanism mechanism : Mechanism.values()) {
             if (sources.tables() || (mechanism != Mechanism.TRACEPOINT && mechanism != Mechanism.UPROBE)) {
@@ -189,6 +189,7 @@ public final class AttachmentTable {
                         ? null
                         : listable().mapToInt(this::unexpectedHooks).sum(),
                 unexplainedBytes,
+                hiddenModules,
                 health.ftrace(),
                 health.livepatches());
     }

@@ -20,12 +20,13 @@ public record HookCounts(
         int idleTrampolines,
         @Nullable Integer unexpectedHooks,
         @Nullable Long unexplainedBytes,
+        @Nullable Integer hiddenModules,
         @Nullable FtraceState ftrace,
         List<Livepatch> livepatches) {
-    public static final HookCounts UNKNOWN = new HookCounts(Map.of(), false, 0, 0, null, null, null, List.of());
+    public static final HookCounts UNKNOWN = new HookCounts(Map.of(), false, 0, 0, null, null, null, null, List.of());
 
     /** Less the counts that pokes keep current, since some were lost. */
     public HookCounts afterGap() {
-        return new HookCounts(Map.of(), false, 0, 0, null, unexplainedBytes, ftrace, livepatches);
+        return new HookCounts(Map.of(), false, 0, 0, null, unexplainedBytes, hiddenModules, ftrace, livepatches);
     }
 }
