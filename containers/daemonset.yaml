@@ -72,6 +72,8 @@ spec:
             - {name: store, mountPath: /var/lib/ktrail}
             - {name: tracefs, mountPath: /sys/kernel/tracing, readOnly: true}
             - {name: debugfs, mountPath: /sys/kernel/debug, readOnly: true}
+            - {name: boot, mountPath: /boot, readOnly: true}
+            - {name: modules, mountPath: /lib/modules, readOnly: true}
       volumes:
         - name: config
           configMap: {name: ktrail}
@@ -82,3 +84,8 @@ spec:
         # For the list of kprobes. Remove it, and its mount, where kernels have no debugfs.
         - name: debugfs
           hostPath: {path: /sys/kernel/debug, type: Directory}
+        # The vendor's files, which the kernel is compared with. With no type, a node that lacks one still starts the pod.
+        - name: boot
+          hostPath: {path: /boot}
+        - name: modules
+          hostPath: {path: /lib/modules}

@@ -26,12 +26,22 @@ run() {
   await grep -q "$2" "$OUT/$1.log"
 }
 
-ktrail record -o "$OUT/rec" --verify-interval 20s --change-ring-size 16M > "$OUT/live" 2> "$OUT/stderr" &
+# With no vendor's files, every poke in a module has to be accounted for by its record.
+# shellcheck disable=SC2016 # for the inner shell
+without_files=(unshare --mount sh -c 'mount -t tmpfs none /lib/modules && exec "$@"' sh)
+
+is_verifying() {
+  curl -fsS 127.0.0.1:9977/metrics | grep -q '^ktrail_verified_bytes'
+}
+
+"${without_files[@]}" ktrail record -o "$OUT/rec" --listen 9977 --verify-interval 20s --change-ring-size 16M \
+  > "$OUT/live" 2> "$OUT/stderr" &
 recorder=$!
 await grep -q 'recording to' "$OUT/stderr"
 
 trace_functions "$TRACING" vfs_mknod "${TRACED[@]/#/*:mod:}"
 await grep -q vfs_mknod "$OUT/live"
+await is_verifying
 # Under emulation kallsyms takes seconds to read, and a poke waits only so long for its name.
 chrt --idle 0 modprobe -a "${TRACED[@]}"
 await grep -q "module  ${TRACED[-1]}" "$OUT/live"
@@ -60,7 +70,7 @@ for pid in "${running[@]}"; do
   wait "$pid" || true
 done
 
-ktrail verify "$OUT/rec" --format json > "$OUT/verify"
+"${without_files[@]}" ktrail verify "$OUT/rec" --format json > "$OUT/verify"
 kill -TERM "$recorder"
 wait "$recorder"
 dmesg > "$OUT/dmesg"

@@ -22,6 +22,11 @@ static int __init kt_scribble_init(void)
 	return 0;
 }
 
+static void __exit kt_scribble_exit(void)
+{
+}
+
 module_init(kt_scribble_init);
+module_exit(kt_scribble_exit);
 MODULE_DESCRIPTION("ktrail test: an unreported change to kernel text");
 MODULE_LICENSE("GPL");

@@ -159,6 +159,9 @@ final class Session implements Capture.Observer {
         Worker sync = Objects.requireNonNull(journal).syncWorker();
         List.of(capture.worker(), inventory.worker(), clockWorker, sync).forEach(supervisor::watch);
         started.watchBy(supervisor);
+        // Seconds of unpacking would disturb a brief measurement of one process.
+        boolean measuring = !plans.isEmpty() && !(target instanceof Target.Everything);
+        supervisor.watch(inventory.startVerifying(outbox::markNs, !measuring));
     }
 
     private Pipeline startPipeline() throws ErrnoException {
@@ -309,6 +312,7 @@ final class Session implements Capture.Observer {
                 supervisor.obstacles(),
                 decoder == null ? null : Duration.ofNanos(Math.max(0, nowNs - decoder.reachedNs())),
                 verifiedNs == null ? null : Clocks.wallNanos() - (nowNs - verifiedNs),
+                workers.getOrDefault(Role.VERIFY, true) ? inventory.verified() : null,
                 running == null ? 0 : running.bytes(),
                 watch == null || !support.cpuWide() ? cpus : watch.uncovered(),
                 records,
@@ -332,10 +336,11 @@ final class Session implements Capture.Observer {
 
     /** A reader must know when nothing was being checked. The feature's own line tells the operator. */
     private void workerChanged(Role role, boolean up, String message) {
-        if (role == Role.INVENTORY) {
-            outbox.publish(RecordStream.CHANGES, new Feature(Feature.INVENTORY, up, up ? null : message));
+        String feature = role == Role.INVENTORY ? Feature.INVENTORY : role == Role.VERIFY ? Feature.CODE_CHECK : null;
+        if (feature != null) {
+            outbox.publish(RecordStream.CHANGES, new Feature(feature, up, up ? null : message));
         }
-        if (role != Role.INVENTORY || up) {
+        if (feature == null || up) {
             driver.say(message);
         }
     }

@@ -2,6 +2,7 @@ package dev.ktrail.daemon;
 
 import dev.ktrail.daemon.probes.ProbeStatus;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.worker.Role;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param obstacles what is wrong with the workers, a line each
  * @param modelLag null until there is a model
  * @param verifiedWallNs when the latest comparison of the kernel's code began; null before the first
+ * @param verified what is being compared; null while nothing is known to be
  * @param records by {@link dev.ktrail.format.perf.RecordType#label}
  * @param features null where it could not be determined
  */
@@ -26,14 +28,15 @@ public record Status(
         List<String> obstacles,
         @Nullable Duration modelLag,
         @Nullable Long verifiedWallNs,
+        @Nullable CodeCheck verified,
         long journalBytes,
         int uncoveredCpus,
         Map<String, Long> records,
         Map<Loss, Long> lost,
         List<ProbeStatus> probes,
         Map<String, @Nullable Boolean> features) {
-    static final Status STARTING =
-            new Status(false, false, Map.of(), List.of(), null, null, 0, 0, Map.of(), Map.of(), List.of(), Map.of());
+    static final Status STARTING = new Status(
+            false, false, Map.of(), List.of(), null, null, null, 0, 0, Map.of(), Map.of(), List.of(), Map.of());
 
     /** A mark is two seconds old at most, and a poke's reading follows it within another few. */
     private static final Duration MAX_MODEL_LAG = Duration.ofSeconds(10);

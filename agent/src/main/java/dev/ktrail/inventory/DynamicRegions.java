@@ -5,6 +5,7 @@ import dev.ktrail.format.ByteRuns;
 import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.DynamicSymbols.Region;
 import dev.ktrail.format.perf.Ksymbol;
+import dev.ktrail.inventory.tables.CodeTables;
 import dev.ktrail.symbols.Kallsyms;
 import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
@@ -23,8 +24,6 @@ final class DynamicRegions {
     private static final int MAX_PROGRAM_BYTES = 64 << 10;
     /** A host may have thousands of BPF programs, whose code serves only disassembly. */
     private static final int PROGRAM_BUDGET_BYTES = 256 << 10;
-    /** BPF memory is filled with int3 wherever it is unused; code has one at most here and there. */
-    private static final int FILLER_BYTES = 12;
 
     private DynamicRegions() {}
 
@@ -67,19 +66,6 @@ final class DynamicRegions {
         int most = region.name().equals("ftrace_trampoline") ? FTRACE_TRAMPOLINE_BYTES : MAX_PROGRAM_BYTES;
         byte[] bytes = new byte[Math.min(region.length(), most)];
         kcore.read(region.address(), bytes);
-        return region.kind() == Ksymbol.KIND_BPF ? Arrays.copyOf(bytes, bpfLength(bytes)) : bytes;
-    }
-
-    /** Up to the first long stretch of int3, or of the zeros that unmapped memory reads as. */
-    private static int bpfLength(byte[] bytes) {
-        int run = 0;
-        for (int at = 0; at < bytes.length; at++) {
-            boolean filler = bytes[at] == (byte) 0xcc || bytes[at] == 0;
-            run = !filler ? 0 : run > 0 && bytes[at] == bytes[at - 1] ? run + 1 : 1;
-            if (run == FILLER_BYTES) {
-                return at + 1 - run;
-            }
-        }
-        return bytes.length;
+        return region.kind() == Ksymbol.KIND_BPF ? Arrays.copyOf(bytes, CodeTables.BpfCode.length(bytes)) : bytes;
     }
 }

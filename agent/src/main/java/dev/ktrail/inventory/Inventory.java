@@ -5,6 +5,7 @@ import dev.ktrail.format.EarlierKnowledge;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.TextScan;
@@ -39,6 +40,7 @@ public final class Inventory {
     private final CountDownLatch baselineRead = new CountDownLatch(1);
     private final Semaphore wakeUps = new Semaphore(0);
     private final Worker worker = new Worker(Role.INVENTORY, new Reading());
+    private final CodeWatch code;
     private volatile @Nullable TextScanner scanner;
     private boolean started;
     private volatile Settings settings;
@@ -62,6 +64,8 @@ public final class Inventory {
         this.settings = settings;
         this.earlier = earlier;
         this.firstHold = sink.hold();
+        code = new CodeWatch(paths, sink, signals, () -> this.settings.verifyInterval());
+        signals.passOn(code::heard);
     }
 
     /** The running kernel at this moment, as a run with no records. */
@@ -79,6 +83,21 @@ public final class Inventory {
         worker.start();
     }
 
+    /**
+     * Begins to compare the kernel's code with the vendor's files. To be called once the recording is under way.
+     *
+     * @param markNs gives the time of the latest mark
+     * @param atOnce false to wait for the interval
+     */
+    public Worker startVerifying(LongSupplier markNs, boolean atOnce) {
+        return code.start(markNs, atOnce);
+    }
+
+    /** What the latest such comparison covered; null before the first, and while there are none. */
+    public @Nullable CodeCheck verified() {
+        return code.latest();
+    }
+
     /** Waits until the first snapshot is published; false if the time ran out first. */
     public boolean awaitBaseline(Duration timeout) throws InterruptedException {
         return baselineRead.await(timeout.toNanos(), TimeUnit.NANOSECONDS);
@@ -91,6 +110,7 @@ public final class Inventory {
         }
         settings = changed;
         wake();
+        code.ask();
     }
 
     /** When the latest comparison of the kernel's code began, on the monotonic clock; null before the first. */
@@ -138,6 +158,7 @@ public final class Inventory {
     /** Finishes the read that is under way, unless it hangs, and names the modules that the last records need. */
     public void stop() throws InterruptedException {
         closing = true;
+        code.stop();
         if (!started) {
             end();
         }
@@ -202,6 +223,7 @@ public final class Inventory {
         public boolean await() throws InterruptedException {
             if (schedule == null) {
                 Surveyor surveyor = new Surveyor(paths, sink, signals);
+                surveyor.onModules(code::ask);
                 long gaps = signals.gaps();
                 baseline = readBaseline(surveyor);
                 scanner = baseline == null ? null : new TextScanner(paths, signals, baseline, gaps);

@@ -26,7 +26,9 @@ import org.jspecify.annotations.Nullable;
  * @param tracefs asked anew each time, since it may be mounted later
  */
 record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusals) {
-    static final KernelPaths RUNNING = new KernelPaths(Path.of("/"), Tracefs::locate);
+    /** The property lets tests and benchmarks stand a copy of a guest's files in for this kernel's. */
+    static final KernelPaths RUNNING =
+            new KernelPaths(Path.of(System.getProperty("ktrail.kernelRoot", "/")), Tracefs::locate);
 
     static final String KCORE_REMEDY = "that takes root or CAP_SYS_RAWIO, and a kernel built with CONFIG_PROC_KCORE and"
             + " not in confidentiality lockdown; in a container, /proc/kcore must not be masked";

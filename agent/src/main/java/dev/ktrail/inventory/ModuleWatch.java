@@ -5,6 +5,7 @@ import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.inventory.code.Machine;
 import dev.ktrail.symbols.SymbolListing;
 import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -69,6 +71,18 @@ final class ModuleWatch {
             return lines.stream()
                     .filter(line -> line.state().equals("Live"))
                     .map(Line::name)
+                    .toList();
+        }
+
+        List<Machine.Loading> loadings() {
+            return lines.stream()
+                    .map(line -> new Machine.Loading(
+                            line.name(),
+                            line.address(),
+                            line.size(),
+                            line.state().equals("Live"),
+                            line.taints().contains("K"),
+                            Objects.requireNonNullElse(line.inode(), 0L)))
                     .toList();
         }
 

@@ -9,11 +9,13 @@ import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
+import dev.ktrail.inventory.code.Machine;
 import dev.ktrail.linux.Clocks;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at the running kernel once, for the commands that need no rings. */
@@ -43,7 +45,20 @@ public final class RunningKernel {
         }
     }
 
+    public static Machine machine() {
+        return new LocalMachine(KernelPaths.RUNNING);
+    }
+
+    /** What it takes to name any address, as a run with no records. */
+    public static List<Batch> names() {
+        return look(KernelPaths.RUNNING, Surveyor::names);
+    }
+
     static List<Batch> snapshot(KernelPaths paths) {
+        return look(paths, (surveyor, hold) -> surveyor.snapshot(hold, false));
+    }
+
+    private static List<Batch> look(KernelPaths paths, BiConsumer<Surveyor, FactSink.Hold> survey) {
         Collector collector = new Collector(Clocks.monotonicNanos());
         collector.batches.add(new Batch.RunStart(new RunStarted(
                 KernelPaths.text(paths.of("proc/sys/kernel/hostname")),
@@ -56,7 +71,7 @@ public final class RunningKernel {
                 collector.timeNs,
                 Clocks.wallNanos(),
                 true)));
-        new Surveyor(paths, collector, new Signals()).snapshot(collector, false);
+        survey.accept(new Surveyor(paths, collector, new Signals()), collector);
         collector.batches.add(new Batch.Mark(Clocks.monotonicNanos()));
         return collector.batches;
     }

@@ -16,6 +16,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +40,7 @@ final class Signals {
     private final ExitWatch processes = new ExitWatch();
     private final LoadedPrograms programs = new LoadedPrograms();
     private final ModuleLedger modules = new ModuleLedger();
+    private volatile Consumer<PerfRecord> outsideImage = _ -> {};
     private volatile long imageEnd = LOWEST_MODULE;
     private volatile long lastPokeNs = Long.MIN_VALUE;
 
@@ -69,6 +71,11 @@ final class Signals {
                 }
                 default -> false;
             };
+            if (record.wellFormed()
+                    && (record.type() == RecordType.TEXT_POKE || record.type() == RecordType.KSYMBOL)
+                    && record.u64(8) >= end) {
+                outsideImage.accept(record);
+            }
             changed |= counts;
             if (counts && record.pid() != lastPid) {
                 lastPid = record.pid();
@@ -116,6 +123,11 @@ final class Signals {
             }
         }
         gaps.incrementAndGet();
+    }
+
+    /** Has each poke and symbol outside the kernel image passed on. */
+    void passOn(Consumer<PerfRecord> consumer) {
+        outsideImage = consumer;
     }
 
     void imageEndsAt(long address) {
@@ -177,6 +189,16 @@ final class Signals {
 
     Set<Integer> uncoveredCpus() {
         return uncoveredCpus;
+    }
+
+    boolean uncoveredCpuIsOnline(KernelPaths paths) {
+        for (int cpu : uncoveredCpus) {
+            // A CPU that cannot go offline has no such file.
+            if (!Boolean.FALSE.equals(KernelPaths.flag(paths.of("sys/devices/system/cpu/cpu" + cpu + "/online")))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void add(Region trampoline) {

@@ -48,6 +48,7 @@ final class Surveyor {
 
     private @Nullable List<KernelModule> publishedModules;
     private boolean modulesUndecided;
+    private Runnable modulesChanged = () -> {};
 
     Surveyor(KernelPaths paths, FactSink sink, Signals signals) {
         this(paths, sink, signals, Clocks::monotonicNanos);
@@ -66,6 +67,11 @@ final class Surveyor {
         this.hooks = new HookLists(paths, features, signals, tables);
     }
 
+    /** Has something run after each new listing of the modules. */
+    void onModules(Runnable action) {
+        modulesChanged = action;
+    }
+
     HookLists hooks() {
         return hooks;
     }
@@ -73,6 +79,19 @@ final class Surveyor {
     /** Publishes everything that was there before the rings. Returns the baseline, if the kernel gives one. */
     @Nullable
     TextReading snapshot(FactSink.Hold hold, boolean scanned) {
+        TextReading baseline = readBaseline(names(hold), scanned);
+        if (baseline != null) {
+            hold.publish(CHANGES, baseline.baseline());
+        }
+        HookInventory inventory = hooks.first();
+        features.publish(hold);
+        exits();
+        hold.publish(CHANGES, inventory);
+        return baseline;
+    }
+
+    /** Publishes the symbols of the image, the modules, hidden ones too, and the dynamic code. */
+    SymbolListing names(FactSink.Hold hold) {
         long fromNs = Clocks.monotonicNanos();
         long listedNs = clock.getAsLong();
         ModuleWatch.Listing listing = modules.list();
@@ -94,15 +113,7 @@ final class Surveyor {
             signals.imageEndsAt(symbols.textEnd());
             publishDynamic(hold, symbols, List.of(), fromNs);
         }
-        TextReading baseline = readBaseline(symbols, scanned);
-        if (baseline != null) {
-            hold.publish(CHANGES, baseline.baseline());
-        }
-        HookInventory inventory = hooks.first();
-        features.publish(hold);
-        exits();
-        hold.publish(CHANGES, inventory);
-        return baseline;
+        return symbols;
     }
 
     /**
@@ -131,6 +142,7 @@ final class Surveyor {
         if (!modulesUndecided && !present.equals(publishedModules)) {
             publishedModules = present;
             sink.publish(CHANGES, new ModuleTable(since(fromNs), present));
+            modulesChanged.run();
         }
         return !present.stream().allMatch(KernelModule::settled);
     }

@@ -66,7 +66,7 @@ final class TextScanner {
         if (earlier == null || read.toNs() - read.fromNs() > TextScan.MAX_AGE_NS / 2) {
             return null;
         }
-        boolean afterGap = signals.gaps() != publishedGaps || uncoveredCpuIsOnline();
+        boolean afterGap = signals.gaps() != publishedGaps || signals.uncoveredCpuIsOnline(paths);
         era += afterGap ? 1 : 0;
         verifiedNs = firstFromNs;
         published = reading;
@@ -74,15 +74,5 @@ final class TextScanner {
         publishedGaps = firstGaps;
         publishedSteady = reading.sameAs(earlier);
         return new TextScan(read, reading.differences(null), reading.differences(earlier), afterGap, era);
-    }
-
-    private boolean uncoveredCpuIsOnline() {
-        for (int cpu : signals.uncoveredCpus()) {
-            // A CPU that cannot go offline has no such file.
-            if (!Boolean.FALSE.equals(KernelPaths.flag(paths.of("sys/devices/system/cpu/cpu" + cpu + "/online")))) {
-                return true;
-            }
-        }
-        return false;
     }
 }

@@ -12,6 +12,7 @@ public enum Role {
     SYNC(30, Remedy.WAIT, Remedy.RESTART, "the recording may not be reaching the disk"),
     MODEL(30, Remedy.RESTART, Remedy.RESTART, "live output and the hook metrics have stopped; the recording goes on"),
     INVENTORY(15, Remedy.WAIT, Remedy.RESTART, "hooks and code are not being checked against the kernel"),
+    VERIFY(60, Remedy.WAIT, Remedy.RESTART, "modules, read-only data and BPF code are not being checked"),
     CLOCK(5, Remedy.RESTART, Remedy.RESTART, "times will be off if the wall clock is set");
 
     /** What the recorder does about a worker that is not up. */

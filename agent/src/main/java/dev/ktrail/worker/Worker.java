@@ -35,6 +35,7 @@ public final class Worker {
     /** Runs the job on a thread of its own. */
     public Worker start() {
         begun = true;
+        beat(job.longestWait().toNanos() + role.patience.toNanos());
         Thread.ofPlatform().name("ktrail-" + role.label()).daemon().start(this::run);
         return this;
     }
@@ -64,6 +65,11 @@ public final class Worker {
                 ended.countDown();
             }
         }
+    }
+
+    /** For a step that is long, but not stuck. The worker's own thread calls it. */
+    public void progress() {
+        beat(role.patience.toNanos());
     }
 
     private void beat(long withinNs) {

@@ -24,6 +24,7 @@ public final class Benchmarks {
         PARTS.put("seek", ReadingCost::tenTimesAsLong);
         PARTS.put("start", DaemonCost::startUp);
         PARTS.put("idle", DaemonCost::idle);
+        PARTS.put("verify", VerifyCost::run);
         PARTS.put("replay", RingReplay::run);
         PARTS.put("ship", MessageSizes::run);
         PARTS.put("jmh", () -> Main.main(new String[] {"-prof", "gc"}));

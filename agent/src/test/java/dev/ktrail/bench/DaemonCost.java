@@ -90,7 +90,7 @@ final class DaemonCost {
         return byName;
     }
 
-    private static double anonymousMib(long pid) throws IOException {
+    static double anonymousMib(long pid) throws IOException {
         String status = Files.readString(Path.of("/proc/" + pid + "/status"));
         return Double.parseDouble(status.replaceFirst("(?s).*RssAnon:\\s*(\\d+).*", "$1")) / 1024;
     }

@@ -14,20 +14,14 @@ import dev.ktrail.testing.Scrape;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** One recording of a module that hides in each way, and of one that only comes and goes. */
 @Kernels(value = Kernel.V6_12, portable = true)
+@Tag("extended")
 class HiddenModulesIT {
     private static final int PORT = 19978;
     private static final int LOOPS = 20;
-
-    /** A bad parameter fails before {@code module_load}, and an init function after it. */
-    private static final String LOOP = """
-            for _ in $(seq %d); do
-              insmod %2$s; rmmod kt_brief
-              if insmod %2$s error=none || insmod %2$s error=5; then exit 1; fi 2> /dev/null
-            done
-            """;
 
     private Guest guest;
 
@@ -41,7 +35,7 @@ class HiddenModulesIT {
                 "-o", "hidden", "--listen", PORT, "--reconcile-interval", "1s", "--verify-interval", "0")) {
             awaitHidden(1);
             hideFrom("nothing", 0);
-            guest.sh(LOOP.formatted(LOOPS, brief));
+            guest.sh(loop(brief));
             hideFrom("list", 1);
             hideFrom("nothing", 0);
             hideFrom("sysfs,tables", 1);
@@ -105,5 +99,15 @@ class HiddenModulesIT {
                 () -> new Scrape(200, guest.sh("curl -fsS 127.0.0.1:" + PORT + "/metrics") + "\n"),
                 "ktrail_hidden_modules",
                 count);
+    }
+
+    /** A bad parameter fails before {@code module_load}, and an init function after it. */
+    private static String loop(Path brief) {
+        return """
+            for _ in $(seq %d); do
+              insmod %2$s; rmmod kt_brief
+              if insmod %2$s error=none || insmod %2$s error=5; then exit 1; fi 2> /dev/null
+            done
+            """.formatted(LOOPS, brief);
     }
 }

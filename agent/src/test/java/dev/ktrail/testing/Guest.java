@@ -148,6 +148,12 @@ public final class Guest implements AutoCloseable {
             return this;
         }
 
+        /** Such as {@code 512M}. */
+        public Options memory(String size) {
+            settings.put("GUEST_MEMORY", size);
+            return this;
+        }
+
         /** Kernel arguments, such as {@code maxcpus=1}. */
         public Options append(String arguments) {
             settings.merge("GUEST_APPEND", arguments, (some, more) -> some + " " + more);

@@ -34,6 +34,14 @@ final class RecorderReadings {
                         "ktrail_last_verify_timestamp_seconds",
                         "When kernel text was last compared with the recording.",
                         wallNs -> wallNs / 1e9);
+        open.map(Status::verified)
+                .gauges(
+                        "ktrail_verified_bytes",
+                        "Kernel memory that is compared with the vendor's files or the recording.",
+                        List.of("region"),
+                        (check, rows) -> check.regions()
+                                .forEach(part ->
+                                        rows.put(part.bytes(), part.region().label())));
         open.gauge(
                 "ktrail_uncovered_cpus",
                 "Online CPUs whose kernel changes are not being recorded.",

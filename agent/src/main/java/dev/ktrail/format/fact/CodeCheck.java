@@ -1,21 +1,20 @@
 package dev.ktrail.format.fact;
 
 import dev.ktrail.format.Blob;
+import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The kernel's code and read-only data, compared with the vendor's files or, failing those, with an earlier reading.
  * Each has all that stands, and none is published while nothing changes.
  *
- * @param read when the earlier readings were compared
  * @param findings the {@link Findings}
- * @param judgedText the places in the kernel image's code that these checks go on judging, and a {@link TextScan} does
- *     not: its baseline may hold the very bytes that were found wrong there
  */
-public record CodeCheck(ReadTime read, List<Checked> regions, Blob findings, List<Span> judgedText) implements KernelFact {
+public record CodeCheck(List<Checked> regions, Blob findings) implements KernelFact {
     /** A kind of memory. */
     public enum Region {
         TEXT,
@@ -53,8 +52,7 @@ public record CodeCheck(ReadTime read, List<Checked> regions, Blob findings, Lis
         UNRESOLVED,
         SORTED,
         UNSTEADY,
-        NO_READING,
-        LIMIT;
+        NO_READING;
 
         /** The spelling in output. */
         public String label() {
@@ -68,6 +66,10 @@ public record CodeCheck(ReadTime read, List<Checked> regions, Blob findings, Lis
             return address + length;
         }
 
+        public boolean overlaps(Span other) {
+            return holds(other.address) || other.holds(address);
+        }
+
         public boolean holds(long other) {
             return Long.compareUnsigned(other - address, length) < 0;
         }
@@ -79,14 +81,22 @@ public record CodeCheck(ReadTime read, List<Checked> regions, Blob findings, Lis
      * @param file null unless there was exactly one
      */
     public record Checked(
-            Region region, long fileBytes, int files, @Nullable String file, long recordingBytes, List<Shortfall> shortfalls) {
+            Region region,
+            long fileBytes,
+            int files,
+            @Nullable String file,
+            long recordingBytes,
+            List<Shortfall> shortfalls) {
         public long bytes() {
             return fileBytes + recordingBytes;
         }
 
         /** Those that were compared with nothing. */
         public long uncheckedBytes() {
-            return shortfalls.stream().filter(part -> !part.fellBack()).mapToLong(Shortfall::bytes).sum();
+            return shortfalls.stream()
+                    .filter(part -> !part.fellBack())
+                    .mapToLong(Shortfall::bytes)
+                    .sum();
         }
     }
 
@@ -99,13 +109,16 @@ public record CodeCheck(ReadTime read, List<Checked> regions, Blob findings, Lis
      */
     public record Shortfall(Reason reason, String detail, long bytes, boolean fellBack, List<String> modules) {}
 
-    /** Those against a recording are raw: pokes may explain them. */
+    /**
+     * Those in the image's code are kept for the rest of the run, and stand while the code is as they found it: its {@link TextBaseline} may hold the very bytes that are wrong.
+     */
     public record Findings(List<Deviation> deviations) {}
 
     /**
      * Bytes that are not the reference's, within the instructions or words that hold them.
      *
      * @param place the bytes, from the first that differs to the last
+     * @param offset from the module's start
      * @param code false for data
      * @param from where {@code expected} and {@code found} start; both are in hex, and equally long
      * @param afterGap whether the recorder may have missed a poke that made it
@@ -114,21 +127,24 @@ public record CodeCheck(ReadTime read, List<Checked> regions, Blob findings, Lis
             Region region,
             Reference reference,
             Span place,
-            @Nullable String symbol,
-            long offset,
             @Nullable String module,
+            long offset,
             boolean code,
             long from,
             String expected,
             String found,
             boolean afterGap) {
         public Deviation {
-            if (expected.length() != found.length()
+            if (HexFormat.of().parseHex(expected).length != HexFormat.of().parseHex(found).length
                     || place.length() <= 0
                     || Long.compareUnsigned(place.address() - from, found.length()) > 0
                     || place.end() - from > found.length() / 2) {
                 throw new IllegalArgumentException("a finding lies outside its bytes");
             }
+        }
+
+        public Deviation duringGap() {
+            return new Deviation(region, reference, place, module, offset, code, from, expected, found, true);
         }
 
         public byte[] oldBytes() {
@@ -142,6 +158,29 @@ public record CodeCheck(ReadTime read, List<Checked> regions, Blob findings, Lis
         private byte[] atPlace(String hex) {
             return HexFormat.of().parseHex(hex, 2 * (int) (place.address() - from), 2 * (int) (place.end() - from));
         }
+    }
+
+    /** This check, with what another says of one region, if there is another. */
+    public CodeCheck withRegionOf(@Nullable CodeCheck other, Region region) {
+        if (other == null) {
+            return this;
+        }
+        return new CodeCheck(
+                Stream.concat(
+                                regions.stream().filter(part -> part.region() != region),
+                                other.regions.stream().filter(part -> part.region() == region))
+                        .sorted(Comparator.comparing(Checked::region))
+                        .toList(),
+                BlobCodec.encode(new Findings(Stream.concat(
+                                deviations().stream().filter(found -> found.region() != region),
+                                other.deviations().stream().filter(found -> found.region() == region))
+                        .toList())));
+    }
+
+    /** None if the blob is damaged, which the journal reports. */
+    public List<Deviation> deviations() {
+        Findings decoded = BlobCodec.decode(findings, Findings.class);
+        return decoded == null ? List.of() : decoded.deviations();
     }
 
     @Override

@@ -13,6 +13,7 @@ public record Feature(
         String name, @Nullable Boolean available, @Nullable String detail) implements RunFact {
     public static final String TEXT_POKE = "text_poke";
     public static final String TEXT_SCAN = "text_scan";
+    public static final String CODE_CHECK = "code_check";
     public static final String INVENTORY = "inventory";
     public static final String KPROBE_POKES = "kprobe_pokes";
     public static final String KSYMBOL = "ksymbol";

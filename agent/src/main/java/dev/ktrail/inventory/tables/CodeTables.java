@@ -13,7 +13,8 @@ import java.util.TreeMap;
  * @param kprobes by site; with those that are disarmed, which the optimiser restores a little later
  * @param bpf {@code bpf_kallsyms}
  */
-public record CodeTables(List<Tracer> tracers, Map<Long, Long> direct, NavigableMap<Long, Displaced> kprobes, List<BpfCode> bpf) {
+public record CodeTables(
+        List<Tracer> tracers, Map<Long, Long> direct, NavigableMap<Long, Displaced> kprobes, List<BpfCode> bpf) {
     private static final int KPROBE_BUCKETS = 64;
     private static final int KPROBE_GONE_OR_FTRACE = 1 | 8;
 
@@ -34,7 +35,28 @@ public record CodeTables(List<Tracer> tracers, Map<Long, Long> direct, Navigable
     public record Displaced(byte opcode, long detour, int rest) {}
 
     /** @param program false for a trampoline or a dispatcher, whose extent may be a guess */
-    public record BpfCode(String name, long start, long end, boolean program) {}
+    public record BpfCode(String name, long start, long end, boolean program) {
+        /** BPF memory is filled with int3 wherever it is unused; code has one at most here and there. */
+        private static final int FILLER_BYTES = 12;
+
+        /** Up to the first long stretch of int3, or of the zeros that unmapped memory reads as. */
+        public static int length(byte[] bytes) {
+            int run = 0;
+            for (int at = 0; at < bytes.length; at++) {
+                boolean filler = bytes[at] == (byte) 0xcc || bytes[at] == 0;
+                run = !filler ? 0 : run > 0 && bytes[at] == bytes[at - 1] ? run + 1 : 1;
+                if (run == FILLER_BYTES) {
+                    return at + 1 - run;
+                }
+            }
+            return bytes.length;
+        }
+
+        /** The kernel rewrites one in place, with no record. */
+        public boolean isDispatcher() {
+            return name.startsWith("bpf_dispatcher");
+        }
+    }
 
     static CodeTables read(KernelMemory memory, FtraceTable ftrace) {
         List<Tracer> tracers = ftrace.ops().stream()
@@ -56,12 +78,12 @@ public record CodeTables(List<Tracer> tracers, Map<Long, Long> direct, Navigable
             if ((memory.u32(kprobe, "kprobe.flags") & KPROBE_GONE_OR_FTRACE) == 0) {
                 byte opcode = (byte) memory.u32(kprobe, "kprobe.opcode");
                 Displaced displaced = new Displaced(opcode, 0, 0);
-                if (memory.has("optimized_kprobe.optinsn") && memory.is(memory.word(kprobe, "kprobe.pre_handler"), "aggr_pre_handler")) {
-                    long saved = memory.member(memory.container(kprobe, "optimized_kprobe.kp"), "optimized_kprobe.optinsn");
-                    displaced = new Displaced(
-                            opcode,
-                            memory.word(saved, "arch_optimized_insn.insn"),
-                            (int) memory.u32(saved, "arch_optimized_insn.copied_insn"));
+                if (memory.has("optimized_kprobe.optinsn")
+                        && memory.is(memory.word(kprobe, "kprobe.pre_handler"), "aggr_pre_handler")) {
+                    long saved =
+                            memory.member(memory.container(kprobe, "optimized_kprobe.kp"), "optimized_kprobe.optinsn");
+                    displaced = new Displaced(opcode, memory.word(saved, "arch_optimized_insn.insn"), (int)
+                            memory.u32(saved, "arch_optimized_insn.copied_insn"));
                 }
                 found.put(memory.word(kprobe, "kprobe.addr"), displaced);
             }

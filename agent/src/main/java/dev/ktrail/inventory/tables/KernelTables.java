@@ -1,5 +1,6 @@
 package dev.ktrail.inventory.tables;
 
+import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.format.fact.HookTables;
 import dev.ktrail.symbols.btf.Btf;
 import dev.ktrail.symbols.btf.Layouts;
@@ -41,7 +42,7 @@ public final class KernelTables {
             trace_array array_buffer fprobe fprobe_hlist fprobe_hlist_node trace_fprobe
             kprobe kretprobe trace_kprobe trace_probe trace_probe_event trace_event_call trace_event_class
             tracepoint tracepoint_func tp_module module
-            optimized_kprobe arch_optimized_insn
+            optimized_kprobe arch_optimized_insn alt_instr
             module_memory module_layout mod_tree_root mod_tree_node latch_tree_root latch_tree_node
             rb_node uprobe uprobe_consumer trace_uprobe path dentry qstr mount vfsmount
             idr xarray xa_node bpf_link bpf_prog bpf_prog_aux bpf_ksym bpf_prog_array bpf_prog_array_item
@@ -116,6 +117,15 @@ public final class KernelTables {
             BpfLinkTable links = new BpfLinkTable(memory);
             return CodeTables.read(memory, new FtraceTable(memory, links, new TraceEventTable(memory, links)));
         });
+    }
+
+    /** A module's code, and then its read-only data. Empty and exceptions are as for {@link #walk}. */
+    public Optional<List<CodeCheck.Span>> moduleExtents(Source source, long module) {
+        return attempt(source, memory -> ModuleMemory.extents(memory, module));
+    }
+
+    public Layouts layouts() {
+        return layouts;
     }
 
     /** Asks what descriptors and pinned files refer to. Empty and exceptions are as for {@link #walk}. */

@@ -1,5 +1,6 @@
 package dev.ktrail.inventory.tables;
 
+import dev.ktrail.format.fact.CodeCheck;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -42,7 +43,8 @@ public final class UnlistedModules {
             String name = memory.string(memory.member(module, "module.name"));
             // Freed memory reads as zeros, which would be a live module with no name.
             if (!name.isEmpty() && memory.u32(module, "module.state") < MODULE_STATE_UNFORMED) {
-                found.add(entry(name, module));
+                CodeCheck.Span text = ModuleMemory.extents(memory, module).getFirst();
+                found.add(new Entry(name, module, text.address(), text.length()));
             }
         }
         return found;
@@ -59,17 +61,5 @@ public final class UnlistedModules {
         structs.add(memory.word(owner, "mod_tree_node.mod"));
         visit(memory.word(node, "rb_node.rb_left"), depth + 1);
         visit(memory.word(node, "rb_node.rb_right"), depth + 1);
-    }
-
-    /** Since Linux 6.4 each kind of memory is allocated apart, and text is the first kind. */
-    private Entry entry(String name, long module) {
-        if (memory.has("module.mem")) {
-            long text = memory.member(module, "module.mem");
-            return new Entry(
-                    name, module, memory.word(text, "module_memory.base"), memory.u32(text, "module_memory.size"));
-        }
-        long core = memory.member(module, "module.core_layout");
-        return new Entry(
-                name, module, memory.word(core, "module_layout.base"), memory.u32(core, "module_layout.text_size"));
     }
 }

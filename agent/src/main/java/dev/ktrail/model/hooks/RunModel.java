@@ -3,6 +3,7 @@ package dev.ktrail.model.hooks;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.LoadedModule;
+import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.ExpectedHooks;
@@ -224,7 +225,7 @@ final class RunModel implements Trampolines.Watcher {
             case Feature list
             when list.name().equals(Feature.MODULE_LIST) ->
                 hidden.listable(!Boolean.FALSE.equals(list.available()), context.nowNs());
-            case Feature _ -> agenda.recountAt(context.nowNs());
+            case Feature _, CodeCheck _ -> agenda.recountAt(context.nowNs());
             default -> {}
         }
     }

@@ -1,5 +1,9 @@
 package dev.ktrail.model.text;
 
+import dev.ktrail.format.fact.CodeCheck;
+import java.util.HexFormat;
+import java.util.stream.IntStream;
+
 /** A stretch of kernel code at one moment, beside the first bytes that the recording knew there. */
 public final class Code {
     /** In place of a byte's value. */
@@ -13,6 +17,16 @@ public final class Code {
         this.address = address;
         this.present = present;
         this.original = original;
+    }
+
+    static Code of(CodeCheck.Deviation deviation) {
+        return new Code(deviation.from(), values(deviation.found()), values(deviation.expected()));
+    }
+
+    private static int[] values(String hex) {
+        return IntStream.range(0, hex.length() / 2)
+                .map(at -> HexFormat.fromHexDigits(hex, 2 * at, 2 * at + 2))
+                .toArray();
     }
 
     public long address() {
@@ -53,12 +67,14 @@ public final class Code {
     /** This code, with what a mismatch replaced as the only thing that has changed. */
     public Code changedBy(TextMismatch mismatch) {
         int[] before = present.clone();
+        int[] after = present.clone();
         for (int i = 0; i < mismatch.oldBytes().length; i++) {
             long offset = mismatch.address() + i - address;
             if (offset >= 0 && offset < before.length) {
                 before[(int) offset] = mismatch.oldBytes()[i] & 0xff;
+                after[(int) offset] = mismatch.newBytes()[i] & 0xff;
             }
         }
-        return new Code(address, present, before);
+        return new Code(address, after, before);
     }
 }

@@ -3,6 +3,9 @@ package dev.ktrail.model.text;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Location;
+import dev.ktrail.format.fact.CodeCheck.Reference;
+import dev.ktrail.format.fact.CodeCheck.Region;
+import dev.ktrail.format.perf.Ksymbol;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
@@ -80,6 +83,17 @@ final class Differences {
                 symbols.resolve(start),
                 before,
                 after,
-                silent ? TextMismatch.Cause.KNOWN_SILENT : cause));
+                silent ? TextMismatch.Cause.KNOWN_SILENT : cause,
+                regionOf(symbols, start),
+                Reference.RECORDING,
+                List.of()));
+    }
+
+    private static Region regionOf(KernelSymbols symbols, long address) {
+        KernelSymbols.Dynamic dynamic = symbols.dynamicAt(address);
+        if (dynamic != null) {
+            return dynamic.kind() == Ksymbol.KIND_BPF ? Region.BPF : Region.TRAMPOLINE;
+        }
+        return symbols.moduleAt(address) == null ? Region.TEXT : Region.MODULE;
     }
 }

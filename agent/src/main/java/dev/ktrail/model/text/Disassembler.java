@@ -9,6 +9,7 @@ import com.github.icedland.iced.x86.fmt.StringOutput;
 import com.github.icedland.iced.x86.fmt.gas.GasFormatter;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.Location;
+import dev.ktrail.format.Page;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -30,7 +31,7 @@ public final class Disassembler {
      *
      * @param bytes in hex; null if they are unknown
      * @param target what a branch or a RIP-relative operand refers to, or the value of a pointer
-     * @param was what stood there when the recording first knew it; empty unless that differs
+     * @param was what stood there when the recording first knew it; empty unless that differs, and where the line before tells it
      */
     public record Line(
             long address,
@@ -39,18 +40,19 @@ public final class Disassembler {
             String text,
             @Nullable Long target,
             @Nullable Location targetLocation,
+            boolean changed,
             List<Line> was) {
-
-        public boolean changed() {
-            return !was.isEmpty();
-        }
 
         private long end() {
             return address + length;
         }
 
+        private Line leadingNowhere() {
+            return new Line(address, length, bytes, text, null, null, changed, was);
+        }
+
         private Line replacing(List<Line> earlier) {
-            return new Line(address, length, bytes, text, target, targetLocation, earlier);
+            return new Line(address, length, bytes, text, target, targetLocation, true, earlier);
         }
     }
 
@@ -66,6 +68,7 @@ public final class Disassembler {
         List<Line> lines = new ArrayList<>();
         int end = code.length();
         int pointer = -1;
+        int told = 0;
         for (int offset = 0; offset < end; offset = (int) (lines.getLast().end() - code.address())) {
             Line line = offset == pointer ? pointer(code, offset) : decode(code, offset, end);
             Long target = line.target();
@@ -78,16 +81,40 @@ public final class Disassembler {
             } else if (offset == pointer) {
                 end = offset;
             }
-            addWithHistory(lines, code, line);
+            told = addWithHistory(lines, code, line, told);
         }
         return lines;
+    }
+
+    /** Data as words, of which those that changed. One is taken for a pointer if it is or was a kernel address. */
+    List<Line> changedWords(Code data) {
+        List<Line> lines = new ArrayList<>();
+        for (int offset = 0; offset < data.length(); offset += POINTER_BYTES) {
+            boolean whole = offset + POINTER_BYTES <= data.length();
+            Line now = whole ? pointer(data, offset) : data(data, offset, POINTER_BYTES);
+            Line was = whole ? pointer(data.original(), offset) : data(data.original(), offset, POINTER_BYTES);
+            if (!now.equals(was)) {
+                lines.add(
+                        isKernelAddress(now) || isKernelAddress(was)
+                                ? now.replacing(List.of(was))
+                                : now.leadingNowhere().replacing(List.of(was.leadingNowhere())));
+            }
+        }
+        return lines;
+    }
+
+    private static boolean isKernelAddress(Line word) {
+        Long value = word.target();
+        return value != null && (value >> 56) == -1 && value < -Page.BYTES;
     }
 
     /**
      * A breakpoint or a jump may cover only the start of what it replaced. The rest is shown as data, so that the
      * instructions after it are not decoded out of step.
+     *
+     * @param told how far the former instructions have been shown; returns the same
      */
-    private void addWithHistory(List<Line> lines, Code code, Line line) {
+    private int addWithHistory(List<Line> lines, Code code, Line line, int told) {
         int offset = (int) (line.address() - code.address());
         int end = offset + line.length();
         boolean changed = false;
@@ -96,22 +123,24 @@ public final class Disassembler {
         }
         if (!changed) {
             lines.add(line);
-            return;
+            return told;
         }
         List<Line> earlier = new ArrayList<>();
-        int covered = offset;
+        int covered = Math.max(offset, told);
         while (covered < end) {
             earlier.add(decode(code.original(), covered, code.length()));
             covered += earlier.getLast().length();
         }
         lines.add(line.replacing(earlier));
-        boolean leftOver = covered > end && earlier.getLast().bytes() != null;
+        boolean leftOver =
+                covered > end && !earlier.isEmpty() && earlier.getLast().bytes() != null;
         for (int at = end; leftOver && at < covered; at++) {
             leftOver = !code.changed(at);
         }
         if (leftOver) {
             lines.add(data(code, end, covered - end));
         }
+        return covered;
     }
 
     private Line decode(Code code, int offset, int end) {
@@ -122,7 +151,7 @@ public final class Disassembler {
             while (offset + length < end && code.at(offset + length) == Code.UNKNOWN) {
                 length++;
             }
-            return new Line(address, length, null, "(unknown)", null, null, List.of());
+            return new Line(address, length, null, "(unknown)", null, null, false, List.of());
         }
         Decoder decoder = new Decoder(64, new ByteArrayCodeReader(bytes), address);
         Instruction instruction = decoder.decode();
@@ -164,6 +193,7 @@ public final class Disassembler {
 
     private Line line(long address, byte[] bytes, String text, @Nullable Long target) {
         Location location = target == null ? null : symbols.resolve(target);
-        return new Line(address, bytes.length, HexFormat.of().formatHex(bytes), text, target, location, List.of());
+        return new Line(
+                address, bytes.length, HexFormat.of().formatHex(bytes), text, target, location, false, List.of());
     }
 }

@@ -51,8 +51,8 @@ public record Disassembly(
         return new Disassembly(context.now(), address, null, null, lines);
     }
 
-    /** The instructions that a mismatch, which still stands, has changed; none if their start cannot be found. */
-    public static List<Disassembler.Line> changedBy(Context context, KernelText text, TextMismatch mismatch) {
+    /** The instructions that a mismatch has changed; none if their start cannot be found. */
+    static List<Disassembler.Line> changedBy(Context context, KernelText text, TextMismatch mismatch) {
         Symbol symbol = context.kernelSymbols().symbolAt(mismatch.address());
         if (symbol == null || symbol.length() > MAX_BYTES) {
             return List.of();

@@ -10,6 +10,7 @@ import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.TextPoke;
 import dev.ktrail.model.text.TextMismatch.Cause;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** The kernel image's code where a baseline gives all of it, and so scans can be judged against it. */
 final class ImageText {
@@ -114,6 +115,20 @@ final class ImageText {
             }
         }
         return differences.mismatches();
+    }
+
+    /** Takes a file's word for what some bytes should be, if they are still as they were found. Returns whether that is news. */
+    boolean impose(long address, byte[] proper, byte[] found) {
+        if (IntStream.range(0, found.length).anyMatch(at -> region.get(address + at) != (found[at] & 0xff))) {
+            return false;
+        }
+        boolean news = false;
+        for (int at = 0; at < found.length; at++) {
+            if (proper[at] != found[at]) {
+                news |= standing.overrule(address + at, proper[at] & 0xff);
+            }
+        }
+        return news;
     }
 
     /** What a later run of this boot needs in order to {@link #follow} this one. */

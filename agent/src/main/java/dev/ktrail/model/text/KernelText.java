@@ -6,6 +6,8 @@ import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.CodeCheck;
+import dev.ktrail.format.fact.CodeCheck.Reference;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
 import dev.ktrail.format.fact.EarlierText;
@@ -23,13 +25,17 @@ import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TextPoke;
 import dev.ktrail.model.text.TextMismatch.Cause;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +44,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KernelText implements Listener {
     /** What it takes for a change to be found. */
-    private static final Set<String> SCANNING = Set.of(Feature.KCORE, Feature.TEXT_SCAN, Feature.INVENTORY);
+    private static final Set<String> SCANNING =
+            Set.of(Feature.KCORE, Feature.TEXT_SCAN, Feature.INVENTORY, Feature.CODE_CHECK);
+
+    /** So many mismatches of one cause and scan are disassembled. */
+    private static final int MAX_SHOWN = 200;
 
     private final Context context;
     private final Consumer<List<TextMismatch>> mismatches;
@@ -50,6 +60,7 @@ public final class KernelText implements Listener {
     private Consumer<Feature> findings = _ -> {};
     private Reporting reporting = new Reporting(this::found);
     private OtherText other;
+    private CheckedCode checked;
     private @Nullable ImageText image;
     /** When the latest scan, or else the baseline's read, began. */
     private long lastScanNs = Long.MIN_VALUE;
@@ -63,6 +74,7 @@ public final class KernelText implements Listener {
         this.mismatches = mismatches;
         this.verdicts = new Verdicts(context, this::settled);
         this.other = new OtherText(context);
+        this.checked = new CheckedCode(context);
     }
 
     /** Has a consumer told of what the records show the kernel to have or lack, so that it can be recorded. */
@@ -110,11 +122,13 @@ public final class KernelText implements Listener {
         return image == null ? null : image.baseline();
     }
 
-    /** How many bytes of the kernel image are wrong for no known reason; absent where nothing looks for them, or can tell. */
+    /** How many bytes are wrong for no known reason; absent where nothing looks for them, or can tell. */
     public OptionalLong unexplainedBytes() {
         endReplay();
-        int count =
-                image == null ? 0 : image.standing().expected(Cause.UNEXPLAINED).count();
+        long count = checked.unexplainedOutsideText(reporting.doubt() != null)
+                + (image == null
+                        ? 0
+                        : image.standing().expected(Cause.UNEXPLAINED).count());
         return count > 0 || (image != null && lacking.isEmpty() && reporting.doubt() == null)
                 ? OptionalLong.of(count)
                 : OptionalLong.empty();
@@ -135,7 +149,25 @@ public final class KernelText implements Listener {
         boolean afterGap =
                 stopped || coverage.lostSince(Math.min(lastScanNs, scan.read().fromNs()));
         weighed(text.scan(scan, afterGap)).forEach(text.standing()::add);
-        return text.standing().list(context);
+        checked.imposeOn(text);
+        return shown(text.standing().list(context));
+    }
+
+    /** Returns all that a check made just now has found, and those of {@code standing} that lie elsewhere. */
+    public List<TextMismatch> verify(CodeCheck check, List<TextMismatch> standing) {
+        CheckedCode fresh = new CheckedCode(context);
+        fresh.take(check);
+        List<TextMismatch> found = weighed(fresh.all());
+        return Stream.concat(
+                        found.stream(),
+                        standing.stream().filter(known -> found.stream().noneMatch(known::overlaps)))
+                .sorted(Comparator.comparingLong(TextMismatch::address))
+                .toList();
+    }
+
+    /** What the recorder last said that it compares; null if it has not. */
+    public @Nullable CodeCheck check() {
+        return checked.check();
     }
 
     /** The gaps since this run's start, which may have hidden changes. */
@@ -166,6 +198,7 @@ public final class KernelText implements Listener {
         coverage = new BlindSpells();
         reporting = new Reporting(this::found);
         other = new OtherText(context);
+        checked = new CheckedCode(context);
         image = null;
         lacking.clear();
         lastScanNs = Long.MIN_VALUE;
@@ -201,6 +234,8 @@ public final class KernelText implements Listener {
             ImageText text = image;
             long pokedSinceNs = context.nowNs() - TextScan.MAX_AGE_NS;
             judge(text, () -> text.follow(earlier, pokedSinceNs));
+        } else if (fact instanceof CodeCheck check) {
+            take(check);
         } else if (fact instanceof DynamicSymbols) {
             other.listed();
         } else if (fact instanceof DynamicCode code) {
@@ -258,9 +293,44 @@ public final class KernelText implements Listener {
         }
     }
 
+    /** A baseline that holds a wrong byte has to be known for that before a scan sees the byte put right. */
+    private void take(CodeCheck check) {
+        List<TextMismatch> news = checked.take(check);
+        if (context.replaying()) {
+            afterReplay.addFirst(this::imposed);
+        } else {
+            tell(Stream.concat(imposed().stream(), weighed(news).stream()).toList());
+        }
+    }
+
+    private List<TextMismatch> imposed() {
+        return image == null ? List.of() : checked.imposeOn(image);
+    }
+
+    private void tell(List<TextMismatch> found) {
+        if (!found.isEmpty()) {
+            mismatches.accept(found);
+        }
+    }
+
+    private List<TextMismatch> shown(List<TextMismatch> found) {
+        List<TextMismatch> all = new ArrayList<>();
+        Map<Cause, Integer> counts = new EnumMap<>(Cause.class);
+        for (TextMismatch mismatch : found) {
+            all.add(
+                    counts.merge(mismatch.cause(), 1, Integer::sum) > MAX_SHOWN
+                            ? mismatch
+                            : mismatch.shownAs(Disassembly.changedBy(context, this, mismatch)));
+        }
+        return all;
+    }
+
     private void judge(ImageText text, Supplier<List<TextMismatch>> comparison) {
         if (context.replaying()) {
-            afterReplay.add(() -> weighed(comparison.get()).forEach(text.standing()::add));
+            afterReplay.add(() -> {
+                weighed(comparison.get()).forEach(text.standing()::add);
+                imposed();
+            });
         } else {
             verdicts.found(comparison.get(), lastScanNs);
         }
@@ -309,14 +379,16 @@ public final class KernelText implements Listener {
     private List<TextMismatch> weighed(List<TextMismatch> found) {
         ImageText text = image;
         for (TextMismatch mismatch : found) {
-            if (text != null && mismatch.cause() == Cause.UNEXPLAINED) {
+            if (text != null && mismatch.cause() == Cause.UNEXPLAINED && mismatch.reference() == Reference.RECORDING) {
                 reporting.learn(mismatch, text);
             }
         }
         return reporting.doubt() == null
                 ? found
                 : found.stream()
-                        .map(mismatch -> mismatch.recast(Cause.UNEXPLAINED, Cause.UNREPORTED))
+                        .map(mismatch -> mismatch.reference() == Reference.FILE
+                                ? mismatch
+                                : mismatch.recast(Cause.UNEXPLAINED, Cause.UNREPORTED))
                         .toList();
     }
 
@@ -331,6 +403,7 @@ public final class KernelText implements Listener {
                 image.standing().add(mismatch);
             }
         }
-        mismatches.accept(found);
+        tell(shown(found));
+        tell(imposed());
     }
 }

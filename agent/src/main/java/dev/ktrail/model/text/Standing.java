@@ -45,6 +45,14 @@ final class Standing {
         }
     }
 
+    /** Makes a byte unexplained whatever was believed of it, and returns whether it was not. */
+    boolean overrule(long address, int proper) {
+        boolean news = !expected(Cause.UNEXPLAINED).has(address);
+        poked(address, 1);
+        expected(Cause.UNEXPLAINED).put(address, proper);
+        return news;
+    }
+
     void poked(long address, int length) {
         for (SparseBytes bytes : expected.values()) {
             for (int i = 0; i < length; i++) {

@@ -2,6 +2,7 @@ package dev.ktrail.output.hooks;
 
 import dev.ktrail.decode.Location;
 import dev.ktrail.format.Units;
+import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.model.hooks.evidence.Poke;
 import dev.ktrail.model.hooks.state.Change;
 import dev.ktrail.model.hooks.state.Evidence;
@@ -133,6 +134,8 @@ public record EventLine(char sign, String kind, String subject, List<String> not
     private static EventLine mismatch(Detail.Mismatch found) {
         boolean alarm = found.mismatch().cause() == TextMismatch.Cause.UNEXPLAINED;
         return line(alarm ? '!' : '~', "mismatch", MismatchOutput.describe(found.mismatch()))
+                .note(alarm ? MismatchOutput.target(found.mismatch()) : null)
+                .note(found.mismatch().reference() == CodeCheck.Reference.FILE ? "against the vendor's file" : null)
                 .note(found.others() == 0 ? null : "and " + found.others() + " more")
                 .note(
                         found.mismatch().cause() == TextMismatch.Cause.UNREPORTED

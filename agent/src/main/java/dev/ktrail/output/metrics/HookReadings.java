@@ -55,7 +55,7 @@ public final class HookReadings implements Metrics.Binder {
                 "ktrail_unexpected_hooks", "Hooks that no rule of expected_hooks matches.", HookReadings::unexpected);
         kernel.gauge(
                 "ktrail_unexplained_text_bytes",
-                "Bytes of kernel text that changed with no known cause.",
+                "Bytes of kernel code and read-only data that are wrong for no known cause.",
                 HookCounts::unexplainedBytes);
         kernel.gauge(
                 "ktrail_hidden_modules",

@@ -27,7 +27,8 @@ final class HiddenNames implements HookObserver {
 
     @Override
     public void runStarted(RunStarted run) {
-        if (run.wallNs() <= range.sinceNs()) {
+        Long startNs = run.wallNs();
+        if (startNs != null && startNs <= range.sinceNs()) {
             names.clear();
         }
     }

@@ -8,6 +8,7 @@ import dev.ktrail.output.Out;
 import dev.ktrail.output.TimeWriter;
 import java.util.HexFormat;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Prints disassembly. In text a changed instruction has a {@code *}, and what it replaced follows after a {@code -}. */
 public final class DisassemblyOutput {
@@ -67,7 +68,11 @@ public final class DisassemblyOutput {
                 .number("length", line.length())
                 .string("bytes", line.bytes())
                 .string("text", line.bytes() == null ? null : line.text());
-        if (line.target() == null) {
+        return target(json, line);
+    }
+
+    static JsonLine target(JsonLine json, @Nullable Line line) {
+        if (line == null || line.target() == null) {
             return json.unknown("target");
         }
         json.beginObject("target").address("address", line.target());

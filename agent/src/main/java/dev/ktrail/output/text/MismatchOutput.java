@@ -4,6 +4,8 @@ import dev.ktrail.decode.Location;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.output.JsonLine;
 import java.util.HexFormat;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** How every command shows a {@code text_mismatch}. */
 public final class MismatchOutput {
@@ -13,11 +15,18 @@ public final class MismatchOutput {
 
     /** Adds a mismatch's fields to an open object. */
     public static JsonLine fields(JsonLine json, TextMismatch mismatch) {
-        return json.address("address", mismatch.address())
+        json.address("address", mismatch.address())
                 .place(mismatch.location())
                 .bytes("old", mismatch.oldBytes())
                 .bytes("new", mismatch.newBytes())
-                .string("cause", mismatch.cause().label());
+                .string("cause", mismatch.cause().label())
+                .string("region", mismatch.region().label())
+                .string("reference", mismatch.reference().label());
+        DisassemblyOutput.target(json, mismatch.leading().orElse(null)).beginArray("old_text");
+        mismatch.lines().forEach(line -> line.was().forEach(former -> json.string(null, former.text())));
+        json.endArray().beginArray("new_text");
+        mismatch.lines().forEach(line -> json.string(null, line.text()));
+        return json.endArray();
     }
 
     /** Such as {@code vfs_mkdir+0x9  48 -> cc  unexplained}; not escaped. */
@@ -26,6 +35,20 @@ public final class MismatchOutput {
         return (location == null ? "0x" + Long.toHexString(mismatch.address()) : location.describe()) + "  "
                 + hex(mismatch.oldBytes()) + " -> " + hex(mismatch.newBytes()) + "  "
                 + mismatch.cause().label();
+    }
+
+    /** Where a branch or pointer leads now; null if there is none. Not escaped. */
+    public static @Nullable String target(TextMismatch mismatch) {
+        return mismatch.leading()
+                .map(line -> {
+                    Location target = line.targetLocation();
+                    return "now leads to "
+                            + (target == null
+                                    ? "0x" + Long.toHexString(Objects.requireNonNull(line.target()))
+                                            + ", which is nobody's"
+                                    : target.describe());
+                })
+                .orElse(null);
     }
 
     private static String hex(byte[] bytes) {

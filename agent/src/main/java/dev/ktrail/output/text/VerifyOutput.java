@@ -1,32 +1,42 @@
 package dev.ktrail.output.text;
 
-import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Location;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.format.Units;
-import dev.ktrail.model.text.Disassembly;
-import dev.ktrail.model.text.KernelText;
+import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.model.text.TextMismatch.Cause;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
 
 /** Prints what {@code verify} found: each mismatch, then a summary. */
 public final class VerifyOutput {
     /** Lock prefixes and lost storms come by the thousand. JSON has them all. */
     private static final int MAX_EXPLAINED_SHOWN = 20;
 
-    private final Context context;
+    private static final Map<Cause, String> EXPLANATIONS = new EnumMap<>(Map.of(
+            Cause.KNOWN_SILENT,
+            " in known silent patches",
+            Cause.DURING_GAP,
+            " changed during a gap",
+            Cause.UNREPORTED,
+            " that the kernel may not have reported"));
+
     private final List<TextMismatch> mismatches;
     private final Moment at;
-    private final int comparedBytes;
+    private final List<CodeCheck.Checked> regions;
+    private final List<String> hiddenModules;
 
-    public VerifyOutput(Context context, List<TextMismatch> mismatches, Moment at, int comparedBytes) {
-        this.context = context;
+    public VerifyOutput(
+            List<TextMismatch> mismatches, List<String> hiddenModules, Moment at, List<CodeCheck.Checked> regions) {
+        this.hiddenModules = hiddenModules;
         this.mismatches = mismatches;
         this.at = at;
-        this.comparedBytes = comparedBytes;
+        this.regions = regions;
     }
 
     public long bytes(Cause cause) {
@@ -38,39 +48,63 @@ public final class VerifyOutput {
         for (TextMismatch mismatch : mismatches) {
             MismatchOutput.fields(json.begin("text_mismatch").at(at), mismatch).end();
         }
-        json.begin("verify").at(at).number("compared_bytes", comparedBytes);
+        hiddenModules.forEach(module ->
+                json.begin("module_hidden").at(at).string("module", module).end());
+        json.begin("verify").at(at).number("compared_bytes", total(CodeCheck.Checked::bytes));
         for (Cause cause : Cause.values()) {
             json.number(cause.label() + "_bytes", bytes(cause));
         }
-        json.end();
+        json.beginArray("regions");
+        regions.forEach(part -> RegionOutput.json(json, part));
+        json.endArray().end();
+    }
+
+    private long total(ToLongFunction<CodeCheck.Checked> bytes) {
+        return regions.stream().mapToLong(bytes).sum();
     }
 
     /** Alarms come last, next to the summary. */
-    public void text(Out out, KernelText text, boolean colour) {
+    public void text(Out out, boolean colour) {
+        regions.forEach(part -> RegionOutput.text(out, part));
         DisassemblyOutput listing = new DisassemblyOutput(out, colour);
         for (Cause cause : Cause.values()) {
             List<TextMismatch> all = of(cause);
             int shown = cause == Cause.UNEXPLAINED ? all.size() : Math.min(all.size(), MAX_EXPLAINED_SHOWN);
             for (TextMismatch mismatch : all.subList(0, shown)) {
-                out.name(MismatchOutput.describe(mismatch)).put('\n');
+                String target = MismatchOutput.target(mismatch);
+                out.name(MismatchOutput.describe(mismatch) + (target == null ? "" : "  " + target))
+                        .put('\n');
                 Location location = mismatch.location();
-                listing.lines(
-                        Disassembly.changedBy(context, text, mismatch),
-                        mismatch.address() - (location == null ? 0 : location.offset()));
+                listing.lines(mismatch.lines(), mismatch.address() - (location == null ? 0 : location.offset()));
             }
             if (shown < all.size()) {
                 out.line("and " + (all.size() - shown) + " more " + cause.label() + "; --format json lists them all");
             }
         }
-        out.put("compared " + Units.formatSize(comparedBytes) + " of kernel text: ");
-        out.line(
-                mismatches.isEmpty()
-                        ? "every byte is as recorded"
-                        : count(Cause.UNEXPLAINED) + " unexplained, " + count(Cause.DURING_GAP)
-                                + " changed during a gap, " + count(Cause.KNOWN_SILENT) + " in known silent patches"
-                                + (bytes(Cause.UNREPORTED) == 0
-                                        ? ""
-                                        : ", " + count(Cause.UNREPORTED) + " that the kernel may not have reported"));
+        hiddenModules.forEach(
+                module -> out.name("module " + module + " is hidden: it is in the kernel, but not on its list")
+                        .put('\n'));
+        out.line(summary());
+    }
+
+    private String summary() {
+        long compared = total(CodeCheck.Checked::bytes);
+        long withFiles = total(CodeCheck.Checked::fileBytes);
+        if (compared == 0) {
+            return "compared nothing";
+        }
+        StringBuilder line = new StringBuilder("compared " + Units.formatSize(compared));
+        line.append(
+                withFiles == 0
+                        ? " with the recording"
+                        : withFiles == compared
+                                ? " with the vendor's files"
+                                : ", " + Units.formatSize(withFiles) + " of it with the vendor's files");
+        line.append(": ").append(count(Cause.UNEXPLAINED)).append(" unexplained");
+        EXPLANATIONS.forEach((cause, words) -> line.append(bytes(cause) == 0 ? "" : ", " + count(cause) + words));
+        boolean textLeftOut =
+                regions.stream().anyMatch(part -> part.region() == CodeCheck.Region.TEXT && part.bytes() == 0);
+        return line + (textLeftOut ? "; the kernel's own code was not compared" : "");
     }
 
     private String count(Cause cause) {

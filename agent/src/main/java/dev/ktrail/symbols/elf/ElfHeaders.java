@@ -38,7 +38,8 @@ record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> se
         }
     }
 
-    record Section(String name, int type, long flags, long address, long offset, long size, int link, int info, long align) {}
+    record Section(
+            String name, int type, long flags, long address, long offset, long size, int link, int info, long align) {}
 
     /** Of an executable or a shared library. */
     static ElfHeaders read(FileBytes file) throws IOException {
@@ -114,11 +115,12 @@ record ElfHeaders(int type, long entry, List<Segment> segments, List<Section> se
             sections.add(new Section(
                     name,
                     row.getInt(4),
- row.getLong(8),
+                    row.getLong(8),
                     row.getLong(16),
                     row.getLong(24),
                     row.getLong(32),
-                    row.getInt(40), row.getInt(44),
+                    row.getInt(40),
+                    row.getInt(44),
                     row.getLong(48)));
         }
         return sections;

@@ -1,13 +1,12 @@
 package dev.ktrail.symbols.elf;
 
-import java.util.HexFormat;
-import java.util.Optional;
-
 import dev.ktrail.symbols.MalformedException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 
 /** Reads notes: u32 owner length, u32 description length, u32 type, then both, each padded to the area's alignment. */
 final class ElfNotes {
@@ -33,8 +32,14 @@ final class ElfNotes {
     private static Optional<String> buildId(FileBytes file, List<Area> areas) throws IOException {
         return find(file, areas, "GNU", NT_GNU_BUILD_ID).stream()
                 .filter(id -> id.limit() > 1 && id.limit() <= MAX_BUILD_ID_BYTES)
-                .map(id -> HexFormat.of().formatHex(id.array()))
+                .map(ElfNotes::hex)
                 .findFirst();
+    }
+
+    private static String hex(ByteBuffer id) {
+        byte[] bytes = new byte[id.limit()];
+        id.get(0, bytes);
+        return HexFormat.of().formatHex(bytes);
     }
 
     /** The descriptions of the notes with this owner and type. */

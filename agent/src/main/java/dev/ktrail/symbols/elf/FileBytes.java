@@ -2,8 +2,6 @@ package dev.ktrail.symbols.elf;
 
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.Recent;
-import java.util.Objects;
-
 import dev.ktrail.symbols.MalformedException;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -15,6 +13,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Objects;
 import java.util.zip.CRC32;
 
 /**

@@ -23,6 +23,7 @@ public final class KernelElf implements Closeable {
     private static final int SHF_WRITE = 1;
     private static final int SHF_ALLOC = 2;
     private static final int SHF_EXECINSTR = 4;
+    private static final int STB_WEAK = 2;
     private static final int RELA_BYTES = 24;
     private static final int RELAS_AT_ONCE = 2048;
     private static final int KSYM_NAME_LEN = 512;
@@ -34,10 +35,17 @@ public final class KernelElf implements Closeable {
      * @param stored whether the file has its content, and the kernel takes that as it is
      */
     public record Section(
-            int index, String name, long address, long offset, int size, boolean stored, boolean executable, boolean writable) {}
+            int index,
+            String name,
+            long address,
+            long offset,
+            int size,
+            boolean stored,
+            boolean executable,
+            boolean writable) {}
 
     /** @param section an index, or one of ELF's special ones */
-    public record Symbol(String name, int section, long value) {}
+    public record Symbol(String name, int section, long value, boolean weak) {}
 
     /** Takes one entry of a RELA section. */
     @FunctionalInterface
@@ -62,7 +70,9 @@ public final class KernelElf implements Closeable {
                 claimed += section.size();
             }
             if (section.type() == SHT_RELA) {
-                relocations.computeIfAbsent(section.info(), _ -> new ArrayList<>()).add(section);
+                relocations
+                        .computeIfAbsent(section.info(), _ -> new ArrayList<>())
+                        .add(section);
             } else if ((section.flags() & SHF_ALLOC) != 0) {
                 sections.add(section(index, section));
             }
@@ -131,9 +141,11 @@ public final class KernelElf implements Closeable {
         if (index < 0 || index >= symbols.count()) {
             throw new MalformedException("is damaged: a relocation has no symbol");
         }
-        ByteBuffer entry = file.read(symbols.offset() + (long) index * SymbolTable.ENTRY_BYTES, SymbolTable.ENTRY_BYTES);
+        ByteBuffer entry =
+                file.read(symbols.offset() + (long) index * SymbolTable.ENTRY_BYTES, SymbolTable.ENTRY_BYTES);
         long name = symbols.strings() + Integer.toUnsignedLong(entry.getInt(0));
-        return new Symbol(file.string(name, KSYM_NAME_LEN), entry.getChar(6), entry.getLong(8));
+        return new Symbol(
+                file.string(name, KSYM_NAME_LEN), entry.getChar(6), entry.getLong(8), entry.get(4) >> 4 == STB_WEAK);
     }
 
     public void forEachRelocation(Section section, RelocationVisitor visitor) throws IOException {
@@ -151,7 +163,8 @@ public final class KernelElf implements Closeable {
 
     private static Section section(int index, ElfHeaders.Section header) {
         if (header.size() < 0 || header.size() > MAX_SECTION_BYTES) {
-            throw new MalformedException("has a section of more than the limit of " + Units.formatSize(MAX_SECTION_BYTES));
+            throw new MalformedException(
+                    "has a section of more than the limit of " + Units.formatSize(MAX_SECTION_BYTES));
         }
         return new Section(
                 index,

@@ -34,6 +34,7 @@ class DashboardIT {
             "ktrail_unexpected_hooks",
             "ktrail_unexplained_text_bytes",
             "ktrail_hidden_modules",
+            "ktrail_verified_bytes",
             "ktrail_last_verify_timestamp_seconds",
             "ktrail_livepatch_enabled",
             "ktrail_livepatch_in_transition");

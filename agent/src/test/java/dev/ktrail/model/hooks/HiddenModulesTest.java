@@ -43,7 +43,7 @@ class HiddenModulesTest {
     void eachRunTellsOfOneThatHidBeforeIt() {
         list(story, 0, "Hidden");
         list(story.at(5000).start(), 5000, "Hidden");
-        assertThat(lines(story)).containsExactly(HIDDEN, HIDDEN);
+        assertThat(lines(story)).filteredOn(line -> !line.startsWith("! gap")).containsExactly(HIDDEN, HIDDEN);
     }
 
     @Test

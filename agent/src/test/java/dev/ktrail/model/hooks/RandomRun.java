@@ -89,7 +89,8 @@ final class RandomRun {
                     .forEach(site -> news.add(news(joined == null ? "added" : "removed", site, !step.recorded())));
         }
         if (!step.recorded()) {
-            recorder = guest.record("-o", "rec", "--append", "--reconcile-interval", "1s", "--format", "json");
+            recorder = guest.record(
+                    "-o", "rec", "--append", "--reconcile-interval", "1s", "--verify-interval", 0, "--format", "json");
             recorder.awaitStderr("at the start");
             starts++;
         }

@@ -17,9 +17,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** The unfiltered function tracer. Two emulated CPUs do not survive such storms reliably, so this boots one. */
 @Kernels(Kernel.V6_1)
+@Tag("extended")
 class StormIT {
     private static final String ADDRESS = "127.0.0.1:19976";
     private static final String HOOKS = "ktrail_hooks{mechanism=\"ftrace\"}";
@@ -35,7 +37,7 @@ class StormIT {
     }
 
     private static void losesNothingAndShowsNoStaleGauge(Guest guest) throws IOException {
-        Running recorder = guest.record("-o", "rec", "--listen", ADDRESS);
+        Running recorder = guest.record("-o", "rec", "--listen", ADDRESS, "--verify-interval", 0);
         Scrape.await(() -> scrape(guest), HOOKS, 0);
         String whileOn = guest.sh("""
                 cd /sys/kernel/tracing
@@ -85,7 +87,7 @@ class StormIT {
 
     /** The recorder is stopped meanwhile, as if it never got the CPU, so the ring ends within the second storm. */
     private static void overflows(Guest guest) {
-        Running recorder = guest.record("-o", "small", "--quiet", "--change-ring-size", "4M");
+        Running recorder = guest.record("-o", "small", "--quiet", "--change-ring-size", "4M", "--verify-interval", 0);
         recorder.signal("STOP");
         guest.sh("cd /sys/kernel/tracing; echo function > current_tracer; echo nop > current_tracer");
         recorder.signal("CONT");

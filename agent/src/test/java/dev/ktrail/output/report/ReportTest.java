@@ -307,7 +307,7 @@ class ReportTest {
             sub $0xa8,%rsp                  | sub $0xa8,%rsp
             """)
     void hidesAnAddressInAnyFormOfOperand(String text, String shown) {
-        Disassembler.Line line = new Disassembler.Line(0, 3, "000000", text, null, null, List.of());
+        Disassembler.Line line = new Disassembler.Line(0, 3, "000000", text, null, null, false, List.of());
         Disassembly listing = new Disassembly(new Moment(null, 0, 0, false), 0, null, null, List.of(line));
 
         assertThat(new Redaction(false).instruction(line, listing)).isEqualTo(shown);

@@ -299,6 +299,8 @@ class KernelProbesIT {
                         "rec",
                         "--quiet",
                         "--allow-patch-storm",
+                        "--verify-interval",
+                        0,
                         "--cpu",
                         0,
                         "-e",
