@@ -12,8 +12,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** Debian's modules, every tracepoint and real agents, under integrity lockdown. The steps are in sweep.sh. */
+@Tag("extended")
 @Kernels(value = Kernel.V7_3, portable = true)
 class SweepIT {
     private static final Map<Kernel, List<Map<String, Object>>> TIMELINES = new HashMap<>();

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 
 /** Text rebuilt from a real kernel's pokes, against that kernel's memory. {@code -Dktrail.seed} varies the actions. */
 @Kernels(value = Kernel.V6_12, portable = true)
@@ -91,6 +92,7 @@ class KernelTextIT {
 
     @GuestTest
     @Kernels(Kernel.V6_12)
+    @Tag("extended")
     void verifyReportsThatByteAndNoOther(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         assertThat(scenario.sequel().verify().expect(3).json("text_mismatch"))
@@ -101,6 +103,7 @@ class KernelTextIT {
 
     @GuestTest
     @Kernels(Kernel.V6_12)
+    @Tag("extended")
     void aRestartFindsWhatChangedMeanwhileAndKeepsTheAlarm(Kernel kernel) throws Exception {
         Played played = Played.of(Journal.open(TextScenario.on(kernel).sequel().restarted()), _ -> true);
         assertThat(played.mismatches())
@@ -162,6 +165,7 @@ class KernelTextIT {
 
     @GuestTest
     @Kernels(Kernel.V6_12)
+    @Tag("extended")
     void recordsPokesWithoutKcoreAddressesOrTracefs(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
         assertThat(scenario.sequel().blindRun().stderr())
