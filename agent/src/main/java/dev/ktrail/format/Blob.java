@@ -5,6 +5,9 @@ import com.github.luben.zstd.ZstdException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 import java.util.function.Supplier;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -27,11 +30,14 @@ public final class Blob {
     static final int HEADER_BYTES = 16;
     static final int ENTRY_BYTES = 12;
 
-    private final String name;
+    private static final int NAME_BYTES = 16;
+
+    private volatile @Nullable String name;
     private final Supplier<ByteBuffer> loader;
     private volatile @Nullable ByteBuffer encoded;
 
-    private Blob(String name, Supplier<ByteBuffer> loader) {
+    /** @param name null to have it computed on first use, which a blob that is never stored is spared */
+    Blob(@Nullable String name, Supplier<ByteBuffer> loader) {
         this.name = name;
         this.loader = loader;
     }
@@ -47,7 +53,22 @@ public final class Blob {
 
     /** 32 hex digits. */
     public String name() {
-        return name;
+        String known = name;
+        if (known == null) {
+            known = nameOf(encoded());
+            name = known;
+        }
+        return known;
+    }
+
+    private static String nameOf(ByteBuffer encoded) {
+        try {
+            MessageDigest digest = MessageDigest.getInstance("SHA-256");
+            digest.update(encoded);
+            return HexFormat.of().formatHex(digest.digest(), 0, NAME_BYTES);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every Java runtime has SHA-256", e);
+        }
     }
 
     /** The bytes to store. */
@@ -140,16 +161,16 @@ public final class Blob {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Blob blob && name.equals(blob.name);
+        return other instanceof Blob blob && name().equals(blob.name());
     }
 
     @Override
     public int hashCode() {
-        return name.hashCode();
+        return name().hashCode();
     }
 
     @Override
     public String toString() {
-        return name;
+        return name();
     }
 }

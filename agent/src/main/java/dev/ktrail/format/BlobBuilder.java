@@ -3,17 +3,13 @@ package dev.ktrail.format;
 import com.github.luben.zstd.Zstd;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 
 /** Compresses content as it arrives, so that it is never in memory whole. */
 public final class BlobBuilder {
     private static final int LEVEL = 1;
-    private static final int NAME_BYTES = 16;
 
     private final List<byte[]> frames = new ArrayList<>();
     private final byte[] chunk = new byte[Blob.CHUNK_BYTES];
@@ -51,19 +47,11 @@ public final class BlobBuilder {
             out.put(offset, frame);
             offset += frame.length;
         }
-        return Blob.stored(nameOf(encoded), () -> ByteBuffer.wrap(encoded));
+        return new Blob(null, () -> ByteBuffer.wrap(encoded));
     }
 
     private void endChunk() {
         frames.add(Zstd.compress(filled == chunk.length ? chunk : Arrays.copyOf(chunk, filled), LEVEL));
         filled = 0;
-    }
-
-    private static String nameOf(byte[] encoded) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(encoded), 0, NAME_BYTES);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every Java runtime has SHA-256", e);
-        }
     }
 }

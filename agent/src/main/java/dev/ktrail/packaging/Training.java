@@ -1,5 +1,7 @@
 package dev.ktrail.packaging;
 
+import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
+import com.github.icedland.iced.x86.dec.Decoder;
 import dev.ktrail.cli.Main;
 import dev.ktrail.daemon.config.ConfigFile;
 import dev.ktrail.format.Batch;
@@ -32,6 +34,9 @@ public final class Training {
         }
         Main.commandLine().execute("record", "--duration", "1s", "--max-size", "1G", "--help");
         ConfigFile.read(Path.of(args[1]));
+        // The first instruction loads a class for every kind of opcode.
+        System.out.println(
+                new Decoder(64, new ByteArrayCodeReader(new byte[2])).decode().getLength());
         System.out.print(new Metrics("training").scrape());
         System.exit(0);
     }
