@@ -36,7 +36,7 @@ final class ModuleWatch {
     private Map<String, KernelModule> known = Map.of();
     private int loadings;
 
-    /** The known modules of which kallsyms showed no code. */
+    /** The known modules of which kallsyms showed no code, or perhaps only some, since they left the list during its read. */
     private final Set<String> nameless = new HashSet<>();
 
     /** @param inode of its sysfs directory, which is new at each loading; null until that exists */
@@ -120,6 +120,7 @@ final class ModuleWatch {
             Map<String, KernelModule> next = new TreeMap<>();
             List<KernelModule> found = new ArrayList<>();
             int budget = TEXT_BUDGET_BYTES - keptBytes();
+            Set<String> stayed = (unknown().isEmpty() ? this : Objects.requireNonNullElse(list(), this)).names();
             for (Line line : lines) {
                 KernelModule old = sameLoading(line);
                 if (old == null) {
@@ -129,7 +130,7 @@ final class ModuleWatch {
                     budget -= text == null ? 0 : text.size();
                     found.add(module(line, loadings++, line.inode(), symbols.moduleLines(), text));
                     next.put(line.name(), found.getLast());
-                    if (symbols.extents().containsKey(line.name())) {
+                    if (symbols.extents().containsKey(line.name()) && stayed.contains(line.name())) {
                         nameless.remove(line.name());
                     } else {
                         nameless.add(line.name());
@@ -138,6 +139,7 @@ final class ModuleWatch {
                     Long inode = line.inode() == null ? old.inode() : line.inode();
                     // It may have been unloaded while its symbols were being read again.
                     boolean renamed = hasOtherSymbols(old, line)
+                            && stayed.contains(line.name())
                             && symbols.lastFunction(line.name(), line.address(), line.size()) != 0;
                     Blob kallsyms = renamed ? symbols.moduleLines() : old.kallsyms();
                     KernelModule module = module(line, old.loading(), inode, kallsyms, old.text());
@@ -235,7 +237,7 @@ final class ModuleWatch {
         return old.hidden() || (line.state().equals("Live") && line.size() < old.size());
     }
 
-    /** Whether a module was listed, but was not in kallsyms a moment later. */
+    /** Whether a module was listed, but was not in kallsyms to the end of its read. */
     boolean lacksSymbols(KernelModule module) {
         return !module.hidden() && module.address() != 0 && nameless.contains(module.name());
     }
@@ -263,7 +265,7 @@ final class ModuleWatch {
                 old.taints(),
                 old.loading(),
                 old.inode(),
-                old.kallsyms(),
+                nameless.contains(name) ? Blob.of(new byte[0]) : old.kallsyms(),
                 old.text());
     }
 

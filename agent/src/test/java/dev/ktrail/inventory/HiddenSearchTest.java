@@ -16,6 +16,7 @@ import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.inventory.tables.UnlistedModules;
+import dev.ktrail.symbols.SymbolListing;
 import dev.ktrail.symbols.TracepointFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -183,6 +184,22 @@ class HiddenSearchTest {
             }
         });
         assertThat(outcome.hidden()).isEmpty();
+    }
+
+    @Test
+    void oneThatHidesWhileItsSymbolsAreReadIsKnownByItsTextAndNotByTheFewThatCame() throws IOException {
+        ModuleWatch watch = new ModuleWatch(kernel.paths, new Features(), new ModuleFolders(kernel.paths));
+        kernel.write("proc/modules", LIVE.replace("Live", "Loading"));
+        ModuleWatch.Listing before = watch.list();
+        kernel.write("proc/kallsyms", FakeKernel.IMAGE_SYMBOLS + "ffffffffc0002010 T rk_init\t[rk]\n");
+        kernel.write("proc/modules", "");
+        before.accept(kernel.paths.symbols(false, before.unknown()), false, HiddenSearch.Outcome.NOTHING);
+
+        watch.list().accept(SymbolListing.none(), false, search(_ -> List.of(IN_TREE)));
+
+        KernelModule hidden = watch.present().getFirst();
+        assertThat(hidden.size()).isEqualTo(IN_TREE.textBytes());
+        assertThat(hidden.kallsyms().open()).isEmpty();
     }
 
     private HiddenSearch.Outcome search(IntFunction<List<UnlistedModules.Entry>> tablesInRound) {
