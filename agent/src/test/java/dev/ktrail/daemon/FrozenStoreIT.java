@@ -18,7 +18,8 @@ import java.nio.file.Path;
 /** The store is on an ext4 that is frozen, so that every write to it, and every fault on its pages, hangs. */
 @Kernels(Kernel.V6_12)
 class FrozenStoreIT {
-    private static final String ADDRESS = "127.0.0.1:19975";
+    private static final int PORT = 19975;
+    private static final String ADDRESS = "127.0.0.1:" + PORT;
 
     private Guest guest;
 
@@ -85,7 +86,7 @@ class FrozenStoreIT {
     }
 
     private Scrape scrape() {
-        return new Scrape(200, guest.sh("curl -fsS " + ADDRESS + "/metrics") + "\n");
+        return Scrape.metrics(guest, PORT);
     }
 
     /** The body, and then the status. */

@@ -95,10 +95,7 @@ class HiddenModulesIT {
     }
 
     private void awaitHidden(int count) {
-        Scrape.await(
-                () -> new Scrape(200, guest.sh("curl -fsS 127.0.0.1:" + PORT + "/metrics") + "\n"),
-                "ktrail_hidden_modules",
-                count);
+        Scrape.await(() -> Scrape.metrics(guest, PORT), "ktrail_hidden_modules", count);
     }
 
     /** A bad parameter fails before {@code module_load}, and an init function after it. */

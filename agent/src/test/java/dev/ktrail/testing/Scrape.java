@@ -38,6 +38,11 @@ public record Scrape(int status, String text) {
         return get(port, "/metrics");
     }
 
+    /** From a guest's loopback. */
+    public static Scrape metrics(Guest guest, int port) {
+        return new Scrape(200, guest.sh("curl -fsS 127.0.0.1:" + port + "/metrics") + "\n");
+    }
+
     /** The port that a program, told to listen on port 0, says it has. */
     public static int port(Running program) {
         return Integer.parseInt(program.awaitStderr("/metrics").replaceAll(".*:(\\d+)/metrics.*", "$1"));

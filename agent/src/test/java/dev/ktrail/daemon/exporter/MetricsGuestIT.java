@@ -117,7 +117,7 @@ class MetricsGuestIT {
     }
 
     private Scrape scrape() {
-        return new Scrape(200, guest.sh("curl -fsS 127.0.0.1:" + PORT + "/metrics") + "\n");
+        return Scrape.metrics(guest, PORT);
     }
 
     private Scrape await(String series, double value) {

@@ -23,7 +23,8 @@ import org.junit.jupiter.api.Tag;
 @Kernels(Kernel.V6_1)
 @Tag("extended")
 class StormIT {
-    private static final String ADDRESS = "127.0.0.1:19976";
+    private static final int PORT = 19976;
+    private static final String ADDRESS = "127.0.0.1:" + PORT;
     private static final String HOOKS = "ktrail_hooks{mechanism=\"ftrace\"}";
     private static final String HEAP = "jvm_memory_committed_bytes{area=\"heap\"}";
 
@@ -106,6 +107,6 @@ class StormIT {
     }
 
     private static Scrape scrape(Guest guest) {
-        return new Scrape(200, guest.sh("curl -fsS " + ADDRESS + "/metrics") + "\n");
+        return Scrape.metrics(guest, PORT);
     }
 }
