@@ -1,13 +1,11 @@
 package dev.ktrail.inventory;
 
 import dev.ktrail.format.Page;
+import dev.ktrail.linux.Proc;
 import dev.ktrail.symbols.SymbolListing.Extent;
 import java.io.IOException;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeSet;
@@ -23,9 +21,7 @@ final class ModuleFolders {
 
     /** Built-in code with parameters has folders too. */
     List<String> names() {
-        return entries(root).stream()
-                .map(folder -> String.valueOf(folder.getFileName()))
-                .toList();
+        return Proc.names(root);
     }
 
     /** New at each loading; null if there is no such folder. */
@@ -52,23 +48,15 @@ final class ModuleFolders {
     @Nullable
     Extent text(String module) {
         TreeSet<Long> starts = new TreeSet<>();
-        for (Path section : entries(root.resolve(module).resolve("sections"))) {
-            String name = String.valueOf(section.getFileName());
-            String address = name.startsWith(".text") || name.equals(".exit.text") ? KernelPaths.text(section) : null;
+        Path sections = root.resolve(module).resolve("sections");
+        for (String name : Proc.names(sections)) {
+            String address = name.startsWith(".text") || name.equals(".exit.text")
+                    ? KernelPaths.text(sections.resolve(name))
+                    : null;
             if (address != null && address.matches("0xffff\\p{XDigit}{12}")) {
                 starts.add(Long.parseUnsignedLong(address.substring(2), 16));
             }
         }
         return starts.isEmpty() ? null : new Extent(starts.first() & -Page.BYTES, Page.end(starts.last()));
-    }
-
-    private static List<Path> entries(Path folder) {
-        List<Path> entries = new ArrayList<>();
-        try (DirectoryStream<Path> stream = Files.newDirectoryStream(folder)) {
-            stream.forEach(entries::add);
-            return entries;
-        } catch (IOException | DirectoryIteratorException gone) {
-            return entries;
-        }
     }
 }

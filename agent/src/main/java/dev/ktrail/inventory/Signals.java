@@ -52,7 +52,8 @@ final class Signals {
         boolean module = false;
         int lastPid = 0;
         for (int offset = 0; record.moveTo(batch.bytes(), offset); offset += record.size()) {
-            boolean counts = switch (record.wellFormed() ? record.type() : RecordType.LOST) {
+            int type = record.wellFormed() ? record.type() : RecordType.LOST;
+            boolean counts = switch (type) {
                 case RecordType.TEXT_POKE -> {
                     poked = true;
                     // Tracers patch a module before its tracepoint fires, and without tracefs none does.
@@ -71,9 +72,7 @@ final class Signals {
                 }
                 default -> false;
             };
-            if (record.wellFormed()
-                    && (record.type() == RecordType.TEXT_POKE || record.type() == RecordType.KSYMBOL)
-                    && record.u64(8) >= end) {
+            if ((type == RecordType.TEXT_POKE || type == RecordType.KSYMBOL) && record.u64(8) >= end) {
                 outsideImage.accept(record);
             }
             changed |= counts;

@@ -216,13 +216,12 @@ public final class CodeChecker {
                 .retainAll(Set.copyOf(Objects.requireNonNullElse(machine.modules(), List.<Machine.Loading>of())));
         for (Machine.Loading module : listed) {
             FileCheck check = modules.get(module);
-            UncheckableException why = check == null
-                    ? new UncheckableException(Reason.UNSTEADY, "they were being loaded or unloaded")
-                    : check.failure();
             if (check == null) {
-                sheet.missed(Region.MODULE, module.name(), Objects.requireNonNull(why), 0, false);
-            } else if (why != null) {
-                fallbacks.module(module, listed, why);
+                UncheckableException why =
+                        new UncheckableException(Reason.UNSTEADY, "they were being loaded or unloaded");
+                sheet.missed(Region.MODULE, module.name(), why, 0, false);
+            } else if (check.failure() != null) {
+                fallbacks.module(module, listed, check.failure());
             } else {
                 sheet.add(check.sheet());
             }

@@ -114,7 +114,6 @@ record FileCheck(
     private static FileCheck of(List<Path> paths, Supplier<Compared> comparison) {
         List<String> stamps = stamps(paths);
         try {
-
             Compared compared = comparison.get();
             return new FileCheck(compared.sheet(), compared.watched(), compared.checksum(), paths, stamps, null);
         } catch (UncheckableException e) {
@@ -149,7 +148,7 @@ record FileCheck(
         }
     }
 
-    static long bytes(List<Span> spans) {
+    private static long bytes(List<Span> spans) {
         return spans.stream().mapToLong(Span::length).sum();
     }
 
