@@ -1,25 +1,19 @@
 package dev.ktrail.probe.spec;
 
 import dev.ktrail.format.UsageException;
-import dev.ktrail.format.fact.ValueType;
 import dev.ktrail.probe.spec.ProbeSpec.Parameter;
 import dev.ktrail.probe.spec.ProbeSpec.Place;
 import dev.ktrail.symbols.NearestNames;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Parses one probe: {@code KIND:PART:…[(NAME:TYPE,…)]}. */
 public final class ProbeNotation {
     static final int MAX_CHARS = 4096;
-    /** The most that a USDT probe can declare. */
-    public static final int MAX_PARAMETERS = 12;
-
     private static final int SHOWN_CHARS = 200;
-    private static final String TYPES = "s8, s16, s32, s64, u8, u16, u32, u64 and ptr";
 
     private final String text;
 
@@ -34,17 +28,11 @@ public final class ProbeNotation {
         if (text.chars().anyMatch(Character::isISOControl)) {
             throw wrong("it holds a control character");
         }
-        // Only a list at the very end counts: Go has methods named like main.(*Server).Run.
-        int open = text.endsWith(")") ? text.lastIndexOf('(') : -1;
-        String probe = open < 0 ? text : text.substring(0, open).strip();
-        if (open < 0
-                && text.lastIndexOf('(') > text.lastIndexOf(')')
-                && text.lastIndexOf('(') > text.lastIndexOf('/')) {
-            throw wrong("its argument list lacks the closing ')'");
-        }
+        ArgumentNotation list = new ArgumentNotation(text, this::wrong);
+        String probe = list.probe();
         int colon = probe.indexOf(':');
         ProbeKind kind = kind(colon < 0 ? "" : probe.substring(0, colon));
-        List<Parameter> parameters = open < 0 ? null : parameters(kind, text.substring(open + 1, text.length() - 1));
+        List<Parameter> parameters = list.parameters(kind);
         List<String> parts = parts(kind, probe.substring(colon + 1));
         String last = parts.getLast();
         String object = parts.size() > 1 ? parts.getFirst() : "";
@@ -135,43 +123,6 @@ public final class ProbeNotation {
         } catch (NumberFormatException e) {
             throw wrong("'" + digits + "' is not a number of up to 64 bits; write it in decimal or as 0x1f");
         }
-    }
-
-    private List<Parameter> parameters(ProbeKind kind, String list) {
-        if (kind == ProbeKind.TRACEPOINT || kind == ProbeKind.FTRACE) {
-            throw wrong("a probe of this kind takes no argument list: all of its fields are recorded");
-        }
-        List<Parameter> parameters = new ArrayList<>();
-        for (String item : list.isBlank() ? new String[0] : list.split(",", -1)) {
-            if (parameters.size() == MAX_PARAMETERS) {
-                throw wrong("it has more than the limit of " + MAX_PARAMETERS + " arguments");
-            }
-            Parameter parameter = parameter(item.strip(), parameters.size());
-            if (parameters.stream().anyMatch(other -> other.name().equals(parameter.name()))) {
-                throw wrong("two arguments are named " + parameter.name());
-            }
-            parameters.add(parameter);
-        }
-        if (kind.isReturn()
-                && !parameters.isEmpty()
-                && !(parameters.size() == 1 && parameters.getFirst().name().equals("retval"))) {
-            throw wrong("arguments are gone when a function returns. List them on an entry probe, which is paired with"
-                    + " this one; to type the result, write (retval:s32)");
-        }
-        return List.copyOf(parameters);
-    }
-
-    private Parameter parameter(String item, int index) {
-        int colon = item.indexOf(':');
-        String name = colon < 0 ? "arg" + index : item.substring(0, colon).strip();
-        String typeName = item.substring(colon + 1).strip();
-        Optional<ValueType> type = Arrays.stream(ValueType.values())
-                .filter(candidate -> candidate.name().equalsIgnoreCase(typeName))
-                .findFirst();
-        if (type.isEmpty() || !name.matches("[A-Za-z_]\\w*")) {
-            throw wrong("the argument '" + item + "' is not NAME:TYPE; the types are " + TYPES);
-        }
-        return new Parameter(name, type.get());
     }
 
     private UsageException wrong(String why) {

@@ -8,7 +8,7 @@ import dev.ktrail.probe.site.ProbeAttr;
 import dev.ktrail.probe.site.RecordedValues;
 import dev.ktrail.probe.site.Register;
 import dev.ktrail.probe.site.ResolvedSite;
-import dev.ktrail.probe.spec.ProbeNotation;
+import dev.ktrail.probe.spec.ArgumentNotation;
 import dev.ktrail.probe.spec.ProbeSpec;
 import dev.ktrail.probe.spec.ProbeSpec.Parameter;
 import dev.ktrail.symbols.Glob;
@@ -119,9 +119,9 @@ public final class UsdtProbes {
 
     public static List<Argument> declared(UsdtNote note) {
         List<Argument> arguments = new ArrayList<>();
-        for (String text : note.arguments().replace(", ", ",").split(" ", ProbeNotation.MAX_PARAMETERS + 1)) {
+        for (String text : note.arguments().replace(", ", ",").split(" ", ArgumentNotation.MAX_PARAMETERS + 1)) {
             Matcher parts = ARGUMENT.matcher(text);
-            if (!text.isEmpty() && arguments.size() < ProbeNotation.MAX_PARAMETERS && parts.matches()) {
+            if (!text.isEmpty() && arguments.size() < ArgumentNotation.MAX_PARAMETERS && parts.matches()) {
                 ValueType type = parts.group(2) == null
                         ? ValueType.S64
                         : ValueType.integer(

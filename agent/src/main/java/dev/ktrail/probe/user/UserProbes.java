@@ -5,9 +5,6 @@ import dev.ktrail.probe.files.BinaryLocator;
 import dev.ktrail.probe.files.KernelFiles;
 import dev.ktrail.probe.site.CompilerSuffix;
 import dev.ktrail.probe.site.FunctionChoice;
-import dev.ktrail.probe.site.ProbeAttr;
-import dev.ktrail.probe.site.RecordedValues;
-import dev.ktrail.probe.site.Register;
 import dev.ktrail.probe.site.ResolvedSite;
 import dev.ktrail.probe.spec.ProbeKind;
 import dev.ktrail.probe.spec.ProbeSpec;
@@ -119,22 +116,8 @@ public final class UserProbes {
             } else if (offset != 0) {
                 checkBoundary(function, offset, fileOffset - offset);
             }
-            // C functions that cgo links in, and Go's assembly wrappers, do not follow Go's convention.
-            boolean goFunction = go
-                    && (function == null
-                            || (function.name().contains(".")
-                                    && !function.name().endsWith(".abi0")));
-            RecordedValues values = RecordedValues.of(spec, goFunction ? Register.GO : Register.SYSTEM_V, null);
-            return new ResolvedSite(
-                    binary.siteKey(fileOffset),
-                    function == null ? null : function.name(),
-                    offset,
-                    binary.name(),
-                    ProbeAttr.pmu(pmu, spec.kind(), binary.file().toString(), fileOffset, 0, values),
-                    values,
-                    null,
-                    binary.origin(),
-                    List.copyOf(warnings));
+            return new FunctionSite(binary, function == null ? null : function.name(), offset, fileOffset, offset == 0)
+                    .resolve(spec, pmu, warnings);
         }
 
         private boolean isCalled(@Nullable ElfSymbol function, long address) {
