@@ -19,6 +19,7 @@ import dev.ktrail.cli.terminal.Terminal;
 import dev.ktrail.cli.terminal.Version;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.output.hooks.Severity;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Locale;
@@ -103,7 +104,7 @@ public final class Main {
     }
 
     private static int wrongUsage(ParameterException error) {
-        Terminal.say(String.valueOf(error.getMessage()));
+        Terminal.say(Severity.ERROR, String.valueOf(error.getMessage()));
         UnmatchedArgumentException.printSuggestions(error, System.err);
         System.err.println("Try '" + error.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
         return ExitStatus.USAGE;
@@ -114,7 +115,7 @@ public final class Main {
             return ExitStatus.DONE;
         }
         if (error instanceof KtrailException || error instanceof UncheckedIOException) {
-            Terminal.say(String.valueOf(error.getMessage()));
+            Terminal.say(Severity.ERROR, String.valueOf(error.getMessage()));
             return error instanceof UsageException ? ExitStatus.USAGE : ExitStatus.FAILED;
         }
         throw error;

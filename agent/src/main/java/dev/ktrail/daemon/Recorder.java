@@ -43,6 +43,7 @@ public final class Recorder {
 
     private final Settings settings;
     private final String version;
+    private final Consumer<String> news;
     private final Consumer<String> log;
     private final Notifier notifier;
     private final LiveDecoder.Audience audience = new LiveDecoder.Audience(new ArrayList<>(), new ArrayList<>());
@@ -54,10 +55,16 @@ public final class Recorder {
     private volatile @Nullable Session session;
     private volatile @Nullable CommandRunner command;
 
-    /** Takes a {@code log} that must never block, since any of the recorder's threads may call it. */
-    public Recorder(Settings settings, String version, Consumer<String> log) {
+    /**
+     * Neither consumer may block, since any of the recorder's threads may call it.
+     *
+     * @param news hears that all is well
+     * @param log hears of each trouble, and of its end
+     */
+    public Recorder(Settings settings, String version, Consumer<String> news, Consumer<String> log) {
         this.settings = settings;
         this.version = version;
+        this.news = news;
         this.log = log;
         this.notifier = new Notifier(log);
     }
@@ -123,7 +130,7 @@ public final class Recorder {
         throwIfFailed(started);
         recording = true;
         int probes = started.status(true).probes().size();
-        log.accept("recording to " + settings.store().directory() + ": kernel changes"
+        news.accept("recording to " + settings.store().directory() + ": kernel changes"
                 + (probes == 0 ? "" : " and " + probes + (probes == 1 ? " probe" : " probes")) + " on "
                 + started.cpus() + (started.cpus() == 1 ? " CPU" : " CPUs"));
         onRecording.run();

@@ -9,12 +9,14 @@ import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Kernel;
 import dev.ktrail.testing.Kernels;
 import dev.ktrail.testing.Ktrail;
-import dev.ktrail.testing.Result;
 import java.nio.file.Path;
+import java.util.List;
 
 /** The life of the .deb under a real systemd, inside the unit's sandbox. One boot, since each start is slow there. */
 @Kernels(Kernel.V6_12)
 class ServiceIT {
+    private static final String TIME = "\\d\\d:\\d\\d:\\d\\d\\.\\d{3}  ";
+
     @GuestTest
     void installsRecordsReloadsAndIsRemoved(Kernel kernel) {
         Path deb = Packages.deb();
@@ -27,6 +29,7 @@ class ServiceIT {
             assertThat(guest.sh("stat -c %U /proc/" + pid)).isEqualTo("ktrail");
             String firstScrape = metrics(guest);
 
+            guest.sh("echo 'expected_hooks: []' >> /etc/ktrail/ktrail.yaml");
             guest.sh("echo 'probes: [\"kprobe:do_mkdirat\"]' >> /etc/ktrail/ktrail.yaml; systemctl reload ktrail");
             Await.until(
                     "the probe", () -> metrics(guest).contains("ktrail_probe_attached{probe=\"kprobe:do_mkdirat\"} 1"));
@@ -36,12 +39,16 @@ class ServiceIT {
                     "a watchdog ping",
                     () -> !guest.sh("sleep 4; systemctl show -P WatchdogTimestampMonotonic ktrail")
                             .equals(firstPing));
+            guest.sh("echo nop > /sys/kernel/tracing/current_tracer");
+            guest.sh("echo 'no_such_key: 1' >> /etc/ktrail/ktrail.yaml; systemctl reload ktrail");
+            Await.until("the refusal", () -> metrics(guest).contains("ktrail_config_last_reload_successful 0"));
             assertThat(property(guest, "MainPID")).isEqualTo(pid);
 
             guest.sh("systemctl stop ktrail");
             assertThat(property(guest, "Result")).isEqualTo("success");
             examine(guest.fetch("/var/lib/ktrail"));
-            runShipper(guest);
+            examineJournal(guest);
+            ShipperUnit.run(guest);
 
             guest.sh("dpkg --purge ktrail");
             assertThat(guest.sh("ls -d /usr/*/ktrail /etc/ktrail /etc/systemd/system/*/ktrail* 2> /dev/null || true"))
@@ -74,19 +81,25 @@ class ServiceIT {
         assertThat(guest.run("systemctl is-enabled ktrail ktrail-ship").lines()).containsExactly("enabled", "disabled");
     }
 
-    /** There is no broker here: this shows that the unit's sandbox lets the shipper start and read the recording. */
-    private static void runShipper(Guest guest) {
-        guest.sh("""
-                sed -i 's/^KAFKA=/&127.0.0.1:9092/; s/^SHIP_OPTIONS=/&--listen 127.0.0.1:9978/' /etc/ktrail/ship.env
-                systemctl start ktrail-ship
-                """);
-        Await.until("the shipper to find a backlog", () -> {
-            Result state = guest.run("sleep 4; systemctl is-active ktrail-ship || journalctl -u ktrail-ship");
-            assertThat(state.stdout()).isEqualTo("active\n");
-            return guest.run("busybox wget -qO- http://127.0.0.1:9978/metrics").lines().stream()
-                    .anyMatch(line -> line.matches("ktrail_ship_lag_seconds [1-9].*"));
-        });
-        guest.sh("systemctl stop ktrail-ship");
+    private static void examineJournal(Guest guest) {
+        assertThat(journal(guest, "info..info"))
+                .anyMatch(line -> line.startsWith("ktrail: recording to /var/lib/ktrail"))
+                .anyMatch(line -> line.matches(TIME + "- ftrace  vfs_rmdir  by bash.*"))
+                .noneMatch(line -> line.contains("UNEXPECTED") || line.startsWith("#") || line.startsWith("<"));
+        assertThat(journal(guest, "warning..warning"))
+                .anyMatch(line -> line.matches(TIME + "\\+ ftrace  vfs_rmdir  by bash.*  UNEXPECTED"))
+                .anyMatch(line -> line.startsWith("ktrail: reload failed"))
+                .noneMatch(line -> line.contains("recording to") || line.contains("serving"));
+        assertThat(journal(guest, "err")).isEmpty();
+
+        guest.run("systemctl start ktrail").expect(1);
+        Await.until("the error", () -> journal(guest, "err").stream().anyMatch(line -> line.contains("no_such_key")));
+    }
+
+    private static List<String> journal(Guest guest, String priorities) {
+        return guest.run("journalctl --sync; journalctl -q -o cat -u ktrail -t ktrail -p " + priorities)
+                .ok()
+                .lines();
     }
 
     private static void examine(Path recording) {

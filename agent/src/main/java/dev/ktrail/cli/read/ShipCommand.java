@@ -5,8 +5,10 @@ import dev.ktrail.cli.options.Converters;
 import dev.ktrail.cli.terminal.ExitStatus;
 import dev.ktrail.cli.terminal.Terminal;
 import dev.ktrail.cli.terminal.Version;
+import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.output.hooks.Severity;
 import dev.ktrail.output.metrics.Endpoint;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.output.metrics.Metrics;
@@ -78,6 +80,13 @@ public final class ShipCommand implements Callable<Integer> {
             description = "Serve /metrics, /healthz and /readyz.")
     private @Nullable ListenAddress listen;
 
+    @Option(
+            names = "--try-listen",
+            paramLabel = "HOST:PORT",
+            converter = AddressConverter.class,
+            description = "The same unless --listen is given, but ship all the same if the address is taken.")
+    private @Nullable ListenAddress tryListen;
+
     @Mixin
     private KallsymsOption kallsyms = new KallsymsOption();
 
@@ -91,7 +100,7 @@ public final class ShipCommand implements Callable<Integer> {
             boolean follows = !once && Recordings.outlivesItsWriter(recording);
             SendWindow outbox = new SendWindow(kafka, follows, Terminal::say);
             try (CursorStore cursors = new CursorStore(stateDirectory(), topic);
-                    Endpoint _ = listen == null ? null : serve(listen, outbox)) {
+                    Endpoint _ = endpoint(outbox)) {
                 ReadConsole console = new ReadConsole();
                 Shipment.Options options = new Shipment.Options(host, samples, addresses, inventoryInterval);
                 Shipper shipper = new Shipper(recording, options, outbox, cursors, console);
@@ -99,7 +108,7 @@ public final class ShipCommand implements Callable<Integer> {
                     follow(shipper);
                 } else {
                     shipper.once();
-                    Terminal.say("shipped " + outbox.delivered() + " messages to topic " + topic);
+                    Terminal.say(Severity.INFO, "shipped " + outbox.delivered() + " messages to topic " + topic);
                 }
                 return console.status();
             }
@@ -111,10 +120,22 @@ public final class ShipCommand implements Callable<Integer> {
         Thread onSignal = new Thread(() -> Runtime.getRuntime().halt(ExitStatus.DONE));
         Runtime.getRuntime().addShutdownHook(onSignal);
         try {
-            Terminal.say("shipping " + rec + " to topic " + topic + " at " + brokers);
+            Terminal.say(Severity.INFO, "shipping " + rec + " to topic " + topic + " at " + brokers);
             shipper.follow();
         } finally {
             Runtime.getRuntime().removeShutdownHook(onSignal);
+        }
+    }
+
+    private @Nullable Endpoint endpoint(SendWindow outbox) {
+        if (listen != null) {
+            return serve(listen, outbox);
+        }
+        try {
+            return tryListen == null ? null : serve(tryListen, outbox);
+        } catch (KtrailException e) {
+            Terminal.say(e.getMessage() + ". Shipping without metrics");
+            return null;
         }
     }
 
@@ -122,7 +143,7 @@ public final class ShipCommand implements Callable<Integer> {
         Metrics metrics = new Metrics(Version.number());
         metrics.add(outbox);
         Endpoint endpoint = Endpoint.open(address, metrics, outbox::obstacles);
-        Terminal.say("serving http://" + endpoint.address() + "/metrics");
+        Terminal.say(Severity.INFO, "serving http://" + endpoint.address() + "/metrics");
         return endpoint;
     }
 

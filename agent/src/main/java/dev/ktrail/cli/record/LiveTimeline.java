@@ -4,11 +4,10 @@ import dev.ktrail.daemon.Status;
 import dev.ktrail.model.hooks.HookObserver;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.timeline.Timeline;
+import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.model.timeline.TimelineTotals;
 import dev.ktrail.output.Out;
-import dev.ktrail.output.OutputFormat;
 import dev.ktrail.output.hooks.StartSummary;
-import dev.ktrail.output.hooks.TimelinePrinter;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -16,10 +15,9 @@ import org.jspecify.annotations.Nullable;
 final class LiveTimeline {
     private volatile @Nullable Timeline timeline;
 
-    /** Prints what {@code ktrail timeline} will; the summary of the start goes to {@code log}, to keep that so. */
-    void print(KernelModel model, Out out, OutputFormat format, boolean colour, Consumer<String> log) {
-        timeline = new Timeline(model, new TimelinePrinter(out, format, colour, false))
-                .onBaseline(state -> StartSummary.lines(state).forEach(log));
+    /** Prints what {@code ktrail timeline} will; the summary of the start goes to stderr, to keep that so. */
+    void print(KernelModel model, Out out, Consumer<TimelineEvent> printer, RecordConsole console) {
+        timeline = new Timeline(model, printer).onBaseline(state -> StartSummary.tell(state, console::say));
         model.observe(new HookObserver() {
             @Override
             public void advance(long monoNs) {

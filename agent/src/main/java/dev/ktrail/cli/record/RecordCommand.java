@@ -19,7 +19,10 @@ import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.linux.Inheritance;
+import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.Out;
+import dev.ktrail.output.hooks.Severity;
+import dev.ktrail.output.hooks.TimelinePrinter;
 import dev.ktrail.output.metrics.Endpoint;
 import dev.ktrail.output.metrics.HookReadings;
 import dev.ktrail.output.metrics.ListenAddress;
@@ -31,6 +34,7 @@ import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -63,13 +67,13 @@ public final class RecordCommand implements Callable<Integer> {
         try {
             return record(settings, config, inherited, console);
         } catch (KtrailException | UncheckedIOException e) {
-            console.say(String.valueOf(e.getMessage()));
+            console.say(Severity.ERROR, String.valueOf(e.getMessage()));
             return statusOf(e);
         } catch (RuntimeException bug) {
             // Picocli's status, 1, would pass for the command's.
             StringWriter trace = new StringWriter();
             bug.printStackTrace(new PrintWriter(trace));
-            console.say("please report this: " + trace);
+            console.say(Severity.ERROR, "please report this: " + trace);
             return statusOf(bug);
         } finally {
             console.finish();
@@ -78,8 +82,8 @@ public final class RecordCommand implements Callable<Integer> {
 
     private int record(Settings settings, Config config, BitSet inherited, RecordConsole console)
             throws InterruptedException {
-        Recorder recorder = new Recorder(settings, Version.number(), console::say);
-        RecordSignals signals = new RecordSignals(recorder, console::say);
+        Recorder recorder = new Recorder(settings, Version.number(), console::say, console::warn);
+        RecordSignals signals = new RecordSignals(recorder, console::warn);
         Reloader reloader = reloader(recorder, config, console);
         if (options.hasCommand()) {
             signals.forwardToCommand();
@@ -91,8 +95,7 @@ public final class RecordCommand implements Callable<Integer> {
         if (!options.quiet(config)) {
             // A command has stdout to itself.
             Out out = new Out(options.hasCommand() ? console.stderr() : console.stdout());
-            boolean colour = !options.hasCommand() && Terminal.colour();
-            recorder.observe(model -> timeline.print(model, out, format.get(), colour, console::say));
+            recorder.observe(model -> timeline.print(model, out, printer(out), console));
         } else if (address != null) {
             recorder.observe(timeline::count);
         }
@@ -102,9 +105,18 @@ public final class RecordCommand implements Callable<Integer> {
         }
         Status last = recorder.status();
         if (!options.quiet(config) || lost(last) > 0) {
-            console.say("stopped (" + recorder.stopReason() + "): " + summary(last));
+            console.say(
+                    lost(last) > 0 ? Severity.WARNING : Severity.INFO,
+                    "stopped (" + recorder.stopReason() + "): " + summary(last));
         }
         return status;
+    }
+
+    private Consumer<TimelineEvent> printer(Out out) {
+        boolean journal = options.hasCommand() ? Terminal.stderrIsJournal() : Terminal.stdoutIsJournal();
+        return journal
+                ? TimelinePrinter.forJournal(out, format.get())
+                : new TimelinePrinter(out, format.get(), !options.hasCommand() && Terminal.colour(), false);
     }
 
     private @Nullable Reloader reloader(Recorder recorder, Config config, RecordConsole console) {
@@ -113,7 +125,7 @@ public final class RecordCommand implements Callable<Integer> {
             return null;
         }
         RecordReload target = new RecordReload(options, spec.commandLine().getParseResult(), recorder);
-        return new Reloader(file, config, target, console::say);
+        return new Reloader(file, config, target, console::warn);
     }
 
     private static Endpoint serve(

@@ -1,7 +1,8 @@
 package dev.ktrail.cli.record;
 
+import dev.ktrail.cli.terminal.Terminal;
 import dev.ktrail.daemon.LossyOutput;
-import dev.ktrail.output.Escapes;
+import dev.ktrail.output.hooks.Severity;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStream;
@@ -13,6 +14,7 @@ final class RecordConsole {
     private static final int RESULT_BYTES = 4 << 20;
     private static final int DIAGNOSTIC_BYTES = 1 << 20;
 
+    private final boolean journal = Terminal.stderrIsJournal();
     private final LossyOutput stderr =
             new LossyOutput("ktrail-stderr", new FileOutputStream(FileDescriptor.err), DIAGNOSTIC_BYTES, this::dropped);
     private @Nullable LossyOutput stdout;
@@ -30,14 +32,21 @@ final class RecordConsole {
     }
 
     void say(String message) {
-        String safe =
-                String.join("\n", message.lines().map(Escapes::forTerminal).toList());
-        byte[] line = ("ktrail: " + safe + "\n").getBytes(StandardCharsets.UTF_8);
-        stderr.write(line, 0, line.length);
+        say(Severity.INFO, message);
+    }
+
+    void warn(String message) {
+        say(Severity.WARNING, message);
+    }
+
+    void say(Severity severity, String message) {
+        byte[] lines = Terminal.diagnostic(severity, message, journal).getBytes(StandardCharsets.UTF_8);
+        stderr.write(lines, 0, lines.length);
     }
 
     private void dropped(long lines) {
-        say(lines + " lines of output were dropped because their reader fell behind; `ktrail timeline` shows them all");
+        warn(lines
+                + " lines of output were dropped because their reader fell behind; `ktrail timeline` shows them all");
     }
 
     /** Gives the reader of stderr a moment, so that what was said comes before a command's own output. */

@@ -4,11 +4,13 @@ import dev.ktrail.format.KtrailException;
 import dev.ktrail.linux.Proc;
 import dev.ktrail.output.Escapes;
 import dev.ktrail.output.Out;
+import dev.ktrail.output.hooks.Severity;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /** The standard streams. It asks /proc what they are, since reading commands make no native calls. */
 public final class Terminal {
@@ -46,10 +48,37 @@ public final class Terminal {
         return stdoutIsTerminal() && (refused == null || refused.isEmpty()) && !"dumb".equals(System.getenv("TERM"));
     }
 
-    /** Writes a diagnostic to stderr. It may span lines, and may quote untrusted names. */
+    public static boolean stdoutIsJournal() {
+        return isJournal(STDOUT);
+    }
+
+    public static boolean stderrIsJournal() {
+        return isJournal(STDERR);
+    }
+
+    /** Writes a warning to stderr. It may span lines, and may quote untrusted names. */
     public static void say(String message) {
-        System.err.println("ktrail: "
-                + String.join("\n", message.lines().map(Escapes::forTerminal).toList()));
+        say(Severity.WARNING, message);
+    }
+
+    public static void say(Severity severity, String message) {
+        System.err.print(diagnostic(severity, message, stderrIsJournal()));
+    }
+
+    /** A diagnostic as it goes to stderr. The journal makes an entry of each line, so each gets the priority. */
+    public static String diagnostic(Severity severity, String message, boolean journal) {
+        String priority = journal ? severity.journalPrefix() : "";
+        return ("ktrail: " + message)
+                .lines()
+                .map(line -> priority + Escapes.forTerminal(line) + "\n")
+                .collect(Collectors.joining());
+    }
+
+    /** Children inherit JOURNAL_STREAM even when redirected, so its inode is compared; see systemd.exec(5). */
+    private static boolean isJournal(int descriptor) {
+        String stream = System.getenv("JOURNAL_STREAM");
+        return stream != null
+                && target(descriptor).equals("socket:[" + stream.substring(stream.indexOf(':') + 1) + "]");
     }
 
     private static boolean isTerminal(int descriptor) {

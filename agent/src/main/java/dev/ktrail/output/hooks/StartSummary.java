@@ -1,17 +1,40 @@
 package dev.ktrail.output.hooks;
 
+import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.Mechanism;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 
 /** A few lines on what was hooked when the recorder started. */
 public final class StartSummary {
     private StartSummary() {}
 
-    /** Not escaped. */
-    public static List<String> lines(HookState state) {
+    /** The lines are not escaped. */
+    public static void tell(HookState state, BiConsumer<Severity, String> log) {
+        hooks(state).forEach(line -> log.accept(Severity.INFO, line));
+        List<String> unexpected = state.hooks().stream()
+                .filter(hook -> !hook.uncovered().isEmpty())
+                .map(hook -> hook.mechanism().label() + " on " + hook.place())
+                .toList();
+        if (!unexpected.isEmpty()) {
+            log.accept(Severity.WARNING, "UNEXPECTED at the start: " + Words.some(unexpected, unexpected.size()));
+        }
+        Severity health = isHealthy(state) ? Severity.INFO : Severity.WARNING;
+        HookTable.health(state).forEach(line -> log.accept(health, line));
+    }
+
+    private static boolean isHealthy(HookState state) {
+        return (state.ftrace() == null || state.ftrace() == FtraceState.ENABLED)
+                && state.livepatches().stream()
+                        .allMatch(patch -> patch.state() != Livepatch.State.DISABLED
+                                && state.unhooked(patch).isEmpty());
+    }
+
+    private static List<String> hooks(HookState state) {
         List<String> lines = new ArrayList<>();
         if (!state.hooks().isEmpty()) {
             lines.add(Words.count(state.hooks().size(), "hook") + " at the start:");
@@ -27,7 +50,6 @@ public final class StartSummary {
                 lines.add("  " + mechanism.label() + " on " + Words.some(places, places.size()));
             }
         }
-        lines.addAll(HookTable.health(state));
         return lines;
     }
 }

@@ -1,5 +1,6 @@
 package dev.ktrail.output.hooks;
 
+import dev.ktrail.decode.Moment;
 import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
@@ -31,13 +32,33 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
         this.json = new JsonLine(out);
     }
 
+    /** Prints for systemd's journal: each event with its priority, and no line that is not an event. */
+    public static Consumer<TimelineEvent> forJournal(Out out, OutputFormat format) {
+        return new TimelinePrinter(out, format, false, false)::journalEntry;
+    }
+
     @Override
     public void accept(TimelineEvent event) {
         if (format == OutputFormat.JSON) {
             TimelineJson.write(json, event);
-        } else if (event.hasLine() && (raw || !event.supporting())) {
+        } else if (showsLine(event)) {
+            calendar(event.at());
             text(event);
         }
+    }
+
+    private void journalEntry(TimelineEvent event) {
+        if (format == OutputFormat.JSON) {
+            out.put(Severity.of(event).journalPrefix());
+            TimelineJson.write(json, event);
+        } else if (showsLine(event)) {
+            out.put(Severity.of(event).journalPrefix());
+            text(event);
+        }
+    }
+
+    private boolean showsLine(TimelineEvent event) {
+        return event.hasLine() && (raw || !event.supporting());
     }
 
     /** What {@link #accept} would print of the event, whatever came before it. */
@@ -46,19 +67,29 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
         return new String(text, StandardCharsets.UTF_8);
     }
 
-    private void text(TimelineEvent event) {
-        String time = times.bareMillis(event.at());
+    /** Comments on a new day and a new UTC offset, since lines have neither. */
+    private void calendar(Moment at) {
+        String time = times.bareMillis(at);
         int space = time.indexOf(' ');
         if (space > 0 && !time.substring(0, space).equals(day)) {
             day = time.substring(0, space);
             styled(DIM, "# " + day).put('\n');
         }
-        String step = times.offsetChange(event.at());
+        String step = times.offsetChange(at);
         if (step != null) {
             styled(DIM, step).put('\n');
         }
+    }
+
+    private void text(TimelineEvent event) {
+        String time = times.bareMillis(event.at());
+        out.put(time.substring(time.indexOf(' ') + 1)).put("  ");
+        words(event);
+        out.put('\n');
+    }
+
+    private void words(TimelineEvent event) {
         EventLine line = EventLine.of(event, times);
-        out.put(time.substring(space + 1)).put("  ");
         styled(event.supporting() ? DIM : style(line.sign()), line.sign() + " " + line.kind());
         out.put("  ").name(line.subject());
         line.notes().forEach(note -> out.put("  ").name(note));
@@ -66,7 +97,6 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
             out.put("  ");
             styled(ALARM, alarm);
         }
-        out.put('\n');
     }
 
     private Out styled(String style, String ownText) {
