@@ -6,17 +6,20 @@ import dev.ktrail.format.perf.SampleLayout;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.TracepointFormat;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** An event's definition, parsed once. Compared by identity, so it serves as a cheap key. */
 public final class Event {
     private final EventDefinition definition;
     private final SampleLayout layout;
     private final List<TracepointFormat.Field> fields;
+    private final EventDefinition.@Nullable Argument result;
 
     Event(EventDefinition definition) {
         this.definition = definition;
         this.layout = SampleLayout.of(definition.attr());
         this.fields = parseFields(definition);
+        this.result = definition.result();
     }
 
     private static List<TracepointFormat.Field> parseFields(EventDefinition definition) {
@@ -34,6 +37,11 @@ public final class Event {
     /** A tracepoint's own fields. */
     public List<TracepointFormat.Field> fields() {
         return fields;
+    }
+
+    /** As {@link EventDefinition#result}, made once. */
+    public EventDefinition.@Nullable Argument result() {
+        return result;
     }
 
     public EventDefinition definition() {

@@ -1,6 +1,8 @@
 package dev.ktrail.decode;
 
 import dev.ktrail.format.fact.EventDefinition;
+import dev.ktrail.format.fact.Fetch;
+import dev.ktrail.format.fact.ValueType;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.SampleLayout;
 import java.util.Arrays;
@@ -8,9 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A movable view of the parts of a sample that follow its prefix. A part that is cut short reads as absent. */
 public final class Sample {
-    /** Bits of {@code sample_regs_intr}. */
-    public static final int REGISTER_AX = 0;
-
+    /** A bit of {@code sample_regs_intr}. */
     public static final int REGISTER_SP = 7;
 
     /** PERF_CONTEXT_MAX: call-chain entries from here up to -1 separate kernel from user frames. */
@@ -20,6 +20,7 @@ public final class Sample {
     /** The probe PMUs and ftrace put their addresses after a raw payload's common fields. */
     private static final int RAW_COMMON_BYTES = 8;
 
+    private final FetchView fetched = new FetchView(this);
     private PerfRecord record = new PerfRecord();
     private @Nullable Event event;
     private int chainOffset;
@@ -100,15 +101,33 @@ public final class Sample {
     }
 
     public boolean knows(EventDefinition.Argument argument) {
+        if (argument.type() == ValueType.STR) {
+            return text(argument) != null;
+        }
         Integer bit = argument.register();
-        return bit == null ? argument.constant() != null : hasRegister(bit);
+        Fetch fetch = argument.fetch();
+        return fetch != null ? fetched.hasNumber(fetch) : bit != null ? hasRegister(bit) : argument.constant() != null;
     }
 
-    /** The value of an argument that this sample {@link #knows}, narrowed to its type. */
+    /** The value of a number that this sample {@link #knows}, narrowed to its type. */
     public long value(EventDefinition.Argument argument) {
         Integer bit = argument.register();
         Long constant = argument.constant();
-        return argument.type().narrow(bit != null ? register(bit) : constant != null ? constant : 0);
+        Fetch fetch = argument.fetch();
+        long word =
+                fetch != null ? fetched.number(fetch) : bit != null ? register(bit) : constant != null ? constant : 0;
+        EventDefinition.Bits bits = argument.bits();
+        return argument.type()
+                .narrow(bits == null ? word : bits.extract(word, argument.type().signed()));
+    }
+
+    /** Any argument as text, not yet escaped; null if it is unknown. */
+    public @Nullable String text(EventDefinition.Argument argument) {
+        if (argument.type() != ValueType.STR) {
+            return knows(argument) ? argument.type().format(value(argument)) : null;
+        }
+        Fetch fetch = argument.fetch();
+        return fetch == null ? null : fetched.text(fetch);
     }
 
     /** The address in the function that was hit. A return probe's and ftrace's own IP lie elsewhere. */

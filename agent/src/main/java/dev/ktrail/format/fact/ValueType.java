@@ -1,6 +1,6 @@
 package dev.ktrail.format.fact;
 
-/** How to read a register as an argument or a return value. */
+/** How to read an argument or a return value. */
 public enum ValueType {
     S8(8, true),
     S16(16, true),
@@ -10,7 +10,10 @@ public enum ValueType {
     U16(16, false),
     U32(32, false),
     U64(64, false),
-    PTR(64, false);
+    PTR(64, false),
+    F32(32, false),
+    F64(64, false),
+    STR(64, false);
 
     private final int unusedBits;
     private final boolean signed;
@@ -34,8 +37,27 @@ public enum ValueType {
         return signed;
     }
 
+    public boolean isFloat() {
+        return this == F32 || this == F64;
+    }
+
+    /** For a string, the size of the pointer to it. */
+    public int bytes() {
+        return (Long.SIZE - unusedBits) / Byte.SIZE;
+    }
+
     /** Drops the upper bits, which the calling convention leaves undefined, and extends the rest. */
     public long narrow(long register) {
         return signed ? register << unusedBits >> unusedBits : register << unusedBits >>> unusedBits;
+    }
+
+    /** A narrowed number as it is shown. */
+    public String format(long value) {
+        return switch (this) {
+            case PTR -> "0x" + Long.toHexString(value);
+            case F32 -> Float.toString(Float.intBitsToFloat((int) value));
+            case F64 -> Double.toString(Double.longBitsToDouble(value));
+            default -> signed ? Long.toString(value) : Long.toUnsignedString(value);
+        };
     }
 }

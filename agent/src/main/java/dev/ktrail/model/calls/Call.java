@@ -3,7 +3,9 @@ package dev.ktrail.model.calls;
 import dev.ktrail.decode.Event;
 import dev.ktrail.decode.Sample;
 import dev.ktrail.format.fact.EventDefinition.Argument;
+import dev.ktrail.format.fact.ValueType;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A function's entry, kept until its return. */
 public final class Call {
@@ -13,6 +15,7 @@ public final class Call {
     private final int tid;
     private final long[] values;
     private final boolean[] known;
+    private @Nullable String @Nullable [] strings;
 
     Call(Event entry, Sample sample) {
         this.entry = entry;
@@ -23,8 +26,15 @@ public final class Call {
         values = new long[arguments.size()];
         known = new boolean[values.length];
         for (int i = 0; i < values.length; i++) {
-            known[i] = sample.knows(arguments.get(i));
-            values[i] = known[i] ? sample.value(arguments.get(i)) : 0;
+            Argument argument = arguments.get(i);
+            if (argument.type() == ValueType.STR) {
+                strings = strings == null ? new String[values.length] : strings;
+                strings[i] = sample.text(argument);
+                known[i] = strings[i] != null;
+            } else {
+                known[i] = sample.knows(argument);
+                values[i] = known[i] ? sample.value(argument) : 0;
+            }
         }
     }
 
@@ -51,5 +61,14 @@ public final class Call {
 
     public long value(int argument) {
         return values[argument];
+    }
+
+    /** As {@link Sample#text}. */
+    public @Nullable String text(int argument) {
+        ValueType type = entry.definition().arguments().get(argument).type();
+        if (type == ValueType.STR) {
+            return strings == null ? null : strings[argument];
+        }
+        return known[argument] ? type.format(values[argument]) : null;
     }
 }

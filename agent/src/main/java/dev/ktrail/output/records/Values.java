@@ -13,6 +13,7 @@ import dev.ktrail.output.OutputFormat;
 import dev.ktrail.symbols.TracepointFormat.Field;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a sample's arguments, return value and tracepoint fields, as JSON members or as {@code name=value}. */
 public final class Values {
@@ -33,13 +34,8 @@ public final class Values {
         List<Argument> arguments = event.definition().arguments();
         byte[][] labels = argumentLabels.get(event);
         for (int i = 0; i < labels.length; i++) {
-            Argument argument = arguments.get(i);
             out.put(labels[i]);
-            if (sample.knows(argument)) {
-                value(argument.type(), sample.value(argument));
-            } else {
-                unknown();
-            }
+            argument(sample, arguments.get(i));
         }
     }
 
@@ -53,7 +49,9 @@ public final class Values {
             } else if (i > 0) {
                 out.put(',').put(' ');
             }
-            if (call.knows(i)) {
+            if (arguments.get(i).type() == ValueType.STR) {
+                string(call.text(i));
+            } else if (call.knows(i)) {
                 value(arguments.get(i).type(), call.value(i));
             } else {
                 unknown();
@@ -62,9 +60,19 @@ public final class Values {
     }
 
     public void returnValue(Sample sample, Event event) {
-        ValueType type = event.definition().returnType();
-        if (type != null && sample.hasRegister(Sample.REGISTER_AX)) {
-            value(type, type.narrow(sample.register(Sample.REGISTER_AX)));
+        Argument result = event.result();
+        if (result != null) {
+            argument(sample, result);
+        } else {
+            unknown();
+        }
+    }
+
+    private void argument(Sample sample, Argument argument) {
+        if (argument.type() == ValueType.STR) {
+            string(sample.text(argument));
+        } else if (sample.knows(argument)) {
+            value(argument.type(), sample.value(argument));
         } else {
             unknown();
         }
@@ -87,7 +95,7 @@ public final class Values {
         switch (field.shape()) {
             case SCALAR -> integer(view.element(0), field.signed());
             case POINTER -> pointer(view.element(0));
-            case STRING -> out.put('"').put(Escapes.forJson(view.text())).put('"');
+            case STRING -> string(view.text());
             case ARRAY -> {
                 out.put('[');
                 for (int i = 0; i < view.elements(); i++) {
@@ -104,8 +112,21 @@ public final class Values {
     private void value(ValueType type, long value) {
         if (type == ValueType.PTR) {
             pointer(value);
+        } else if (type.isFloat()) {
+            String digits = type.format(value);
+            // JSON has no number for NaN or Infinity.
+            boolean quoted = json && !Character.isDigit(digits.charAt(digits.length() - 1));
+            out.put(quoted ? '"' + digits + '"' : digits);
         } else {
             integer(value, type.signed());
+        }
+    }
+
+    private void string(@Nullable String text) {
+        if (text == null) {
+            unknown();
+        } else {
+            out.put('"').put(Escapes.forJson(text)).put('"');
         }
     }
 

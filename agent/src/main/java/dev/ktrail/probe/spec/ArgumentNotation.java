@@ -87,7 +87,8 @@ public final class ArgumentNotation {
         String name = colon < 0 ? "arg" + index : item.substring(0, colon).strip();
         String typeName = item.substring(colon + 1).strip();
         Optional<ValueType> type = Arrays.stream(ValueType.values())
-                .filter(candidate -> candidate.name().equalsIgnoreCase(typeName))
+                .filter(candidate -> candidate.compareTo(ValueType.PTR) <= 0
+                        && candidate.name().equalsIgnoreCase(typeName))
                 .findFirst();
         if (type.isEmpty() || !name.matches("[A-Za-z_]\\w*")) {
             throw wrong.apply("the argument '" + item + "' is not NAME:TYPE; the types are " + TYPES);

@@ -172,8 +172,8 @@ public final class UsdtProbes {
         return switch (type) {
             case S8, U8 -> 8;
             case S16, U16 -> 16;
-            case S32, U32 -> 32;
-            case S64, U64, PTR -> 64;
+            case S32, U32, F32 -> 32;
+            case S64, U64, PTR, F64, STR -> 64;
         };
     }
 }
