@@ -38,6 +38,6 @@ public final class Frames {
             return exact;
         }
         Location call = context.resolve(sample.record().pid(), address - 1);
-        return call == null ? null : new Location(call.symbol(), call.offset() + 1, call.module());
+        return call == null ? null : new Location(call.symbol(), call.offset() + 1, call.module(), call.demangled());
     }
 }

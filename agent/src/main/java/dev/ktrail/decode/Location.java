@@ -7,9 +7,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param symbol null if only the module is known; {@code offset} then counts from the module's or file's start
  * @param module a kernel module or a user-space file; null for the core kernel
+ * @param demangled the symbol as C++ or Rust source has it; null if it is not mangled, or that was not recorded
  */
 public record Location(
-        @Nullable String symbol, long offset, @Nullable String module) {
+        @Nullable String symbol,
+        long offset,
+        @Nullable String module,
+        @Nullable String demangled) {
+
+    public Location(@Nullable String symbol, long offset, @Nullable String module) {
+        this(symbol, offset, module, null);
+    }
+
+    /** The symbol as people should read it. */
+    public @Nullable String name() {
+        return demangled != null ? demangled : symbol;
+    }
 
     /** Such as {@code vfs_mkdir+0x9} or {@code dummy_setup [dummy]}; not escaped. */
     public String describe() {
@@ -17,6 +30,6 @@ public record Location(
         if (symbol == null) {
             return "[" + module + "]" + suffix;
         }
-        return module == null ? symbol + suffix : symbol + suffix + " [" + module + "]";
+        return module == null ? name() + suffix : name() + suffix + " [" + module + "]";
     }
 }

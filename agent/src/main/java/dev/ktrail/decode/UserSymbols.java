@@ -83,7 +83,7 @@ public final class UserSymbols implements Listener {
         FunctionIndex.Function function = table == null ? null : indexOf(table).at(fileOffset);
         return function == null
                 ? new Location(null, fileOffset, mapping.path())
-                : new Location(function.name(), fileOffset - function.offset(), mapping.path());
+                : new Location(function.name(), fileOffset - function.offset(), mapping.path(), function.demangled());
     }
 
     private @Nullable AddressSpace spaceOf(int pid) {

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
  * The functions of a mapped file, so that user stacks decode without it.
  *
  * @param buildId null if the mapping was reported without one; {@code path} and {@code inode} then tell the file
- * @param symbols a line for each function, in any order: file offset in hex, size in hex, name
+ * @param symbols a line for each function, in any order: file offset in hex, size in hex, name. After a mangled
+ *     name comes a line of {@code "= "} and the demangled one
  */
 public record UserSymbolTable(@Nullable String buildId, String path, long inode, Blob symbols) implements ProbeFact {
 

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Looks for a stripped binary's symbols where gdb does: by build id, then by debug link. */
+/** Looks for a stripped binary's symbols where gdb does: by build id, by debug link, then in the file itself. */
 public final class DebugFiles {
     private static final String GLOBAL = "/usr/lib/debug";
 
@@ -38,7 +38,12 @@ public final class DebugFiles {
                 }
             }
         }
-        return false;
+        try {
+            return binary.forEachKeptFunction(action);
+        } catch (MalformedException damaged) {
+            // The program runs well without .gnu_debugdata, and its exported names still hold.
+            return false;
+        }
     }
 
     private static List<String> candidates(ElfFile binary, FileView view, Path path) throws IOException {

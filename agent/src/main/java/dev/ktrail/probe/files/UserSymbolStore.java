@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -154,16 +153,27 @@ public final class UserSymbolStore {
 
     private static Blob functionsOf(ElfFile elf, FileView view, Path path) throws IOException {
         BlobBuilder blob = new BlobBuilder();
-        long[] room = {FunctionIndex.MAX_BYTES};
-        DebugFiles.forEachSymbol(elf, view, path, symbol -> {
-            OptionalLong offset = elf.codeOffset(symbol.address());
-            boolean function = symbol.kind() == ElfSymbol.Kind.FUNCTION || symbol.kind() == ElfSymbol.Kind.IFUNC;
-            if (function && offset.isPresent() && room[0] > 0) {
-                byte[] line = FunctionIndex.line(offset.getAsLong(), symbol);
-                blob.append(line, 0, line.length);
-                room[0] -= line.length;
+        long[] room = {FunctionIndex.MAX_BYTES, FunctionIndex.MAX_BYTES};
+        Demangler demangler = new Demangler((symbol, demangled) -> {
+            if (room[0] > 0) {
+                room[0] -= append(
+                        blob,
+                        FunctionIndex.line(elf.codeOffset(symbol.address()).orElseThrow(), symbol));
+                room[1] -= demangled != null && room[1] > 0 ? append(blob, FunctionIndex.demangledLine(demangled)) : 0;
             }
         });
+        DebugFiles.forEachSymbol(elf, view, path, symbol -> {
+            boolean function = symbol.isFunction() || symbol.kind() == ElfSymbol.Kind.IFUNC;
+            if (function && room[0] > 0 && elf.codeOffset(symbol.address()).isPresent()) {
+                demangler.accept(symbol);
+            }
+        });
+        demangler.flush();
         return blob.build();
+    }
+
+    private static int append(BlobBuilder blob, byte[] line) {
+        blob.append(line, 0, line.length);
+        return line.length;
     }
 }

@@ -62,7 +62,7 @@ public final class UserFunctions {
     public List<ElfSymbol> matching(String pattern, int limit) throws IOException {
         Glob glob = Glob.of(pattern);
         return find(
-                symbol -> symbol.kind() == Kind.FUNCTION
+                symbol -> symbol.isFunction()
                         && glob.matches(symbol.name())
                         && CompilerSuffix.of(symbol.name()).isWholeFunction()
                         && isCode(symbol),

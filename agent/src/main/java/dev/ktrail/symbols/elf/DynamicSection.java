@@ -5,7 +5,9 @@ import dev.ktrail.symbols.elf.ElfHeaders.Segment;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What the dynamic loader reads. It needs no section headers, so it serves files that have lost theirs. */
@@ -13,16 +15,30 @@ final class DynamicSection {
     static final long DT_NEEDED = 1;
     static final long DT_RPATH = 15;
     static final long DT_RUNPATH = 29;
+    private static final long DT_PLTRELSZ = 2;
     private static final long DT_HASH = 4;
     private static final long DT_STRTAB = 5;
     private static final long DT_SYMTAB = 6;
+    private static final long DT_RELA = 7;
+    private static final long DT_RELASZ = 8;
     private static final long DT_STRSZ = 10;
+    private static final long DT_JMPREL = 23;
     private static final long DT_GNU_HASH = 0x6ffffef5;
     private static final long DT_VERSYM = 0x6ffffff0;
+    private static final long DT_VERDEF = 0x6ffffffc;
+    private static final long DT_VERDEFNUM = 0x6ffffffd;
+    private static final int VER_FLG_BASE = 1;
+    private static final int MAX_VERSION_NAME_BYTES = 255;
+    private static final int RELA_BYTES = 24;
     private static final int ENTRY_BYTES = 16;
     private static final int MAX_ENTRIES = 2048;
 
     private record Entry(long tag, long value) {}
+
+    /** Takes a relocation: the address that it fills, the index of its dynamic symbol or 0, and its addend. */
+    interface RelocationVisitor {
+        void relocation(long address, long symbol, long addend) throws IOException;
+    }
 
     private final FileBytes file;
     private final ElfHeaders headers;
@@ -52,6 +68,48 @@ final class DynamicSection {
             }
         }
         return found;
+    }
+
+    /**
+     * The versions that the file defines, by index. A definition is u16 revision, u16 flags, u16 index, u16 count, u32
+     * hash, and u32 distances to its name's entry and to the next definition.
+     */
+    Map<Integer, String> versionNames() throws IOException {
+        Map<Integer, String> names = new HashMap<>();
+        long at = headers.fileOffset(value(DT_VERDEF), 0).orElse(-1);
+        for (long left = Math.min(value(DT_VERDEFNUM), MAX_ENTRIES); left > 0 && file.holds(at, 20); left--) {
+            ByteBuffer definition = file.read(at, 20);
+            if ((definition.getChar(2) & VER_FLG_BASE) == 0) {
+                long name = offsetOf(DT_STRTAB) + u32(at + definition.getInt(12));
+                names.put((int) definition.getChar(4), file.string(name, MAX_VERSION_NAME_BYTES));
+            }
+            at += definition.getInt(16);
+        }
+        return names;
+    }
+
+    void forEachRelocation(RelocationVisitor visitor) throws IOException {
+        forEachRelocation(DT_RELA, value(DT_RELASZ), visitor);
+        forEachRelocation(DT_JMPREL, value(DT_PLTRELSZ), visitor);
+    }
+
+    private void forEachRelocation(long tag, long bytes, RelocationVisitor visitor) throws IOException {
+        long table = bytes == 0 ? 0 : offsetOf(tag);
+        for (long at = 0; at + RELA_BYTES <= bytes; at += RELA_BYTES) {
+            ByteBuffer row = file.read(table + at, RELA_BYTES);
+            visitor.relocation(row.getLong(0), row.getLong(8) >>> Integer.SIZE, row.getLong(16));
+        }
+    }
+
+    /** The symbol whose address the loader puts at {@code slot}. */
+    Optional<String> symbolAt(long slot) throws IOException {
+        long[] index = {0};
+        forEachRelocation((address, symbol, _) -> index[0] = address == slot ? symbol : index[0]);
+        if (index[0] == 0) {
+            return Optional.empty();
+        }
+        long name = u32(offsetOf(DT_SYMTAB) + index[0] * SymbolTable.ENTRY_BYTES);
+        return Optional.of(file.string(offsetOf(DT_STRTAB) + name, SymbolTable.MAX_NAME_BYTES));
     }
 
     Optional<SymbolTable> symbolTable() throws IOException {

@@ -1,5 +1,6 @@
 package dev.ktrail.symbols.elf;
 
+import dev.ktrail.format.Blob;
 import dev.ktrail.format.Page;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.elf.ElfHeaders.Section;
@@ -11,9 +12,11 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An x86-64 executable or shared library, open for reading by one thread. Any method throws {@link MalformedException}
@@ -29,6 +32,7 @@ public final class ElfFile implements Closeable {
 
     private final FileBytes file;
     private final ElfHeaders headers;
+    private @Nullable Blob miniDebugInfo;
 
     /** The name of a separate debug file, and the CRC-32 of its content. */
     public record DebugLink(String name, int crc32) {}
@@ -115,12 +119,66 @@ public final class ElfFile implements Closeable {
                 ? new DynamicSection(file, headers).symbolTable()
                 : headers.section(ElfHeaders.SHT_DYNSYM).map(section -> SymbolTable.of(headers, section));
         if (dynamic.isPresent()) {
-            dynamic.get().forEach(file, action);
+            dynamic.get().forEach(file, versionNames(), action);
         }
         Optional<Section> full = headers.section(ElfHeaders.SHT_SYMTAB);
         if (full.isPresent()) {
-            SymbolTable.of(headers, full.get()).forEach(file, action);
+            SymbolTable.of(headers, full.get()).forEach(file, Map.of(), action);
         }
+    }
+
+    /** A debug file keeps the header of the dynamic segment, but not what it points to. */
+    private Map<Integer, String> versionNames() throws IOException {
+        try {
+            return new DynamicSection(file, headers).versionNames();
+        } catch (MalformedException absent) {
+            return Map.of();
+        }
+    }
+
+    /** Visits the functions that a stripped file still names, for Go or in .gnu_debugdata, and tells if it has any. */
+    public boolean forEachKeptFunction(Consumer<ElfSymbol> action) throws IOException {
+        boolean found = isGo() && GoFunctionTable.forEach(file, headers, action);
+        Optional<Section> packed = headers.section(".gnu_debugdata");
+        if (packed.isEmpty()) {
+            return found;
+        }
+        if (miniDebugInfo == null) {
+            miniDebugInfo = MiniDebugInfo.unpack(file, packed.get());
+        }
+        FileBytes content = FileBytes.of(miniDebugInfo);
+        ElfFile inner = new ElfFile(content, ElfHeaders.readSections(content));
+        // Another build's addresses would put breakpoints in the middle of instructions.
+        if (inner.textRange().equals(textRange())) {
+            inner.forEachSymbol(action);
+            return true;
+        }
+        return found;
+    }
+
+    private Optional<List<Long>> textRange() {
+        return headers.section(".text").map(text -> List.of(text.address(), text.size()));
+    }
+
+    public boolean hasSection(String name) {
+        return headers.section(name).isPresent();
+    }
+
+    /** Whether the address is among the linker's stubs for calls that the loader binds. */
+    public boolean inPlt(long address) {
+        return headers.sections().stream()
+                .anyMatch(section ->
+                        (section.name().startsWith(".plt") || section.name().equals(".iplt"))
+                                && Long.compareUnsigned(address - section.address(), section.size()) < 0);
+    }
+
+    /** The symbol whose address the loader puts into this slot of the global offset table. */
+    public Optional<String> symbolInSlot(long slot) throws IOException {
+        return new DynamicSection(file, headers).symbolAt(slot);
+    }
+
+    public boolean isWritable(long address) {
+        return headers.fileOffset(address, ElfHeaders.PF_W).isPresent();
     }
 
     /** The GNU build id in lower-case hex. */

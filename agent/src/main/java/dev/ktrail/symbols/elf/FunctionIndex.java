@@ -10,10 +10,15 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A binary's functions by file offset, read from the lines that {@link #line} makes. Other lines are skipped. */
+/**
+ * A binary's functions by file offset, read from the lines that {@link #line} makes, each of which one from {@link
+ * #demangledLine} may follow. Other lines are skipped.
+ */
 public final class FunctionIndex {
-    /** What is past this in a stored table is left out, so that no recording can exhaust a reader's memory. */
+    /** For each of the two kinds of line. The rest is left out, so that no recording can exhaust a reader's memory. */
     public static final int MAX_BYTES = 32 << 20;
+
+    private static final String DEMANGLED = "= ";
 
     private static final int MAX_FUNCTIONS = 500_000;
     private static final int MAX_LINE_BYTES = 3 * SymbolTable.MAX_NAME_BYTES + 40;
@@ -25,7 +30,8 @@ public final class FunctionIndex {
             .thenComparingInt(function -> function.name().length())
             .thenComparing(Function::name);
 
-    public record Function(long offset, long size, String name) {}
+    public record Function(
+            long offset, long size, String name, @Nullable String demangled) {}
 
     private final List<Function> functions = new ArrayList<>();
 
@@ -44,18 +50,30 @@ public final class FunctionIndex {
                 .getBytes(StandardCharsets.UTF_8);
     }
 
+    public static byte[] demangledLine(String demangled) {
+        return (DEMANGLED + demangled + "\n").getBytes(StandardCharsets.UTF_8);
+    }
+
     public static FunctionIndex read(InputStream lines) throws IOException {
         InputStream in = new BufferedInputStream(lines);
         List<Function> found = new ArrayList<>();
         ByteArrayOutputStream line = new ByteArrayOutputStream();
+        Function previous = null;
         for (int count = 0, next = in.read();
-                next >= 0 && count < MAX_BYTES && found.size() < MAX_FUNCTIONS;
+                next >= 0 && count < 2 * MAX_BYTES && found.size() < MAX_FUNCTIONS;
                 next = in.read(), count++) {
             if (next == '\n') {
-                Function function = parse(line.toString(StandardCharsets.UTF_8));
+                String text = line.toString(StandardCharsets.UTF_8);
+                Function function = text.startsWith(DEMANGLED) ? null : parse(text);
                 if (function != null) {
                     found.add(function);
+                } else if (previous != null && text.startsWith(DEMANGLED) && text.indexOf(0) < 0) {
+                    String demangled = text.substring(DEMANGLED.length());
+                    found.set(
+                            found.size() - 1,
+                            new Function(previous.offset(), previous.size(), previous.name(), demangled));
                 }
+                previous = function;
                 line.reset();
             } else if (line.size() < MAX_LINE_BYTES) {
                 line.write(next);
@@ -70,7 +88,7 @@ public final class FunctionIndex {
         try {
             return parts.length < 3 || line.indexOf(0) >= 0
                     ? null
-                    : new Function(Long.parseLong(parts[0], 16), Long.parseLong(parts[1], 16), parts[2]);
+                    : new Function(Long.parseLong(parts[0], 16), Long.parseLong(parts[1], 16), parts[2], null);
         } catch (NumberFormatException damaged) {
             return null;
         }

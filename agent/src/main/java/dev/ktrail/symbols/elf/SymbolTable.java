@@ -3,8 +3,10 @@ package dev.ktrail.symbols.elf;
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.elf.ElfHeaders.Section;
 import dev.ktrail.symbols.elf.ElfSymbol.Kind;
+import dev.ktrail.symbols.elf.ElfSymbol.Version;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +20,7 @@ record SymbolTable(long offset, long count, long strings, long stringBytes, long
     static final int MAX_SYMBOLS = 1 << 23;
     static final int MAX_NAME_BYTES = 4096;
     private static final int VERSION_HIDDEN = 0x8000;
+    private static final int STT_FILE = 4;
 
     static SymbolTable of(ElfHeaders headers, Section table) {
         if (table.link() < 0 || table.link() >= headers.sections().size()) {
@@ -32,7 +35,8 @@ record SymbolTable(long offset, long count, long strings, long stringBytes, long
         return new SymbolTable(table.offset(), table.size() / ENTRY_BYTES, strings.offset(), strings.size(), versions);
     }
 
-    void forEach(FileBytes file, Consumer<ElfSymbol> action) throws IOException {
+    /** {@code versionNames} are by index, and matter only for a table that has {@link #versions}. */
+    void forEach(FileBytes file, Map<Integer, String> versionNames, Consumer<ElfSymbol> action) throws IOException {
         if (count > MAX_SYMBOLS) {
             throw new MalformedException("has more than the limit of " + MAX_SYMBOLS + " symbols");
         }
@@ -40,11 +44,14 @@ record SymbolTable(long offset, long count, long strings, long stringBytes, long
         file.require(strings, stringBytes, "the symbol names");
         // Names may overlap, so a small file could otherwise ask for gigabytes of them.
         long nameBudget = 4 * stringBytes + 256 * count;
+        String source = "";
         for (long index = 1; index < count; index++) {
             ByteBuffer entry = file.read(offset + index * ENTRY_BYTES, ENTRY_BYTES);
             long nameOffset = Integer.toUnsignedLong(entry.getInt(0));
             Kind kind = kind(entry);
-            if (kind == null || nameOffset == 0) {
+            // A source file's entry comes before its local symbols.
+            boolean startsSource = (entry.get(4) & 0xf) == STT_FILE;
+            if (!startsSource && (kind == null || nameOffset == 0)) {
                 continue;
             }
             if (nameOffset >= stringBytes || nameBudget < 0) {
@@ -52,28 +59,38 @@ record SymbolTable(long offset, long count, long strings, long stringBytes, long
             }
             String name = file.string(strings + nameOffset, (int) Math.min(MAX_NAME_BYTES, stringBytes - nameOffset));
             nameBudget -= name.length();
-            int at = name.indexOf('@');
-            boolean global = (entry.get(4) & 0xf0) != 0;
-            action.accept(new ElfSymbol(
-                    at > 0 ? name.substring(0, at) : name,
-                    entry.getLong(8),
-                    entry.getLong(16),
-                    kind,
-                    global,
-                    version(file, name, index)));
+            if (startsSource) {
+                source = name.substring(name.lastIndexOf('/') + 1);
+            } else if (kind != null) {
+                int version =
+                        versions == 0 ? -1 : file.read(versions + 2 * index, 2).getChar();
+                action.accept(symbol(entry, kind, name, version, versionNames, source));
+            }
         }
     }
 
     /** .dynsym has a table of versions; .symtab may spell them into the name, with @@ for the default. */
-    private ElfSymbol.Version version(FileBytes file, String name, long index) throws IOException {
-        if (versions != 0) {
-            boolean hidden = (file.read(versions + 2 * index, 2).getChar() & VERSION_HIDDEN) != 0;
-            return hidden ? ElfSymbol.Version.OLD : ElfSymbol.Version.DEFAULT;
+    private static ElfSymbol symbol(
+            ByteBuffer entry, Kind kind, String name, int index, Map<Integer, String> versionNames, String source) {
+        int at = name.indexOf('@');
+        boolean global = (entry.get(4) & 0xf0) != 0;
+        Version version = Version.UNSTATED;
+        String qualifier = global ? "" : source;
+        if (index >= 0) {
+            version = (index & VERSION_HIDDEN) != 0 ? Version.OLD : Version.DEFAULT;
+            qualifier = versionNames.getOrDefault(index & ~VERSION_HIDDEN, "");
+        } else if (at > 0) {
+            version = name.contains("@@") ? Version.DEFAULT : Version.OLD;
+            qualifier = name.substring(name.lastIndexOf('@') + 1);
         }
-        if (name.indexOf('@') <= 0) {
-            return ElfSymbol.Version.UNSTATED;
-        }
-        return name.contains("@@") ? ElfSymbol.Version.DEFAULT : ElfSymbol.Version.OLD;
+        return new ElfSymbol(
+                at > 0 ? name.substring(0, at) : name,
+                entry.getLong(8),
+                entry.getLong(16),
+                kind,
+                global,
+                version,
+                qualifier);
     }
 
     private static @Nullable Kind kind(ByteBuffer entry) {
