@@ -91,6 +91,9 @@ final class TaskContext {
     /** Describes running processes as of the moment before; task records that raced with the reading correct it. */
     void describeProcesses() throws ErrnoException {
         try (FactSink.Hold hold = facts.hold()) {
+            if (!coverage.followsProcesses() && Self.seesAllProcesses()) {
+                hold.publish(RecordStream.TASKS, ExistingProcess.IDLE);
+            }
             describe(coverage.processes(), hold);
         }
     }

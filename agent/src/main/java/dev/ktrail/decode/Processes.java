@@ -11,7 +11,10 @@ import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.format.perf.TaskChange;
 import org.jspecify.annotations.Nullable;
 
-/** Who each thread is at the decoder's present time. */
+/**
+ * Who each thread is at the decoder's present time. The idle task never execs, forks or exits. If thread 0 does, it stands
+ * for all those outside a pid namespace, and has no name.
+ */
 public final class Processes implements Listener {
     private static final int MAX_LIVE_THREADS = 1 << 18;
     /** A thread still hits probes, and changes text by closing descriptors, after its EXIT record. */
@@ -73,13 +76,14 @@ public final class Processes implements Listener {
         switch (record.type()) {
             case RecordType.COMM -> {
                 Comm comm = Comm.of(record);
-                live.put(comm.tid(), comm.name());
+                boolean outsider = comm.tid() == 0 && !comm.name().startsWith(ExistingProcess.Task.IDLE_NAME);
+                name(comm.tid(), outsider ? null : comm.name());
             }
             case RecordType.FORK -> forked(TaskChange.of(record));
             case RecordType.EXIT -> {
                 int tid = TaskChange.of(record).tid();
                 String name = live.remove(tid);
-                if (name != null) {
+                if (name != null && tid != 0) {
                     exited.put(tid, name);
                 }
             }
@@ -102,12 +106,16 @@ public final class Processes implements Listener {
     }
 
     private void forked(TaskChange fork) {
-        String name = find(fork.parentTid());
+        String name = fork.tid() == 0 || fork.parentTid() == 0 ? null : find(fork.parentTid());
         exited.remove(fork.tid());
+        name(fork.tid(), name);
+    }
+
+    private void name(int tid, @Nullable String name) {
         if (name == null) {
-            live.remove(fork.tid());
+            live.remove(tid);
         } else {
-            live.put(fork.tid(), name);
+            live.put(tid, name);
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.ktrail.perfdata.convert;
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.ExistingProcess;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
@@ -44,6 +45,7 @@ public final class Importer {
     private final RecordedTasks identities;
     private final DeferredChains deferred;
     private final KernelMaps maps = new KernelMaps();
+    private final IdleTask idle = new IdleTask();
     private long earliestNs = Long.MAX_VALUE;
     private long latestNs;
     /** The first sign that perf had finished copying the kernel's code. */
@@ -105,7 +107,11 @@ public final class Importer {
         switch (FileFormat.type(record)) {
             case RecordType.SAMPLE -> {
                 EventTable.Descriptor from = metadata.events.ofSample(record);
+                boolean userMode = (FileFormat.misc(record) & FileFormat.MISC_MODE_MASK) == FileFormat.MISC_USER;
                 long cookie = transcoder.sample(record, from);
+                if (userMode) {
+                    idle.sampledInUserMode(transcoder.stamp().pid);
+                }
                 readyNs = Math.min(readyNs, transcoder.stamp().timeNs);
                 emit(definitions.streamOf(from.event()), cookie);
             }
@@ -156,6 +162,9 @@ public final class Importer {
     private void task(PerfRecord record) {
         if (record.type() == RecordType.COMM) {
             Comm comm = Comm.of(record);
+            if (transcoder.stamp().synthesised()) {
+                idle.listed(comm);
+            }
             if (comm.name().equals(WORKLOAD) && transcoder.stamp().synthesised()) {
                 workload = comm.pid();
             } else if (comm.pid() == workload && comm.exec()) {
@@ -233,6 +242,10 @@ public final class Importer {
         if (transcoder.sawUntimed()) {
             facts.add(KernelContext.feature(
                     Feature.TIMESTAMPS, false, "times, so records are numbered; use perf record -T"));
+        }
+        // An export names the idle task itself, if its recorder could.
+        if (idle.hasPidZero() && !metadata.isExport()) {
+            facts.add(ExistingProcess.IDLE);
         }
         if (context != null) {
             ReadTime read = new ReadTime(run.monoNs(), Math.max(run.monoNs(), Math.min(readyNs, latestNs)));

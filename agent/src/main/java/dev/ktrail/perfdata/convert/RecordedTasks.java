@@ -25,8 +25,6 @@ final class RecordedTasks {
     /** Well below what a decoder remembers. */
     private static final int MAX_PUBLISHED = 1024;
 
-    private static final int KTHREADD = 2;
-
     private record Step(long timeNs, long arrival, Runnable action) {}
 
     private record Task(@Nullable String comm, @Nullable String exe, boolean kernelThread) {}
@@ -96,8 +94,8 @@ final class RecordedTasks {
     /** An older process may have run another program since its fork, so it inherits none. */
     private void forked(TaskChange fork, boolean old) {
         Task parent = task(fork.parentTid());
-        Task root = task(KTHREADD);
-        boolean kernelThread = fork.parentPid() == KTHREADD && "kthreadd".equals(root.comm());
+        Task root = task(IdleTask.KTHREADD_PID);
+        boolean kernelThread = fork.parentPid() == IdleTask.KTHREADD_PID && IdleTask.KTHREADD.equals(root.comm());
         tasks.put(fork.tid(), new Task(parent.comm(), old ? null : parent.exe(), kernelThread));
     }
 
@@ -112,8 +110,9 @@ final class RecordedTasks {
         }
     }
 
+    /** Thread 0 may be any that is outside perf's pid namespace. */
     private Task task(int tid) {
-        return Objects.requireNonNullElse(tasks.get(tid), UNKNOWN);
+        return tid == 0 ? UNKNOWN : Objects.requireNonNullElse(tasks.get(tid), UNKNOWN);
     }
 
     private void publish(int pid, int tid, long timeNs) {
