@@ -24,6 +24,10 @@ public final class Frames {
         return returnSite(context, sample, sample.callerAddress());
     }
 
+    public static boolean isReturnTrampoline(Location location) {
+        return location.symbol() != null && RETURN_TRAMPOLINES.contains(location.symbol());
+    }
+
     /** A location as text, or the address if it has none; not escaped. */
     public static String describe(@Nullable Location location, long address) {
         return location == null ? "0x" + Long.toHexString(address) : location.describe();
@@ -31,10 +35,7 @@ public final class Frames {
 
     private static @Nullable Location returnSite(Context context, Sample sample, long address) {
         Location exact = address < 0 ? context.kernelSymbols().resolve(address) : null;
-        if (exact != null
-                && exact.offset() == 0
-                && exact.symbol() != null
-                && RETURN_TRAMPOLINES.contains(exact.symbol())) {
+        if (exact != null && exact.offset() == 0 && isReturnTrampoline(exact)) {
             return exact;
         }
         Location call = context.resolve(sample.record().pid(), address - 1);

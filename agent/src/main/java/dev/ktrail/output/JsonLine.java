@@ -96,6 +96,11 @@ public final class JsonLine {
         return this;
     }
 
+    /** A member that most lines have no use for, and so lack. */
+    public JsonLine ifKnown(String key, @Nullable String value) {
+        return value == null ? this : string(key, value);
+    }
+
     public JsonLine number(@Nullable String key, long value) {
         key(key).decimal(value);
         return this;
@@ -119,11 +124,12 @@ public final class JsonLine {
         return this;
     }
 
-    /** The three fields that name an address. */
+    /** The fields that name an address. */
     public JsonLine place(@Nullable Location location) {
         return location == null
                 ? unknown("symbol").unknown("offset").unknown("module")
                 : string("symbol", location.symbol())
+                        .ifKnown("demangled", location.demangled())
                         .number("offset", location.offset())
                         .string("module", location.module());
     }

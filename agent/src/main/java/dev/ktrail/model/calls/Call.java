@@ -13,11 +13,13 @@ public final class Call {
     private final long enteredNs;
     private final int pid;
     private final int tid;
+    private final boolean wanted;
     private final long[] values;
     private final boolean[] known;
     private @Nullable String @Nullable [] strings;
 
-    Call(Event entry, Sample sample) {
+    Call(Event entry, Sample sample, boolean wanted) {
+        this.wanted = wanted;
         this.entry = entry;
         this.enteredNs = sample.record().timeNs();
         this.pid = sample.record().pid();
@@ -41,6 +43,11 @@ public final class Call {
     /** The entry probe, whose definition names and types the arguments. */
     public Event entry() {
         return entry;
+    }
+
+    /** Whether its time and its thread, by the name that it then had, were asked for. */
+    boolean wanted() {
+        return wanted;
     }
 
     public long enteredNs() {

@@ -39,7 +39,7 @@ final class CallPairer implements Listener {
 
     /** Takes every sample, in order, and returns the call that it ends, if any. */
     @Nullable
-    Call observe(Sample sample) {
+    Call observe(Sample sample, boolean wanted) {
         Event event = sample.event();
         String function = event == null ? null : event.definition().pairKey();
         if (event == null || function == null || !sample.hasRegister(Sample.REGISTER_SP)) {
@@ -50,7 +50,7 @@ final class CallPairer implements Listener {
         if (event.isReturn()) {
             return open.remove(new Frame(function, tid, stackPointer - RETURN_ADDRESS_BYTES));
         }
-        Call displaced = open.put(new Frame(function, tid, stackPointer), new Call(event, sample));
+        Call displaced = open.put(new Frame(function, tid, stackPointer), new Call(event, sample, wanted));
         // Two entry probes on one function, with different filters, both report the same call.
         if (displaced != null && displaced.entry().equals(event)) {
             unmatched.accept(displaced);

@@ -22,6 +22,7 @@ public final class ProbeStats {
 
     private final @Nullable String probe;
     private final @Nullable String function;
+    private final @Nullable String demangled;
     private final Map<Owner, long[]> byProcess = new HashMap<>();
     private int lastPid;
     private @Nullable String lastComm;
@@ -30,7 +31,8 @@ public final class ProbeStats {
     private long unmatchedEntries;
     private @Nullable Latency latency;
 
-    ProbeStats(@Nullable String probe, @Nullable String function) {
+    ProbeStats(@Nullable String probe, @Nullable String function, @Nullable String demangled) {
+        this.demangled = demangled;
         this.probe = probe;
         this.function = function;
     }
@@ -67,6 +69,16 @@ public final class ProbeStats {
 
     public @Nullable String function() {
         return function;
+    }
+
+    /** Null unless the function's name is mangled. */
+    public @Nullable String demangled() {
+        return demangled;
+    }
+
+    /** The function as it is shown. */
+    public @Nullable String name() {
+        return demangled != null ? demangled : function;
     }
 
     public long hits() {

@@ -10,29 +10,35 @@ import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
 import org.jspecify.annotations.Nullable;
 
-/** Hands on the probe hits within a range, each return with the call that it ends. */
+/** Hands on the probe hits within a range that pass a filter, each return with the call that it ends. All hits are paired. */
 public final class SampleListener implements Listener {
 
     /** Hears probe hits. The sample view moves on after the call. */
     public interface Hits {
         void hit(Sample sample, @Nullable Call ended);
 
-        /** An entry within the range whose return was missed, or had not come when the run ended. */
+        /** An entry within the range, by a thread that passes, whose return was missed, or had not come when the run ended. */
         default void unmatched(Call call) {}
     }
 
     private final Context context;
     private final TimeRange range;
+    private final HitFilter filter;
     private final Hits hits;
     private final Sample sample = new Sample();
     private final CallPairer pairer;
 
     public SampleListener(Context context, TimeRange range, Hits hits) {
+        this(context, range, HitFilter.all(context), hits);
+    }
+
+    public SampleListener(Context context, TimeRange range, HitFilter filter, Hits hits) {
         this.context = context;
         this.range = range;
+        this.filter = filter;
         this.hits = hits;
         this.pairer = new CallPairer(call -> {
-            if (range.contains(context.wallNs(call.enteredNs()))) {
+            if (call.wanted()) {
                 hits.unmatched(call);
             }
         });
@@ -47,8 +53,9 @@ public final class SampleListener implements Listener {
     public void record(PerfRecord record) {
         if (isHit(record, context)) {
             sample.moveTo(record, context.events());
-            Call ended = pairer.observe(sample);
-            if (range.contains(context.wallNs(record.timeNs()))) {
+            boolean wanted = range.contains(context.wallNs(record.timeNs())) && filter.acceptsThread(record);
+            Call ended = pairer.observe(sample, wanted);
+            if (wanted && filter.acceptsProbe(sample)) {
                 hits.hit(sample, ended);
             }
         }

@@ -7,11 +7,11 @@ import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Location;
 import dev.ktrail.decode.Sample;
 import dev.ktrail.decode.TimeRange;
-import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.model.calls.Call;
+import dev.ktrail.model.calls.NameCache;
 import dev.ktrail.model.calls.SampleListener;
 import dev.ktrail.model.stacks.StackTree.Frame;
 import dev.ktrail.model.stacks.StackTree.Kind;
@@ -25,21 +25,15 @@ import org.jspecify.annotations.Nullable;
  * and a call counts once though both its entry and its return were probed.
  */
 public final class StackCollector implements Listener {
-    private static final int CACHE_SLOTS = 1 << 14;
     private static final Frame NO_NAME = new Frame("[unknown]", Kind.PROCESS);
-
-    /** Naming a frame is most of the work, and symbols seldom change. */
-    private record Named(long address, int pid, boolean returnSite, long era, Frame frame) {}
 
     private final Context context;
     private final StackTree tree;
     private final Predicate<EventDefinition> wanted;
     private final boolean addresses;
     private final SampleListener hits;
-    private final @Nullable Named[] cache = new Named[CACHE_SLOTS];
+    private final NameCache<Frame> names;
     private final List<Frame> frames = new ArrayList<>();
-    private long kernelEra;
-    private long userEra;
     private long withStack;
 
     /** @param addresses whether a frame that has no name shows its address, and not {@code [unknown]} */
@@ -49,6 +43,7 @@ public final class StackCollector implements Listener {
         this.tree = tree;
         this.wanted = wanted;
         this.addresses = addresses;
+        this.names = new NameCache<>(context);
         this.hits = new SampleListener(context, range, this::hit);
     }
 
@@ -59,29 +54,20 @@ public final class StackCollector implements Listener {
 
     @Override
     public void record(PerfRecord record) {
-        if (context.stream() == RecordStream.CHANGES) {
-            kernelEra++;
-        } else if (context.stream() == RecordStream.TASKS) {
-            userEra++;
-        }
+        names.record(record);
         hits.record(record);
     }
 
     @Override
     public void fact(Fact fact) {
-        forgetNames();
+        names.fact(fact);
         hits.fact(fact);
     }
 
     @Override
     public void runFinished() {
-        forgetNames();
+        names.runFinished();
         hits.runFinished();
-    }
-
-    private void forgetNames() {
-        kernelEra++;
-        userEra++;
     }
 
     private void hit(Sample sample, @Nullable Call ended) {
@@ -109,7 +95,7 @@ public final class StackCollector implements Listener {
     /** Ends a stack with what was probed, unless it does already. A return probe's stack starts in the caller. */
     private void addSubject(Sample sample, Event event, boolean stacked) {
         EventDefinition definition = event.definition();
-        String function = definition.function();
+        String function = definition.name();
         if (definition.kind() == EventDefinition.Kind.TRACEPOINT && function != null) {
             frames.add(new Frame(function, Kind.EVENT));
         } else if (!stacked || event.isReturn()) {
@@ -121,28 +107,19 @@ public final class StackCollector implements Listener {
 
     private Frame frame(Sample sample, long[] stack, int index) {
         long address = stack[index];
-        int pid = address < 0 ? 0 : sample.record().pid();
-        long era = address < 0 ? kernelEra : userEra;
         boolean returnSite = index > 0 && (stack[index - 1] < 0) == (address < 0);
-        int slot = (int) (((address + pid) * 0x9e3779b97f4a7c15L) >>> 40) & (CACHE_SLOTS - 1);
-        Named known = cache[slot];
-        if (known == null
-                || known.address() != address
-                || known.pid() != pid
-                || known.returnSite() != returnSite
-                || known.era() != era) {
-            Frame frame = new Frame(name(Frames.frame(context, sample, stack, index), address), kindOf(address));
-            known = new Named(address, pid, returnSite, era, frame);
-            cache[slot] = known;
-        }
-        return known.frame();
+        return names.get(
+                sample,
+                address,
+                returnSite,
+                () -> new Frame(name(Frames.frame(context, sample, stack, index), address), kindOf(address)));
     }
 
     private String name(@Nullable Location location, long address) {
         if (location == null) {
             return addresses ? Frames.describe(null, address) : "[unknown]";
         }
-        String symbol = location.symbol();
+        String symbol = location.name();
         if (symbol != null) {
             return symbol;
         }

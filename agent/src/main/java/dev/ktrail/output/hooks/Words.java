@@ -96,7 +96,7 @@ public final class Words {
     }
 
     /** The first few of {@code total} names. */
-    static String some(List<String> names, int total) {
+    public static String some(List<String> names, int total) {
         int shown = Math.min(names.size(), MAX_LISTED);
         return String.join(", ", names.subList(0, shown)) + (total > shown ? " and " + (total - shown) + " more" : "");
     }

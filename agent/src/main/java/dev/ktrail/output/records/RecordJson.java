@@ -99,6 +99,7 @@ final class RecordJson implements RecordPrinter.Syntax {
         long address = sample.functionAddress();
         Location location = context.resolve(sample.record().pid(), address);
         json.string("function", location == null ? null : location.symbol())
+                .ifKnown("demangled", location == null ? null : location.demangled())
                 .number("offset", location == null ? null : location.offset())
                 .string("module", location == null ? null : location.module())
                 .address("address", address);
@@ -133,6 +134,7 @@ final class RecordJson implements RecordPrinter.Syntax {
         }
         Location caller = Frames.caller(context, sample);
         json.string("caller", caller == null ? null : caller.symbol())
+                .ifKnown("caller_demangled", caller == null ? null : caller.demangled())
                 .address("caller_address", sample.callerAddress());
     }
 
@@ -161,6 +163,7 @@ final class RecordJson implements RecordPrinter.Syntax {
             members.string("probe", definition.probe());
             if (hasFixedFunction(event)) {
                 members.string("function", definition.function())
+                        .ifKnown("demangled", definition.demangled())
                         .number("offset", definition.offset())
                         .string("module", definition.object());
             }

@@ -10,11 +10,12 @@ import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.model.calls.HitFilter;
 import dev.ktrail.model.calls.SampleListener;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 
-/** Prints every record and gap of a range. */
+/** Prints the records of a range that pass a filter, and all its gaps. */
 public final class RecordPrinter implements Listener {
 
     /** One output format. */
@@ -29,17 +30,27 @@ public final class RecordPrinter implements Listener {
 
     private final Context context;
     private final TimeRange range;
+    private final HitFilter filter;
     private final Syntax syntax;
     private final GapsInRange gaps;
     private final SampleListener hits;
     private final Sample moduleEvent = new Sample();
 
     public RecordPrinter(Context context, TimeRange range, OutputFormat format, Out out) {
+        this(context, range, HitFilter.all(context), format, out);
+    }
+
+    public RecordPrinter(Context context, TimeRange range, HitFilter filter, OutputFormat format, Out out) {
         this.context = context;
         this.range = range;
-        this.syntax = format == OutputFormat.JSON ? new RecordJson(context, out) : new RecordText(context, out);
+        this.filter = filter;
+        this.syntax = syntax(context, format, out);
         this.gaps = new GapsInRange(context, range, syntax::gap);
-        this.hits = new SampleListener(context, range, syntax);
+        this.hits = new SampleListener(context, range, filter, syntax);
+    }
+
+    static Syntax syntax(Context context, OutputFormat format, Out out) {
+        return format == OutputFormat.JSON ? new RecordJson(context, out) : new RecordText(context, out);
     }
 
     /** Prints each hit that it is given as {@code decode --format json} does. */
@@ -57,7 +68,9 @@ public final class RecordPrinter implements Listener {
         gaps.record(record);
         if (SampleListener.isHit(record, context)) {
             hits.record(record);
-        } else if (!context.replaying() && range.contains(context.wallNs(record.timeNs()))) {
+        } else if (!context.replaying()
+                && range.contains(context.wallNs(record.timeNs()))
+                && filter.acceptsOther(record)) {
             other(record);
         }
     }

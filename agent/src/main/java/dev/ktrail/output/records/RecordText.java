@@ -139,8 +139,7 @@ final class RecordText implements RecordPrinter.Syntax {
         String kind = definition.kind().name().toLowerCase(Locale.ROOT);
         String subject = definition.function() == null
                 ? definition.probe()
-                : definition.function()
-                        + (definition.offset() == 0 ? "" : "+0x" + Long.toHexString(definition.offset()));
+                : definition.name() + (definition.offset() == 0 ? "" : "+0x" + Long.toHexString(definition.offset()));
         String title = switch (definition.kind()) {
             case FTRACE -> kind + " ";
             case OTHER -> definition.probe() + " ";

@@ -186,7 +186,7 @@ final class DataWriter {
 
     private void probe(ProbeStats stats) {
         text("probe", Objects.requireNonNullElse(stats.probe(), "unknown probe"));
-        text("function", Objects.requireNonNullElse(stats.function(), ""));
+        text("function", Objects.requireNonNullElse(stats.name(), ""));
         json.number("hits", stats.hits()).number("unmatched", stats.unmatchedEntries());
         Map<String, Long> byName = new HashMap<>();
         stats.processes()

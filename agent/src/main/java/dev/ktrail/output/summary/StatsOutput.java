@@ -1,6 +1,7 @@
 package dev.ktrail.output.summary;
 
 import dev.ktrail.format.Units;
+import dev.ktrail.model.calls.Breakdowns;
 import dev.ktrail.model.calls.Latency;
 import dev.ktrail.model.calls.ProbeStats;
 import dev.ktrail.output.JsonLine;
@@ -24,10 +25,11 @@ public final class StatsOutput {
 
     private StatsOutput() {}
 
-    public static void json(Out out, List<ProbeStats> probes) {
+    public static void json(Out out, List<ProbeStats> probes, Breakdowns breakdowns) {
         JsonLine json = new JsonLine(out);
         for (ProbeStats probe : probes) {
             json.begin("probe_stats").string("probe", probe.probe()).string("function", probe.function());
+            json.ifKnown("demangled", probe.demangled());
             json.number("hits", probe.hits()).number("unmatched_entries", probe.unmatchedEntries());
             latency(json, probe.latency());
             json.beginArray("processes");
@@ -35,7 +37,8 @@ public final class StatsOutput {
                 json.beginObject(null).number("pid", process.pid()).string("comm", process.comm());
                 json.number("hits", process.hits()).endObject();
             }
-            json.endArray().end();
+            BreakdownOutput.json(json.endArray(), breakdowns.of(probe));
+            json.end();
         }
     }
 
@@ -57,12 +60,8 @@ public final class StatsOutput {
         json.endArray().endObject();
     }
 
-    /** Each probe with its {@code top} busiest processes, then the latency of each paired function. */
-    public static void text(Out out, List<ProbeStats> probes, int top) {
-        if (probes.isEmpty()) {
-            out.line("no probes were recorded; give 'ktrail record' one with -e");
-            return;
-        }
+    /** Each probe with its {@code top} busiest processes; then, for each, its callers, values and latency. */
+    public static void text(Out out, List<ProbeStats> probes, Breakdowns breakdowns, int top) {
         Table table = new Table("HITS", "PROBE, PROCESS").alignRight(0);
         for (ProbeStats probe : probes) {
             table.row(Long.toString(probe.hits()), title(probe));
@@ -70,6 +69,7 @@ public final class StatsOutput {
         }
         table.print(out);
         for (ProbeStats probe : probes) {
+            BreakdownOutput.text(out, title(probe), breakdowns.of(probe), top);
             if (probe.latency() != null || probe.unmatchedEntries() > 0) {
                 calls(out, probe);
             }
@@ -127,7 +127,7 @@ public final class StatsOutput {
     /** The probe as typed and, where that does not name it, the function. */
     private static String title(ProbeStats stats) {
         String probe = Objects.requireNonNullElse(stats.probe(), "(unknown event)");
-        String function = stats.function();
+        String function = stats.name();
         boolean named = function == null || probe.endsWith(":" + function) || probe.contains(":" + function + "+");
         return named ? probe : probe + " " + function;
     }
