@@ -39,8 +39,20 @@ final class LiveDecoder implements BatchSink, AutoCloseable {
     /** With no audience the model serves only checkpoints, so a short recording need not pay for it. */
     private static final Duration UNHEARD_DELAY = Duration.ofSeconds(20);
 
-    /** Who wants to hear of the recording as it is made. */
-    record Audience(List<Consumer<KernelModel>> observers, List<Function<Context, Listener>> callListeners) {}
+    /**
+     * Who wants to hear of the recording as it is made.
+     *
+     * @param callListeners need samples only while entries can be paired with returns
+     * @param hitListeners need every sample, and what it takes to name its thread and its frames
+     */
+    record Audience(
+            List<Consumer<KernelModel>> observers,
+            List<Function<Context, Listener>> callListeners,
+            List<Function<Context, Listener>> hitListeners) {
+        Stream<Function<Context, Listener>> sampleListeners() {
+            return Stream.concat(callListeners.stream(), hitListeners.stream());
+        }
+    }
 
     private final Audience audience;
     private final Consumer<Fact> conclusions;
@@ -79,7 +91,9 @@ final class LiveDecoder implements BatchSink, AutoCloseable {
     @Override
     public void accept(Batch batch) {
         boolean wanted;
-        if (batch instanceof Batch.Records records) {
+        if (!audience.hitListeners().isEmpty()) {
+            wanted = true;
+        } else if (batch instanceof Batch.Records records) {
             wanted = records.stream() == RecordStream.CHANGES || wantsSamples;
         } else {
             wanted = !(batch instanceof Batch.Note note && note.stream() == RecordStream.TASKS)
@@ -113,7 +127,7 @@ final class LiveDecoder implements BatchSink, AutoCloseable {
                 reachedNs = Math.max(reachedNs, model.nowNs());
             }
         });
-        Stream<Listener> calls = audience.callListeners().stream().map(factory -> factory.apply(context));
+        Stream<Listener> calls = audience.sampleListeners().map(factory -> factory.apply(context));
         return new Decoder(
                 context, Listener.all(Stream.concat(Stream.of(model), calls).toArray(Listener[]::new)));
     }
@@ -131,8 +145,8 @@ final class LiveDecoder implements BatchSink, AutoCloseable {
             if (delivery != null) {
                 return delivery.await();
             }
-            boolean heard =
-                    !audience.observers().isEmpty() || !audience.callListeners().isEmpty();
+            boolean heard = !audience.observers().isEmpty()
+                    || audience.sampleListeners().findAny().isPresent();
             return heard || !finishing.await(UNHEARD_DELAY.toSeconds(), TimeUnit.SECONDS);
         }
 

@@ -3,6 +3,7 @@ package dev.ktrail.daemon;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
@@ -11,7 +12,7 @@ import java.util.function.LongConsumer;
  * Lines for a reader that may stall or leave. Writing never blocks: a thread of its own passes whole lines on, and
  * while too many are waiting, further ones are dropped whole and counted.
  */
-public final class LossyOutput extends OutputStream {
+public final class LossyOutput implements AutoCloseable {
     private static final long PATIENCE_NS = 2_000_000_000;
 
     /** No more than a pipe takes in one piece, so that two outputs on one pipe do not mix within lines. */
@@ -20,7 +21,6 @@ public final class LossyOutput extends OutputStream {
     private final OutputStream target;
     private final int capacity;
     private final LongConsumer onDropped;
-    private final ByteArrayOutputStream partialLine = new ByteArrayOutputStream();
     private final ArrayDeque<byte[]> lines = new ArrayDeque<>();
     private int waitingBytes;
     private long droppedLines;
@@ -35,33 +35,70 @@ public final class LossyOutput extends OutputStream {
         Thread.ofPlatform().name(threadName).daemon().start(this::pump);
     }
 
-    @Override
-    public void write(int value) {
-        write(new byte[] {(byte) value}, 0, 1);
+    public int capacity() {
+        return capacity;
     }
 
-    @Override
-    public synchronized void write(byte[] bytes, int offset, int length) {
-        int start = offset;
-        for (int at = offset; at < offset + length; at++) {
-            if (bytes[at] == '\n') {
-                partialLine.write(bytes, start, at + 1 - start);
-                endLine();
-                start = at + 1;
+    /** A stream for one writer, whose lines get a prefix and mix with no other's. */
+    public OutputStream lines(String prefix) {
+        byte[] start = prefix.getBytes(StandardCharsets.UTF_8);
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        line.writeBytes(start);
+        return new OutputStream() {
+            @Override
+            public void write(int value) {
+                write(new byte[] {(byte) value}, 0, 1);
             }
-        }
-        partialLine.write(bytes, start, offset + length - start);
+
+            @Override
+            public void write(byte[] bytes, int offset, int length) {
+                synchronized (LossyOutput.this) {
+                    int from = offset;
+                    for (int at = offset; at < offset + length; at++) {
+                        if (bytes[at] == '\n') {
+                            line.write(bytes, from, at + 1 - from);
+                            add(line.toByteArray());
+                            line.reset();
+                            line.writeBytes(start);
+                            from = at + 1;
+                        }
+                    }
+                    line.write(bytes, from, offset + length - from);
+                }
+            }
+        };
     }
 
-    private void endLine() {
-        if (waitingBytes + partialLine.size() > capacity) {
+    /** Takes whole lines, from any thread. */
+    public synchronized void print(String text) {
+        text.lines().forEach(line -> add((line + "\n").getBytes(StandardCharsets.UTF_8)));
+    }
+
+    private synchronized void add(byte[] line) {
+        if (waitingBytes + line.length > capacity) {
             droppedLines++;
         } else if (!readerGone) {
-            lines.add(partialLine.toByteArray());
-            waitingBytes += partialLine.size();
+            lines.add(line);
+            waitingBytes += line.length;
             notifyAll();
         }
-        partialLine.reset();
+    }
+
+    /** Waits until no more than so many bytes are waiting. False if the monotonic clock came to the deadline first. */
+    public synchronized boolean awaitBacklog(int bytes, long deadlineNs) {
+        try {
+            while (waitingBytes > bytes && !readerGone) {
+                long leftNs = deadlineNs - System.nanoTime();
+                if (leftNs <= 0) {
+                    return false;
+                }
+                TimeUnit.NANOSECONDS.timedWait(this, leftNs);
+            }
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
     }
 
     /** Waits until the waiting lines are out, unless the reader takes nothing for a while. */

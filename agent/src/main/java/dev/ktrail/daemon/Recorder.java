@@ -46,7 +46,8 @@ public final class Recorder {
     private final Consumer<String> news;
     private final Consumer<String> log;
     private final Notifier notifier;
-    private final LiveDecoder.Audience audience = new LiveDecoder.Audience(new ArrayList<>(), new ArrayList<>());
+    private final LiveDecoder.Audience audience =
+            new LiveDecoder.Audience(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     private final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
     private final AtomicReference<@Nullable String> stopReason = new AtomicReference<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
@@ -77,6 +78,11 @@ public final class Recorder {
     /** Adds a listener to the live decoder, which then decodes samples while some function has an entry and a return probe. */
     public void listenToCalls(Function<Context, Listener> listener) {
         audience.callListeners().add(listener);
+    }
+
+    /** Adds a listener to the live decoder, which then decodes everything. */
+    public void listenToHits(Function<Context, Listener> listener) {
+        audience.hitListeners().add(listener);
     }
 
     /**

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.testing.Await;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class LossyOutputTest {
     @Test
-    void aStalledReaderCostsWholeLinesThatAreCounted() {
+    void aStalledReaderCostsWholeLinesThatAreCounted() throws IOException {
         CompletableFuture<Void> reading = new CompletableFuture<>();
         ByteArrayOutputStream read = new ByteArrayOutputStream() {
             @Override
@@ -28,9 +30,12 @@ class LossyOutputTest {
                     .mapToObj("line %04d\n"::formatted)
                     .collect(Collectors.joining())
                     .getBytes(StandardCharsets.UTF_8);
+            OutputStream lines = output.lines("");
             for (int at = 0; at < text.length; at += 7) {
-                output.write(text, at, Math.min(7, text.length - at));
+                lines.write(text, at, Math.min(7, text.length - at));
             }
+            assertThat(output.awaitBacklog(999, System.nanoTime())).isFalse();
+            assertThat(output.awaitBacklog(1000, System.nanoTime())).isTrue();
             reading.complete(null);
             Await.until("the count of dropped lines", () -> dropped.get() > 0);
         }
@@ -38,5 +43,17 @@ class LossyOutputTest {
                 .containsExactlyElementsOf(
                         IntStream.range(0, 100).mapToObj("line %04d"::formatted).toList());
         assertThat(dropped).hasValue(4900);
+    }
+
+    @Test
+    void theHalfLinesOfTwoWritersDoNotMix() throws IOException {
+        ByteArrayOutputStream read = new ByteArrayOutputStream();
+        try (LossyOutput output = new LossyOutput("test-output", read, 1000, _ -> {})) {
+            OutputStream hits = output.lines("<6>");
+            hits.write("one\ntw".getBytes(StandardCharsets.UTF_8));
+            output.print("a warning\n");
+            hits.write("o\n".getBytes(StandardCharsets.UTF_8));
+        }
+        assertThat(read.toString(StandardCharsets.UTF_8)).isEqualTo("<6>one\na warning\n<6>two\n");
     }
 }

@@ -26,8 +26,8 @@ class PipelineTest {
     @Test
     void whileTheStoreHangsTheModelGoesOnAndWhatDoesNotFitIsAGap() throws Exception {
         try (Handoff intake = new Handoff(8 << 20, _ -> {}, losses::add)) {
-            LiveDecoder live =
-                    new LiveDecoder(new LiveDecoder.Audience(List.of(_ -> {}), List.of()), 0, _ -> {}, losses::add);
+            LiveDecoder live = new LiveDecoder(
+                    new LiveDecoder.Audience(List.of(_ -> {}), List.of(), List.of()), 0, _ -> {}, losses::add);
             Pipeline pipeline = new Pipeline(intake, sink -> sink, this::store, () -> {}, live, losses::add);
             pipeline.start();
             intake.put(Runs.start());

@@ -40,7 +40,7 @@ class SessionIT {
         ProbeResolver resolver = Targets.resolver(settings, target);
         session = new Session(
                 settings, "test", new StoreAccess(settings.store(), said::add), target, resolver, new Driver());
-        LiveDecoder.Audience audience = new LiveDecoder.Audience(List.of(_ -> {}), List.of());
+        LiveDecoder.Audience audience = new LiveDecoder.Audience(List.of(_ -> {}), List.of(), List.of());
         session.start(settings, List.of(), audience, new Patience(() -> null, said::add));
     }
 

@@ -2,7 +2,6 @@ package dev.ktrail.cli.record;
 
 import dev.ktrail.cli.options.FormatOption;
 import dev.ktrail.cli.terminal.ExitStatus;
-import dev.ktrail.cli.terminal.Terminal;
 import dev.ktrail.cli.terminal.Version;
 import dev.ktrail.daemon.CommandException;
 import dev.ktrail.daemon.Recorder;
@@ -19,10 +18,7 @@ import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.linux.Inheritance;
-import dev.ktrail.model.timeline.TimelineEvent;
-import dev.ktrail.output.Out;
 import dev.ktrail.output.hooks.Severity;
-import dev.ktrail.output.hooks.TimelinePrinter;
 import dev.ktrail.output.metrics.Endpoint;
 import dev.ktrail.output.metrics.HookReadings;
 import dev.ktrail.output.metrics.ListenAddress;
@@ -34,7 +30,6 @@ import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -92,11 +87,17 @@ public final class RecordCommand implements Callable<Integer> {
         }
         LiveTimeline timeline = new LiveTimeline();
         ListenAddress address = options.listen(config);
-        if (!options.quiet(config)) {
-            // A command has stdout to itself.
-            Out out = new Out(options.hasCommand() ? console.stderr() : console.stdout());
-            recorder.observe(model -> timeline.print(model, out, printer(out), console));
-        } else if (address != null) {
+        boolean changes = !options.quiet(config);
+        if (changes || options.printsHits(config)) {
+            LiveOutput output = new LiveOutput(console, format.get(), options.hasCommand());
+            if (changes) {
+                recorder.observe(model -> output.printChanges(timeline, model));
+            }
+            if (options.printsHits(config)) {
+                recorder.listenToHits(context -> output.hitPrinter(context, changes));
+            }
+        }
+        if (!changes && address != null) {
             recorder.observe(timeline::count);
         }
         int status;
@@ -110,13 +111,6 @@ public final class RecordCommand implements Callable<Integer> {
                     "stopped (" + recorder.stopReason() + "): " + summary(last));
         }
         return status;
-    }
-
-    private Consumer<TimelineEvent> printer(Out out) {
-        boolean journal = options.hasCommand() ? Terminal.stderrIsJournal() : Terminal.stdoutIsJournal();
-        return journal
-                ? TimelinePrinter.forJournal(out, format.get())
-                : new TimelinePrinter(out, format.get(), !options.hasCommand() && Terminal.colour(), false);
     }
 
     private @Nullable Reloader reloader(Recorder recorder, Config config, RecordConsole console) {

@@ -5,8 +5,6 @@ import dev.ktrail.daemon.LossyOutput;
 import dev.ktrail.output.hooks.Severity;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.io.OutputStream;
-import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
 /** Stdout and stderr for a recorder, which must never wait for whoever reads them. */
@@ -19,7 +17,7 @@ final class RecordConsole {
             new LossyOutput("ktrail-stderr", new FileOutputStream(FileDescriptor.err), DIAGNOSTIC_BYTES, this::dropped);
     private @Nullable LossyOutput stdout;
 
-    OutputStream stdout() {
+    LossyOutput stdout() {
         if (stdout == null) {
             stdout = new LossyOutput(
                     "ktrail-stdout", new FileOutputStream(FileDescriptor.out), RESULT_BYTES, this::dropped);
@@ -27,7 +25,7 @@ final class RecordConsole {
         return stdout;
     }
 
-    OutputStream stderr() {
+    LossyOutput stderr() {
         return stderr;
     }
 
@@ -40,13 +38,13 @@ final class RecordConsole {
     }
 
     void say(Severity severity, String message) {
-        byte[] lines = Terminal.diagnostic(severity, message, journal).getBytes(StandardCharsets.UTF_8);
-        stderr.write(lines, 0, lines.length);
+        stderr.print(Terminal.diagnostic(severity, message, journal));
     }
 
     private void dropped(long lines) {
-        warn(lines
-                + " lines of output were dropped because their reader fell behind; `ktrail timeline` shows them all");
+        warn(
+                lines
+                        + " lines of output were dropped because their reader fell behind; `ktrail timeline` and `ktrail decode` show them all");
     }
 
     /** Gives the reader of stderr a moment, so that what was said comes before a command's own output. */

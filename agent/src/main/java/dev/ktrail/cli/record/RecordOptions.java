@@ -3,6 +3,7 @@ package dev.ktrail.cli.record;
 import dev.ktrail.capture.RingSizes;
 import dev.ktrail.cli.options.AddressConverter;
 import dev.ktrail.cli.options.Converters;
+import dev.ktrail.cli.terminal.Terminal;
 import dev.ktrail.daemon.Settings;
 import dev.ktrail.daemon.config.Config;
 import dev.ktrail.daemon.probes.ProbeOptions;
@@ -151,6 +152,13 @@ final class RecordOptions {
             description = "Do not print kernel changes as they happen.")
     private boolean quiet;
 
+    @Option(
+            names = "--print",
+            negatable = true,
+            description =
+                    "Also print probe hits as they come (default: with -e on a terminal, unless there is a command or --quiet).")
+    private @Nullable Boolean print;
+
     @Parameters(
             paramLabel = "COMMAND",
             description = "After --: a command to run. Probes cover it and its descendants alone.")
@@ -172,6 +180,12 @@ final class RecordOptions {
 
     boolean quiet(Config config) {
         return quiet || Boolean.TRUE.equals(config.quiet());
+    }
+
+    boolean printsHits(Config config) {
+        return print != null
+                ? print
+                : !events.isEmpty() && !hasCommand() && !quiet(config) && Terminal.stdoutIsTerminal();
     }
 
     /** Each value comes from its flag, else from the configuration, else from the default. */
@@ -226,6 +240,9 @@ final class RecordOptions {
         }
         if (events.isEmpty() && !filters.isEmpty()) {
             throw misplacedFilter();
+        }
+        if (Boolean.TRUE.equals(print) && events.isEmpty() && configFile == null) {
+            throw new UsageException("--print shows probe hits, and there is no probe; add one with -e");
         }
         if (append && overwrite) {
             throw new UsageException("--append and --overwrite exclude each other; choose one");
