@@ -2,6 +2,7 @@ package dev.ktrail.linux;
 
 import dev.ktrail.ffi.Syscalls;
 import dev.ktrail.ffi.generated.Native;
+import dev.ktrail.format.Page;
 import java.io.IOException;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -24,12 +25,17 @@ public final class ScratchFunction implements AutoCloseable {
     }
 
     public static ScratchFunction create() throws IOException {
+        return of(CODE);
+    }
+
+    /** With other code, of up to a page. */
+    public static ScratchFunction of(byte[] code) throws IOException {
         Descriptor file = MemoryFile.create("ktrail-scratch");
         try {
-            Files.write(Path.of(file.procPath()), CODE);
+            Files.write(Path.of(file.procPath()), code);
             int protection = Native.PROT_READ() | Native.PROT_EXEC();
-            long mapped = Syscalls.call(
-                    Native.SYS_mmap(), 0, CODE.length, protection, Native.MAP_PRIVATE(), file.number(), 0);
+            long mapped =
+                    Syscalls.call(Native.SYS_mmap(), 0, Page.BYTES, protection, Native.MAP_PRIVATE(), file.number(), 0);
             return new ScratchFunction(file, ErrnoException.check("mmap", mapped));
         } catch (IOException e) {
             file.close();
@@ -54,7 +60,7 @@ public final class ScratchFunction implements AutoCloseable {
 
     @Override
     public void close() {
-        Syscalls.call(Native.SYS_munmap(), address, CODE.length, 0);
+        Syscalls.call(Native.SYS_munmap(), address, Page.BYTES, 0);
         file.close();
     }
 }

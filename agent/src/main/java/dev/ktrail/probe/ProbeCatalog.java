@@ -8,20 +8,15 @@ import dev.ktrail.probe.kernel.KernelFunctions;
 import dev.ktrail.probe.kernel.KernelSignatures;
 import dev.ktrail.probe.kernel.TracefsEvents;
 import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.spec.ProbeNotation;
 import dev.ktrail.probe.spec.ProbeSpec;
 import dev.ktrail.probe.spec.ResolveOptions;
-import dev.ktrail.probe.user.UsdtProbes;
-import dev.ktrail.probe.user.UserBinary;
-import dev.ktrail.probe.user.UserFunctions;
 import dev.ktrail.symbols.Glob;
 import dev.ktrail.symbols.Kallsyms.Entry;
 import dev.ktrail.symbols.btf.Signature;
-import dev.ktrail.symbols.elf.ElfSymbol;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -31,22 +26,34 @@ import org.jspecify.annotations.Nullable;
 
 /** What can be probed. */
 public final class ProbeCatalog {
-    private static final int MAX_USER_FUNCTIONS = 1 << 20;
-
     /**
      * One thing to probe.
      *
-     * @param probe as it would be typed after {@code -e}
+     * @param probe as it would be typed after {@code -e}, with the raw name
+     * @param shown the same with the demangled name, which several functions may share
      * @param object its module or file
      * @param members its arguments or fields; null if they are unknown or were not asked for
      */
     public record Listing(
             ProbeKind kind,
             String probe,
+            String shown,
             String name,
+            @Nullable String demangled,
             @Nullable String object,
             @Nullable List<Member> members,
-            @Nullable String result) {}
+            @Nullable String result) {
+
+        Listing(
+                ProbeKind kind,
+                String probe,
+                String name,
+                @Nullable String object,
+                @Nullable List<Member> members,
+                @Nullable String result) {
+            this(kind, probe, probe, name, null, object, members, result);
+        }
+    }
 
     /** An argument or a tracepoint's field. */
     public record Member(String name, String type) {}
@@ -68,7 +75,7 @@ public final class ProbeCatalog {
 
     /**
      * Lists the matches of a probe with globs, in which parts left off at the end match anything. A pattern that starts
-     * with no kind is tried on tracepoints and kernel functions; {@code notes} hears of any that cannot be listed.
+     * with no kind is tried on tracepoints and kernel functions, then as a file; {@code notes} hears of what cannot be listed.
      */
     public List<Listing> list(String pattern, Consumer<String> notes) {
         String[] parts = pattern.split(":", 2);
@@ -77,22 +84,39 @@ public final class ProbeCatalog {
                 .isPresent()) {
             ProbeSpec spec = ProbeSpec.parse(completed(pattern));
             try {
-                return list(spec);
+                return list(spec, notes);
             } catch (KtrailException e) {
                 throw new KtrailException("cannot list " + pattern + ": " + e.getMessage(), e);
             }
         }
-        if (pattern.contains("/")) {
-            return Stream.of("usdt:", "uprobe:")
-                    .flatMap(kind -> list(kind + pattern, notes).stream())
-                    .toList();
+        if (pattern.contains("/") || pattern.startsWith("\"")) {
+            return inFile(pattern, notes);
         }
+        List<String> problems = new ArrayList<>();
         List<Listing> found = new ArrayList<>();
-        ProbeSpec tracepoints = ProbeSpec.parse("tracepoint:" + (parts.length > 1 ? "" : "*:") + pattern);
-        ProbeSpec functions = ProbeSpec.parse("kprobe:" + pattern);
-        found.addAll(orNote(() -> list(tracepoints), "tracepoints", notes));
-        found.addAll(orNote(() -> list(functions), "kernel functions", notes));
+        String tracepoints = "tracepoint:" + (parts.length > 1 ? "" : "*:") + pattern;
+        found.addAll(orNote(() -> list(ProbeSpec.parse(tracepoints), notes), "tracepoints", problems::add));
+        found.addAll(
+                orNote(() -> list(ProbeSpec.parse("kprobe:" + pattern), notes), "kernel functions", problems::add));
+        if (found.isEmpty() && !ProbeSpec.isGlob(parts[0])) {
+            List<Listing> inFile = orNote(() -> inFile(pattern, notes), pattern, _ -> {});
+            if (!inFile.isEmpty()) {
+                return inFile;
+            }
+        }
+        // A pattern that fits no kind of probe is the user's mistake.
+        ProbeSpec.parse(tracepoints);
+        ProbeSpec.parse("kprobe:" + pattern);
+        problems.forEach(notes);
         return found;
+    }
+
+    private List<Listing> inFile(String pattern, Consumer<String> notes) {
+        // No USDT probe has a name that only C++, Rust or Go would give.
+        boolean function = pattern.contains("::") || pattern.contains(":\"");
+        return (function ? Stream.of("uprobe:") : Stream.of("usdt:", "uprobe:"))
+                .flatMap(kind -> list(kind + pattern, notes).stream())
+                .toList();
     }
 
     private static List<Listing> orNote(Supplier<List<Listing>> source, String what, Consumer<String> notes) {
@@ -104,31 +128,31 @@ public final class ProbeCatalog {
         }
     }
 
-    private static String completed(String pattern) {
+    private String completed(String pattern) {
         String text = pattern.endsWith(":") ? pattern + "*" : pattern.contains(":") ? pattern : pattern + ":*";
         ProbeKind kind = ProbeKind.of(text.substring(0, text.indexOf(':'))).orElseThrow();
-        if (kind.isUser() && text.substring(text.indexOf(':')).equals(":*")) {
-            throw new UsageException(
-                    "cannot list " + pattern + ": name a program or library, as in " + kind.word() + ":libc");
+        String rest = text.substring(text.indexOf(':') + 1);
+        if (kind.isUser() && rest.equals("*") && options.pid() == 0) {
+            throw new UsageException("cannot list " + pattern + ": name a program or library, as in " + kind.word()
+                    + ":libc, or add --pid for all the files of a process");
         }
-        boolean needsTwo = kind.isUser() || kind == ProbeKind.TRACEPOINT;
-        return needsTwo && text.indexOf(':') == text.lastIndexOf(':') ? text + ":*" : text;
+        if (kind.isUser() && rest.contains(":") && new BinaryLocator(options).isFile(rest)) {
+            return ProbeNotation.spell(kind, rest, "*");
+        }
+        boolean onePart = !rest.contains(":") || rest.matches("\"[^\"]*\"");
+        return onePart && (kind.isUser() || kind == ProbeKind.TRACEPOINT) ? text + ":*" : text;
     }
 
-    private List<Listing> list(ProbeSpec spec) {
+    private List<Listing> list(ProbeSpec spec, Consumer<String> notes) {
         List<Listing> found = switch (spec.kind()) {
             case KPROBE, KRETPROBE -> kernelFunctions(spec);
             case TRACEPOINT -> tracepoints(spec);
             case FTRACE -> traceable(spec);
-            case UPROBE, URETPROBE, USDT ->
-                new BinaryLocator(options)
-                        .locate(spec.object()).stream()
-                                .flatMap(located -> UserBinary.with(located, binary -> inBinary(spec, binary)).stream())
-                                .toList();
+            case UPROBE, URETPROBE, USDT -> new UserCatalog(spec, details, notes).list(new BinaryLocator(options));
         };
         return found.stream()
                 .distinct()
-                .sorted(Comparator.comparing(Listing::probe))
+                .sorted(Comparator.comparing(Listing::shown).thenComparing(Listing::probe))
                 .toList();
     }
 
@@ -179,32 +203,6 @@ public final class ProbeCatalog {
         return names.stream()
                 .filter(Glob.of(spec.name())::matches)
                 .map(name -> new Listing(spec.kind(), "ftrace:" + name, name, null, null, null))
-                .toList();
-    }
-
-    private List<Listing> inBinary(ProbeSpec spec, UserBinary binary) throws IOException {
-        String prefix = spec.kind().word() + ":" + spec.object() + ":";
-        if (spec.kind() != ProbeKind.USDT) {
-            return new UserFunctions(binary)
-                    .matching(spec.name(), MAX_USER_FUNCTIONS).stream()
-                            .map(ElfSymbol::name)
-                            .map(name -> new Listing(spec.kind(), prefix + name, name, binary.name(), null, null))
-                            .toList();
-        }
-        return UsdtProbes.matching(binary.elf().usdtNotes(), spec).stream()
-                .map(note -> new Listing(
-                        spec.kind(),
-                        prefix + UsdtProbes.fullName(note),
-                        UsdtProbes.fullName(note),
-                        binary.name(),
-                        details
-                                ? UsdtProbes.declared(note).stream()
-                                        .map(argument -> new Member(
-                                                argument.name(),
-                                                argument.type().name().toLowerCase(Locale.ROOT)))
-                                        .toList()
-                                : null,
-                        null))
                 .toList();
     }
 }

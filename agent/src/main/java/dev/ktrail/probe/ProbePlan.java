@@ -52,7 +52,7 @@ public final class ProbePlan {
 
     /** As {@link #probe}, with the match of a glob beside it: fit for a message. */
     public String subject() {
-        return isMatch() ? probe() + " (" + site.function() + ")" : probe();
+        return isMatch() ? probe() + " (" + definition().name() + ")" : probe();
     }
 
     public ProbeAttr attr() {
@@ -109,7 +109,9 @@ public final class ProbePlan {
                 pairs ? site.key() : null,
                 site.format(),
                 "",
-                List.of());
+                List.of(),
+                null,
+                site.demangled());
     }
 
     @Nullable

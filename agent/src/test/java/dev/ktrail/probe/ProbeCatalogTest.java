@@ -7,11 +7,14 @@ import dev.ktrail.probe.ProbeCatalog.Listing;
 import dev.ktrail.probe.ProbeCatalog.Member;
 import dev.ktrail.probe.spec.ResolveOptions;
 import dev.ktrail.symbols.Binaries;
+import dev.ktrail.testing.Scratch;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ProbeCatalogTest {
     private static final String KALLSYMS = "ffffffff81000000 T sched_fork\nffffffffc0000000 t setup\t[mod]\n";
@@ -51,6 +54,37 @@ class ProbeCatalogTest {
         assertThat(list(kernel, Binaries.usdt().toString()))
                 .extracting(Listing::name)
                 .contains("shop:order", "main");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a:b", "c++ (1)", "x:y/app", "[odd]"})
+    void takesAnyFileThatRecordTakesAndSpellsItBack(String name) {
+        Path file = Binaries.copy(Binaries.usdt(), Scratch.directory("list").resolve(name));
+        for (String written : List.of(file.toString(), "\"" + file + "\"")) {
+            assertThat(list(kernel, written)).extracting(Listing::name).contains("shop:order", "main");
+            assertThat(list(kernel, "usdt:" + written))
+                    .hasSize(3)
+                    .allSatisfy(
+                            listing -> assertThat(kernel.plans(listing.probe())).isNotEmpty());
+        }
+    }
+
+    @Test
+    void takesAShortNameThatNothingInTheKernelHas() {
+        assertThat(list(kernel, "libstdc++")).extracting(Listing::name).contains("__cxa_throw");
+        assertThat(list(kernel, "libc:getpi?")).extracting(Listing::probe).containsExactly("uprobe:libc:getpid");
+        assertThat(list(kernel, "uprobe:libc:strlen")).isEmpty();
+        assertThat(notes).singleElement().asString().contains("ifunc", "strlen");
+    }
+
+    @Test
+    void spellsEachVersionAndEachStaticFunction() {
+        assertThat(list(kernel, "uprobe:" + Binaries.library("-s") + ":versioned"))
+                .extracting(listing -> listing.probe().replaceFirst(".*:", ""))
+                .containsExactly("versioned", "versioned@V1");
+        assertThat(list(kernel, "uprobe:" + Binaries.app() + ":twi*"))
+                .extracting(listing -> listing.probe().replaceFirst(".*:", ""))
+                .containsExactly("twin@app.c", "twin@twin.c");
     }
 
     @Test

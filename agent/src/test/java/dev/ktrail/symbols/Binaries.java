@@ -3,11 +3,13 @@ package dev.ktrail.symbols;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Programs;
 import dev.ktrail.testing.Scratch;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -39,14 +41,73 @@ public final class Binaries {
     }
 
     public static Path go(String linkerFlags) {
-        return BUILT.computeIfAbsent("go " + linkerFlags, _ -> {
-            Path binary = Scratch.directory("go").resolve("gopher");
-            Command.of("go", "build", "-ldflags=" + linkerFlags, "-o", binary, Programs.resource("probes/gopher.go"))
-                    .env("GOCACHE", binary.resolveSibling("cache"))
-                    .env("GOPROXY", "off")
-                    .env("CGO_ENABLED", 0)
-                    .run()
-                    .ok();
+        return goBuild(Programs.resource("probes/gopher.go"), "gopher", false, "-ldflags=" + linkerFlags);
+    }
+
+    /** The package under probes/growth. With {@code cgo}, the system's linker links it. */
+    public static Path growth(boolean cgo, String... flags) {
+        return goBuild(Programs.resource("probes/growth"), "growth", cgo, flags);
+    }
+
+    private static Path goBuild(Path source, String name, boolean cgo, String... flags) {
+        Path cache = BUILT.computeIfAbsent("go cache", _ -> Scratch.directory("go"));
+        boolean folder = Files.isDirectory(source);
+        return build(
+                name,
+                List.of(cgo, List.of(flags)),
+                binary -> Command.of("go", "build", flags, "-o", binary, folder ? "." : source)
+                        .in(folder ? source : source.getParent())
+                        .env("GOCACHE", cache)
+                        .env("GO111MODULE", "off")
+                        .env("CGO_ENABLED", cgo ? 1 : 0));
+    }
+
+    public static Path cxx(String... flags) {
+        return build(
+                "store",
+                List.of(flags),
+                binary -> Command.of(
+                        "g++",
+                        "-O1",
+                        "-fno-omit-frame-pointer",
+                        flags,
+                        "-o",
+                        binary,
+                        Programs.resource("probes/store.cc")));
+    }
+
+    /** Stable compilers have no flag for the legacy mangling but the unstable one. */
+    public static Path rust(String mangling) {
+        return build(
+                "ledger",
+                mangling,
+                binary -> Command.of(
+                                "rustc",
+                                "-Zunstable-options",
+                                "-Csymbol-mangling-version=" + mangling,
+                                "-Cforce-frame-pointers=yes",
+                                "-o",
+                                binary,
+                                Programs.resource("probes/ledger.rs"))
+                        .env("RUSTC_BOOTSTRAP", 1));
+    }
+
+    /** A stripped copy that keeps the symbols of {@code donor} in .gnu_debugdata, made as gdb's manual describes. */
+    public static Path withMiniDebugInfo(Path full, Path donor) {
+        return build(
+                "mini",
+                List.of(full, donor),
+                binary -> Command.shell("""
+                nm "$2" | awk '$2 ~ /^[Tt]$/ { print $3 }' > keep
+                objcopy --only-keep-debug "$2" debug; objcopy -S --keep-symbols=keep debug; xz debug
+                objcopy -S --add-section .gnu_debugdata=debug.xz "$1" "$3"
+                """, full, donor, binary).in(binary.getParent()));
+    }
+
+    private static Path build(String name, Object variant, Function<Path, Command> command) {
+        return BUILT.computeIfAbsent(name + " " + variant, _ -> {
+            Path binary = Scratch.directory("build").resolve(name);
+            command.apply(binary).run().ok();
             return binary;
         });
     }

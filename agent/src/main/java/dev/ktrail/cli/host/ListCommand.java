@@ -29,7 +29,9 @@ import picocli.CommandLine.Parameters;
             "  ktrail list 'vfs_*'",
             "  ktrail list -v 'tracepoint:sched:*'",
             "  ktrail list 'uprobe:libc:pthread_*'",
-            "  ktrail list usdt:/usr/bin/python3"
+            "  ktrail list usdt:/usr/bin/python3",
+            "  ktrail list 'uprobe:./shop:shop::Cart::*'",
+            "  ktrail list --pid 1234 'usdt:*'"
         })
 public final class ListCommand implements Callable<Integer> {
     @Parameters(
@@ -40,10 +42,13 @@ public final class ListCommand implements Callable<Integer> {
 
     @Option(
             names = {"-v", "--verbose"},
-            description = "Show arguments and fields. JSON always has them.")
+            description = "Show arguments, fields and mangled names. JSON always has them.")
     private boolean verbose;
 
-    @Option(names = "--pid", paramLabel = "PID", description = "Find files and libraries as this process does.")
+    @Option(
+            names = "--pid",
+            paramLabel = "PID",
+            description = "Find files and libraries as this process does; * is then all that it has mapped.")
     private int pid;
 
     @Mixin
@@ -58,12 +63,13 @@ public final class ListCommand implements Callable<Integer> {
         List<Listing> listings = new ProbeCatalog(new ResolveOptions(pid, null, false, false), verbose || json)
                 .list(pattern, Terminal::say);
         Out out = Terminal.stdout();
-        for (Listing listing : listings) {
-            if (json) {
-                writeJson(new JsonLine(out), listing);
-            } else {
-                out.name(describe(listing)).put('\n');
-            }
+        if (json) {
+            listings.forEach(listing -> writeJson(new JsonLine(out), listing));
+        } else {
+            listings.stream()
+                    .map(this::describe)
+                    .distinct()
+                    .forEach(line -> out.name(line).put('\n'));
         }
         out.flush();
         if (listings.isEmpty()) {
@@ -72,10 +78,10 @@ public final class ListCommand implements Callable<Integer> {
         return ExitStatus.DONE;
     }
 
-    private static String describe(Listing listing) {
+    private String describe(Listing listing) {
         List<Member> members = listing.members();
         if (members == null) {
-            return listing.probe();
+            return verbose && listing.demangled() != null ? listing.shown() + "  " + listing.name() : listing.shown();
         }
         return members.stream()
                 .map(member -> member.type() + (member.type().endsWith("*") ? "" : " ") + member.name())
@@ -89,6 +95,9 @@ public final class ListCommand implements Callable<Integer> {
                 .string("kind", listing.kind().word())
                 .string("function", listing.name())
                 .string(listing.kind().isUser() ? "file" : "module", listing.object());
+        if (listing.demangled() != null) {
+            line.string("demangled", listing.demangled());
+        }
         String key = listing.kind() == ProbeKind.TRACEPOINT ? "fields" : "args";
         List<Member> members = listing.members();
         if (members == null) {

@@ -69,7 +69,7 @@ final class TraceCalls implements SampleListener.Hits {
     public void unmatched(Call call) {
         if (clock.overlaps(call.enteredNs(), call.enteredNs())) {
             EventDefinition entry = call.entry().definition();
-            String name = Objects.requireNonNullElse(entry.function(), entry.probe());
+            String name = Objects.requireNonNullElse(entry.name(), entry.probe());
             JsonLine args = trace.instant("hit", name, thread(call.pid(), call.tid()), clock.of(call.enteredNs()));
             values.arguments(call);
             trace.out().put(entry.arguments().isEmpty() ? "" : ",");
@@ -84,10 +84,10 @@ final class TraceCalls implements SampleListener.Hits {
 
     private String nameOf(Sample sample, Event event) {
         EventDefinition definition = event.definition();
-        String name = definition.function();
+        String name = definition.name();
         if (name == null) {
             Location location = context.resolve(sample.record().pid(), sample.functionAddress());
-            name = location == null ? null : location.symbol();
+            name = location == null ? null : location.name();
         }
         return name == null ? definition.probe() : name;
     }

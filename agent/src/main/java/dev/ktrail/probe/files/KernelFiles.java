@@ -27,6 +27,11 @@ public final class KernelFiles {
         return new KernelFiles(Path.of("/"), Tracefs::locate);
     }
 
+    /** Whether these are the files of the kernel that we run on, which can so be asked directly. */
+    public boolean isRunning() {
+        return root.equals(Path.of("/"));
+    }
+
     public Path path(String relative) {
         return root.resolve(relative);
     }

@@ -80,32 +80,52 @@ final class LibrarySearch {
                 .orElse(List.of());
     }
 
+    /** Every library that the name fits, wherever the loader looks, and under each of its names. */
+    List<Path> every(String name) {
+        Predicate<String> wanted = fileNames(name);
+        return Stream.concat(
+                        Stream.concat(directories.stream(), SYSTEM_DIRECTORIES.stream())
+                                .flatMap(directory -> librariesIn(directory, wanted)),
+                        cached(wanted).stream()
+                                .map(entry -> view.absolute(entry.path()))
+                                .filter(this::isLibrary))
+                .toList();
+    }
+
     private List<Path> inDirectory(String name, Predicate<String> wanted) {
+        // The shortest name is the link that an upgrade turns to the new file.
+        return librariesIn(name, wanted)
+                .limit(1)
+                .flatMap(file -> Stream.concat(
+                        Stream.of(file),
+                        CPU_LEVELS.stream()
+                                .map(level -> file.resolveSibling("glibc-hwcaps/" + level + "/" + file.getFileName()))
+                                .filter(this::isLibrary)))
+                .toList();
+    }
+
+    private Stream<Path> librariesIn(String name, Predicate<String> wanted) {
         try {
             Path directory = view.absolute(name);
-            // The shortest name is the link that an upgrade turns to the new file.
             return Proc.names(view.open(directory)).stream()
                     .filter(wanted)
-                    .filter(file -> isLibrary(directory.resolve(file)))
-                    .limit(1)
-                    .flatMap(file -> Stream.concat(
-                            Stream.of(directory.resolve(file)),
-                            CPU_LEVELS.stream()
-                                    .map(level -> directory.resolve("glibc-hwcaps/" + level + "/" + file))
-                                    .filter(this::isLibrary)))
-                    .toList();
+                    .map(directory::resolve)
+                    .filter(this::isLibrary);
         } catch (IOException | InvalidPathException absent) {
+            return Stream.of();
+        }
+    }
+
+    private List<LoaderCache.Entry> cached(Predicate<String> wanted) {
+        try {
+            return LoaderCache.find(view.open(Path.of("/etc/ld.so.cache")), wanted);
+        } catch (IOException | MalformedException unusable) {
             return List.of();
         }
     }
 
     private List<Path> inCache(Predicate<String> wanted) {
-        List<LoaderCache.Entry> entries;
-        try {
-            entries = LoaderCache.find(view.open(Path.of("/etc/ld.so.cache")), wanted);
-        } catch (IOException | MalformedException unusable) {
-            return List.of();
-        }
+        List<LoaderCache.Entry> entries = cached(wanted);
         List<Path> found = new ArrayList<>();
         for (LoaderCache.Entry entry : entries) {
             if (entry.soname().equals(entries.getFirst().soname()) && isLibrary(view.absolute(entry.path()))) {
@@ -119,7 +139,7 @@ final class LibrarySearch {
     }
 
     /** The loader passes over 32-bit builds, and libc.so is a linker script. */
-    private boolean isLibrary(Path path) {
+    boolean isLibrary(Path path) {
         try {
             ElfFile.open(view.open(path)).close();
             return true;

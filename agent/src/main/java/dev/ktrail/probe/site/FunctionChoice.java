@@ -19,15 +19,30 @@ public record FunctionChoice<S>(List<S> chosen, List<String> warnings) {
     }
 
     /**
-     * Chooses the function itself, else all of its renamed copies.
+     * As {@link #among}, but refuses a name that stands for several functions.
      *
-     * @param related the distinct functions that are {@link #related} to the probe's name
      * @param spelling how to write a probe on just that symbol
      */
     public static <S> FunctionChoice<S> of(
             ProbeSpec spec, List<S> related, Function<S, String> name, Function<S, String> spelling) {
+        FunctionChoice<S> choice = among(spec.name(), related, name);
+        List<S> chosen = choice.chosen();
+        if (chosen.stream().map(name).distinct().count() < chosen.size() || (chosen.size() > 1 && spec.number() != 0)) {
+            throw new KtrailException(
+                    "the name is ambiguous: " + chosen.size() + " functions have it. Pick one of the candidates "
+                            + Matches.some(chosen.stream().map(spelling).toList()));
+        }
+        return choice;
+    }
+
+    /**
+     * Chooses the function itself, else all of its renamed copies.
+     *
+     * @param related the distinct functions that are {@link #related} to the wanted name
+     */
+    public static <S> FunctionChoice<S> among(String wanted, List<S> related, Function<S, String> name) {
         List<S> exact = related.stream()
-                .filter(symbol -> name.apply(symbol).equals(spec.name()))
+                .filter(symbol -> name.apply(symbol).equals(wanted))
                 .toList();
         List<S> chosen = !exact.isEmpty()
                 ? exact
@@ -40,14 +55,9 @@ public record FunctionChoice<S>(List<S> chosen, List<String> warnings) {
                 .filter(other -> !names.contains(other) && CompilerSuffix.of(other) != CompilerSuffix.FRAGMENT)
                 .distinct()
                 .toList();
-        if (names.size() < chosen.size() || (chosen.size() > 1 && spec.number() != 0)) {
-            throw new KtrailException(
-                    "the name is ambiguous: " + chosen.size() + " functions have it. Pick one of the candidates "
-                            + Matches.some(chosen.stream().map(spelling).toList()));
-        }
         if (chosen.isEmpty() && !others.isEmpty()) {
             throw new KtrailException(
-                    spec.name() + " was inlined into its callers, all but the split-off " + Matches.some(others)
+                    wanted + " was inlined into its callers, all but the split-off " + Matches.some(others)
                             + ", which not every call reaches. Probe that by its full name, or a caller");
         }
         List<String> warnings = new ArrayList<>();

@@ -2,6 +2,7 @@ package dev.ktrail.probe.site;
 
 import dev.ktrail.probe.files.CodeOrigin;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param object the module or file that holds it
  * @param format a tracepoint's format text
  * @param origin the file or module whose replacement would make this site stale
+ * @param demangled null unless the function's name is mangled
  */
 public record ResolvedSite(
         String key,
@@ -21,4 +23,29 @@ public record ResolvedSite(
         RecordedValues values,
         @Nullable String format,
         @Nullable CodeOrigin origin,
-        List<String> warnings) {}
+        List<String> warnings,
+        @Nullable String demangled) {
+
+    public ResolvedSite(
+            String key,
+            @Nullable String function,
+            long offset,
+            @Nullable String object,
+            ProbeAttr attr,
+            RecordedValues values,
+            @Nullable String format,
+            @Nullable CodeOrigin origin,
+            List<String> warnings) {
+        this(key, function, offset, object, attr, values, format, origin, warnings, null);
+    }
+
+    public ResolvedSite withDemangled(@Nullable String name) {
+        return new ResolvedSite(key, function, offset, object, attr, values, format, origin, warnings, name);
+    }
+
+    /** With these ahead of its own. */
+    public ResolvedSite withWarnings(List<String> more) {
+        List<String> all = Stream.concat(more.stream(), warnings.stream()).toList();
+        return new ResolvedSite(key, function, offset, object, attr, values, format, origin, all, demangled);
+    }
+}

@@ -4,21 +4,33 @@ import dev.ktrail.format.UsageException;
 import dev.ktrail.probe.spec.ProbeSpec.Parameter;
 import dev.ktrail.probe.spec.ProbeSpec.Place;
 import dev.ktrail.symbols.NearestNames;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Parses one probe: {@code KIND:PART:…[(NAME:TYPE,…)]}. */
 public final class ProbeNotation {
     static final int MAX_CHARS = 4096;
     private static final int SHOWN_CHARS = 200;
+    /** What would be taken for an offset, an argument list, or the end of the file's name. */
+    private static final Pattern NEEDS_QUOTES = Pattern.compile("[ +\"]|\\)$|(?<!:):(?!:)|::.*/");
 
     private final String text;
 
     ProbeNotation(String text) {
         this.text = text.strip();
+    }
+
+    /** A user probe in the form that is read back as these parts. */
+    public static String spell(ProbeKind kind, String file, String name) {
+        boolean plainFile =
+                file.indexOf(':', file.lastIndexOf('/') + 1) < 0 && file.indexOf('(', file.lastIndexOf('/') + 1) < 0;
+        boolean plainName =
+                kind == ProbeKind.USDT || !NEEDS_QUOTES.matcher(name).find();
+        return kind.word() + ":" + (plainFile ? file : '"' + file + '"') + ":" + (plainName ? name : '"' + name + '"');
     }
 
     ProbeSpec parse() {
@@ -28,21 +40,41 @@ public final class ProbeNotation {
         if (text.chars().anyMatch(Character::isISOControl)) {
             throw wrong("it holds a control character");
         }
-        ArgumentNotation list = new ArgumentNotation(text, this::wrong);
+        ArgumentNotation list = new ArgumentNotation(text, why -> wrong(why + signatureHint()));
         String probe = list.probe();
         int colon = probe.indexOf(':');
         ProbeKind kind = kind(colon < 0 ? "" : probe.substring(0, colon));
         List<Parameter> parameters = list.parameters(kind);
         List<String> parts = parts(kind, probe.substring(colon + 1));
         String last = parts.getLast();
-        String object = parts.size() > 1 ? parts.getFirst() : "";
+        String object = parts.size() > 1 ? unquoted(parts.getFirst()) : "";
         return switch (kind) {
             case USDT ->
                 new ProbeSpec(
-                        kind, probe, object, parts.size() > 2 ? parts.get(1) : "*", Place.NAME, last, 0, parameters);
-            case TRACEPOINT, FTRACE -> new ProbeSpec(kind, probe, object, "", Place.NAME, last, 0, parameters);
+                        kind,
+                        probe,
+                        object,
+                        parts.size() > 2 ? unquoted(parts.get(1)) : "*",
+                        Place.NAME,
+                        unquoted(last),
+                        0,
+                        parameters);
+            case TRACEPOINT, FTRACE ->
+                new ProbeSpec(kind, probe, object, "", Place.NAME, unquoted(last), 0, parameters);
             default -> code(kind, probe, object, last, parameters);
         };
+    }
+
+    private String signatureHint() {
+        return text.startsWith("u") && text.contains("::") && !text.contains(":\"")
+                ? ". A C++ signature goes in double quotes, as in uprobe:FILE:\"ns::f(int)\""
+                : "";
+    }
+
+    private static String unquoted(String part) {
+        return part.length() > 1 && part.startsWith("\"") && part.endsWith("\"")
+                ? part.substring(1, part.length() - 1)
+                : part;
     }
 
     private ProbeKind kind(String word) {
@@ -62,19 +94,22 @@ public final class ProbeNotation {
             case USDT -> parts.size() == 2 || parts.size() == 3;
             case FTRACE -> parts.size() == 1;
         };
-        if (!fits || parts.contains("")) {
+        if (!fits || parts.contains("") || parts.contains("\"\"")) {
             throw wrong("write it as " + kind.form());
         }
         return parts;
     }
 
-    /** Names are taken from the right, so a path may hold colons; quotes around the path settle any doubt. */
+    /** Names are taken from the right, so a path may hold colons; quotes around either part settle any doubt. */
     private static List<String> fileAndNames(ProbeKind kind, String rest) {
         int end;
         String file;
         if (rest.startsWith("\"") && rest.indexOf("\":", 1) > 0) {
             end = rest.indexOf("\":", 1) + 1;
-            file = rest.substring(1, end - 1);
+            file = rest.substring(0, end);
+        } else if (kind != ProbeKind.USDT && rest.contains(":\"")) {
+            end = rest.indexOf(":\"");
+            file = rest.substring(0, end);
         } else {
             int scope = rest.indexOf("::", rest.lastIndexOf('/') + 1);
             end = rest.lastIndexOf(':', scope < 0 ? rest.length() : scope - 1);
@@ -87,16 +122,24 @@ public final class ProbeNotation {
             }
             file = rest.substring(0, end);
         }
-        List<String> parts = new ArrayList<>(List.of(file));
         String names = rest.substring(end + 1);
-        parts.addAll(kind == ProbeKind.USDT ? Arrays.asList(names.split(":", -1)) : List.of(names));
-        return parts;
+        if (kind == ProbeKind.USDT) {
+            return Stream.concat(Stream.of(file), Stream.of(names.split(":", -1)))
+                    .toList();
+        }
+        // bpftrace marks a C++ name with a part of its own.
+        return List.of(file.replaceFirst(":cpp$", ""), names.replaceFirst("^cpp:(?!:)", ""));
     }
 
     private ProbeSpec code(
             ProbeKind kind, String probe, String object, String target, @Nullable List<Parameter> parameters) {
         int plus = target.lastIndexOf('+');
-        String name = plus < 0 ? target : target.substring(0, plus);
+        plus = plus < target.lastIndexOf('"') ? -1 : plus;
+        String written = plus < 0 ? target : target.substring(0, plus);
+        String name = unquoted(written);
+        if (name.startsWith("\"")) {
+            throw wrong("its name lacks the closing quote, or has something other than +OFFSET after it");
+        }
         long offset = plus < 0 ? 0 : number(target.substring(plus + 1));
         if (name.isEmpty()) {
             if (!kind.isUser()) {

@@ -30,9 +30,7 @@ public record UserBinary(Located located, Path file, CodeOrigin.Version version,
         String subject = located.path()
                 + (located.view().isOwn() ? "" : " (under " + located.view().root() + ")");
         try {
-            Path file = located.deleted() != null
-                    ? located.deleted()
-                    : located.view().open(located.path());
+            Path file = located.file();
             // Taken first, so that a file that changes while it is read is found stale afterwards.
             CodeOrigin.Version version = CodeOrigin.Version.of(file);
             try (ElfFile elf = ElfFile.open(file)) {

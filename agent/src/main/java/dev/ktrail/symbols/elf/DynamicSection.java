@@ -29,6 +29,7 @@ final class DynamicSection {
     private static final long DT_VERDEFNUM = 0x6ffffffd;
     private static final int VER_FLG_BASE = 1;
     private static final int MAX_VERSION_NAME_BYTES = 255;
+    private static final int MAX_SLOTS = 1 << 19;
     private static final int RELA_BYTES = 24;
     private static final int ENTRY_BYTES = 16;
     private static final int MAX_ENTRIES = 2048;
@@ -101,15 +102,20 @@ final class DynamicSection {
         }
     }
 
-    /** The symbol whose address the loader puts at {@code slot}. */
-    Optional<String> symbolAt(long slot) throws IOException {
-        long[] index = {0};
-        forEachRelocation((address, symbol, _) -> index[0] = address == slot ? symbol : index[0]);
-        if (index[0] == 0) {
-            return Optional.empty();
-        }
-        long name = u32(offsetOf(DT_SYMTAB) + index[0] * SymbolTable.ENTRY_BYTES);
-        return Optional.of(file.string(offsetOf(DT_STRTAB) + name, SymbolTable.MAX_NAME_BYTES));
+    /** For each slot that the loader fills with a symbol's address, that symbol's index. */
+    Map<Long, Long> slots() throws IOException {
+        Map<Long, Long> slots = new HashMap<>();
+        forEachRelocation((address, symbol, _) -> {
+            if (symbol != 0 && slots.size() < MAX_SLOTS) {
+                slots.put(address, symbol);
+            }
+        });
+        return slots;
+    }
+
+    String symbolName(long index) throws IOException {
+        long name = u32(offsetOf(DT_SYMTAB) + index * SymbolTable.ENTRY_BYTES);
+        return file.string(offsetOf(DT_STRTAB) + name, SymbolTable.MAX_NAME_BYTES);
     }
 
     Optional<SymbolTable> symbolTable() throws IOException {

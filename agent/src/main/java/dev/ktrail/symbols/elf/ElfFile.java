@@ -33,6 +33,7 @@ public final class ElfFile implements Closeable {
     private final FileBytes file;
     private final ElfHeaders headers;
     private @Nullable Blob miniDebugInfo;
+    private @Nullable Map<Long, Long> slots;
 
     /** The name of a separate debug file, and the CRC-32 of its content. */
     public record DebugLink(String name, int crc32) {}
@@ -174,7 +175,12 @@ public final class ElfFile implements Closeable {
 
     /** The symbol whose address the loader puts into this slot of the global offset table. */
     public Optional<String> symbolInSlot(long slot) throws IOException {
-        return new DynamicSection(file, headers).symbolAt(slot);
+        DynamicSection dynamic = new DynamicSection(file, headers);
+        if (slots == null) {
+            slots = dynamic.slots();
+        }
+        Long index = slots.get(slot);
+        return index == null ? Optional.empty() : Optional.of(dynamic.symbolName(index));
     }
 
     public boolean isWritable(long address) {

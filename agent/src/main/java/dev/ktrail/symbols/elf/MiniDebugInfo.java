@@ -6,7 +6,6 @@ import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.elf.ElfHeaders.Section;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import org.tukaani.xz.XZInputStream;
 
 /** {@code .gnu_debugdata}: an xz-packed ELF file with the functions that the dynamic table lacks, as on Fedora. */
@@ -24,7 +23,9 @@ final class MiniDebugInfo {
         }
         byte[] packed = file.read(section.offset(), (int) section.size()).array();
         BlobBuilder content = new BlobBuilder();
-        try (InputStream in = new XZInputStream(new ByteArrayInputStream(packed), MAX_XZ_KIB)) {
+        // As an InputStream, it would be loaded with this class and go into the class archive, which breaks its sealed
+        // jar.
+        try (XZInputStream in = new XZInputStream(new ByteArrayInputStream(packed), MAX_XZ_KIB)) {
             byte[] chunk = new byte[Blob.CHUNK_BYTES];
             for (int total = 0, count = in.read(chunk); count >= 0; count = in.read(chunk)) {
                 total += count;

@@ -26,6 +26,13 @@ class ProbeNotationTest {
             uprobe:./app:ns::f               | UPROBE     | ./app      | ''   | NAME        | ns::f             | 0
             uprobe:./app:net/http.(*Conn).Go | UPROBE     | ./app      | ''   | NAME        | net/http.(*Conn).Go | 0
             uprobe:"a:b":type:.eq            | UPROBE     | a:b        | ''   | NAME        | type:.eq          | 0
+            uprobe:./app:"main.big"+4        | UPROBE     | ./app      | ''   | NAME        | main.big          | 4
+            uprobe:app:"a::operator+(b/c*)"  | UPROBE     | app        | ''   | NAME        | a::operator+(b/c*) | 0
+            uprobe:"a:b":cpp:"ns::f(int)"    | UPROBE     | a:b        | ''   | NAME        | ns::f(int)        | 0
+            uprobe:./app:cpp:ns::f           | UPROBE     | ./app      | ''   | NAME        | ns::f             | 0
+            uprobe:./app:cpp::f              | UPROBE     | ./app      | ''   | NAME        | cpp::f            | 0
+            kprobe:"f.isra.0"                | KPROBE     | ''         | ''   | NAME        | f.isra.0          | 0
+            usdt:./app:"shop":"order"        | USDT       | ./app      | shop | NAME        | order             | 0
             uretprobe:./app:0x1130           | URETPROBE  | ./app      | ''   | ADDRESS     | ''                | 4400
             uprobe:./app:+0x130              | UPROBE     | ./app      | ''   | FILE_OFFSET | ''                | 304
             usdt:/a:b/app:shop:order         | USDT       | /a:b/app   | shop | NAME        | order             | 0
@@ -57,6 +64,9 @@ class ProbeNotationTest {
             kprboe:vfs_read            | Did you mean kprobe
             kprobe:                    | write it as kprobe:[MODULE:]FUNCTION
             kprobe:a:b:c               | write it as
+            uprobe:./app:""            | write it as
+            uprobe:./app:"f            | lacks the closing quote
+            uprobe:./app:ns::f(int)    | goes in double quotes
             kprobe:+4                  | write it as
             uprobe:./app               | write it as uprobe:FILE:FUNCTION
             tracepoint:sched_switch    | write it as tracepoint:SYSTEM:NAME

@@ -98,12 +98,21 @@ class UserProbesTest {
         assertThat(refusal(app(), "pick")).contains("ifunc", "pick_plain");
         assertThat(refusal(app(), "puts")).contains("only imports puts", "libc.so.6");
         assertThat(refusal(app(), "calls")).contains("is data");
-        List<String> twins = Command.shell("nm \"$1\" | sed -n 's/^0*\\(.*\\) t twin$/:0x\\1/p'", app())
-                .run()
-                .ok()
-                .lines();
-        assertThat(twins).hasSize(2);
-        assertThat(refusal(app(), "twin")).contains("ambiguous").contains(twins);
+        assertThat(refusal(app(), "puts@plt")).contains("stub", "probe puts in the file that defines it");
+    }
+
+    @Test
+    void probesEveryStaticFunctionOfANameOrThatOfOneSourceFile() {
+        List<Long> twins = Command.shell("nm -n \"$1\" | sed -n 's/ t twin$//p'", app()).run().ok().lines().stream()
+                .map(address -> offset(app(), "0x" + address))
+                .toList();
+        List<ProbePlan> plans = kernel.plans("uprobe:" + app() + ":twin");
+        assertThat(plans).extracting(plan -> plan.attr().config2()).hasSize(2).isEqualTo(twins);
+        assertThat(plans.getFirst().warnings()).singleElement().asString().contains(":twin@app.c", ":twin@twin.c");
+        assertThat(List.of(offset(app(), "twin@app.c"), offset(app(), "twin@twin.c")))
+                .isEqualTo(twins);
+        assertThat(refusal(app(), "twin+4")).contains("ambiguous", ":twin@app.c");
+        assertThat(refusal(app(), "twin@other.c")).contains("it has twin@app.c, twin@twin.c");
     }
 
     @Test
@@ -122,16 +131,11 @@ class UserProbesTest {
         for (Path library : List.of(full, Binaries.library(linker, "-s"))) {
             ProbePlan plan = kernel.plan("uprobe:" + library + ":versioned");
             assertThat(plan.attr().config2()).isEqualTo(offset(full, "versioned_new"));
-            String old = Command.shell("nm \"$1\" | sed -n 's/^0*//; s/ t versioned_old//p'", full)
-                    .run()
-                    .ok()
-                    .stdout()
-                    .strip();
-            assertThat(plan.warnings())
-                    .singleElement()
-                    .asString()
-                    .contains("older version")
-                    .endsWith(":0x" + old);
+            assertThat(plan.warnings().getFirst()).contains("older version").endsWith(":versioned@V1");
+            assertThat(offset(library, "versioned@V1")).isEqualTo(offset(full, "versioned_old"));
+            assertThat(offset(library, "versioned@V2")).isEqualTo(offset(full, "versioned_new"));
+            assertThat(offset(library, "versioned@@V2")).isEqualTo(offset(full, "versioned_new"));
+            assertThat(refusal(library, "versioned@@V1")).contains("versioned@V1", "versioned@@V2");
         }
     }
 
@@ -224,6 +228,20 @@ class UserProbesTest {
         assertThat(kernel.refusal("usdt:" + binary + ":shop:stored(s8,s8)")).contains("declares 1");
         assertThat(kernel.refusal("usdt:" + binary + ":shop:ordre")).contains("Did you mean shop:order?");
         assertThat(kernel.refusal("usdt:" + app() + ":a:b")).contains("no USDT probes");
+    }
+
+    @Test
+    void saysWhichOfSeveralLibrariesAShortNameGot() {
+        Path client = Binaries.copy(Binaries.client(), directory.resolve("client"));
+        Path needed = Binaries.copy(Binaries.library(), directory.resolve("lib/libshared.so.1"));
+        kernel.with(new ResolveOptions(0, client.toString(), false, false));
+        assertThat(kernel.plan("uprobe:libshared:shared_add").warnings()).isEmpty();
+        Path other = Binaries.copy(Binaries.library(), directory.resolve("lib/libshared.so.2"));
+        assertThat(kernel.plan("uprobe:libshared:shared_add").warnings())
+                .singleElement()
+                .asString()
+                .contains("probing " + needed + ", and not " + other);
+        assertThat(kernel.refusal("uprobe:*:shared_add")).contains("add --pid");
     }
 
     @Test

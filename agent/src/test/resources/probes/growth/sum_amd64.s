@@ -1,0 +1,7 @@
+#include "textflag.h"
+
+TEXT ·sum(SB), NOSPLIT, $0-24
+	MOVQ a+0(FP), AX
+	ADDQ b+8(FP), AX
+	MOVQ AX, ret+16(FP)
+	RET
