@@ -50,7 +50,8 @@ class DistributionIT {
             Path process = Path.of("/proc/" + recorder.pid());
             assertThat(process.resolve("exe").toRealPath())
                     .isEqualTo(Ktrail.dist().resolve("runtime/bin/java").toRealPath());
-            assertThat(Files.readString(process.resolve("cmdline"))).doesNotContain("kafka");
+            assertThat(Files.readString(process.resolve("cmdline")))
+                    .doesNotContain("kafka", "opentelemetry", "databind");
             Path zstd = Ktrail.dist().resolve("lib/native/libzstd-jni.so").toRealPath();
             Await.until(
                     "zstd to be loaded from lib/",
@@ -88,6 +89,23 @@ class DistributionIT {
                 Ktrail.onJdk22("decode", recording, "--format", "json").run().ok();
         assertThat(decoded.stderr()).isEmpty();
         assertThat(Knock.numbers(decoded.stdout())).isEqualTo(Knock.upTo(100));
+    }
+
+    @Test
+    void aJavaThatIsTooOldOrMissingIsNamedAndNotStarted() throws IOException {
+        Command.shell(
+                        "mkdir -p jdk/bin; printf '#!/bin/sh\\necho started' > jdk/bin/java; chmod +x jdk/bin/java; ln -s jdk/bin/java java")
+                .in(folder)
+                .run()
+                .ok();
+        Command version = Ktrail.command("--version").env("KTRAIL_JAVA", folder.resolve("java"));
+        for (String old : new String[] {"1.8.0_452", "9", "17.0.15", "21"}) {
+            Files.writeString(folder.resolve("jdk/release"), "IMPLEMENTOR=\"x\"\nJAVA_VERSION=\"" + old + "\"\n");
+            assertThat(version.run().expect(2).stderr()).contains("is Java " + old + ", and ktrail needs 22 or later");
+        }
+        Files.writeString(folder.resolve("jdk/release"), "JAVA_VERSION=\"22\"\nJAVA_VERSION_DATE=\"2024-03-19\"\n");
+        assertThat(version.run().ok().lines()).containsExactly("started");
+        assertThat(version.env("KTRAIL_JAVA", folder).run().expect(2).stderr()).contains("is not an executable");
     }
 
     private Path copyAndLink() {
