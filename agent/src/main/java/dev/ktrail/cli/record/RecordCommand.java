@@ -119,7 +119,7 @@ public final class RecordCommand implements Callable<Integer> {
             return null;
         }
         RecordReload target = new RecordReload(options, spec.commandLine().getParseResult(), recorder);
-        return new Reloader(file, config, target, console::warn);
+        return new Reloader(file, config, target, console::say, console::warn);
     }
 
     private static Endpoint serve(

@@ -22,15 +22,17 @@ public final class Reloader implements Runnable {
 
     private final Path file;
     private final Target target;
-    private final Consumer<String> log;
+    private final Consumer<String> news;
+    private final Consumer<String> warnings;
     private final Map<String, ?> running;
     private volatile boolean successful = true;
     private volatile boolean restartNeeded;
 
-    public Reloader(Path file, Config first, Target target, Consumer<String> log) {
+    public Reloader(Path file, Config first, Target target, Consumer<String> news, Consumer<String> warnings) {
         this.file = file;
         this.target = target;
-        this.log = log;
+        this.news = news;
+        this.warnings = warnings;
         this.running = target.fixed(first);
     }
 
@@ -51,11 +53,15 @@ public final class Reloader implements Runnable {
                     .toList();
             successful = true;
             restartNeeded = !changed.isEmpty();
-            log.accept("reloaded " + file
-                    + (changed.isEmpty() ? "" : ", but it takes a restart to change " + String.join(", ", changed)));
+            if (restartNeeded) {
+                warnings.accept(
+                        "reloaded " + file + ", but it takes a restart to change " + String.join(", ", changed));
+            } else {
+                news.accept("reloaded " + file);
+            }
         } catch (RuntimeException e) {
             successful = false;
-            log.accept("reload failed, so the running configuration stays: "
+            warnings.accept("reload failed, so the running configuration stays: "
                     + (e instanceof KtrailException ? e.getMessage() : "please report this: " + e));
         }
     }
