@@ -17,8 +17,10 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>22</maven.compiler.release>
+    <jackson.version>2.22.4</jackson.version>
     <jmh.version>1.37</jmh.version>
     <kafka.version>4.4.0</kafka.version>
+    <opentelemetry.version>1.68.0</opentelemetry.version>
     <picocli.version>4.7.7</picocli.version>
 
     <javac.lint>-Xlint:all,-restricted,-processing,-serial,-path,-classfile,-try,-this-escape</javac.lint>

@@ -74,6 +74,7 @@ class ArchitectureTest {
         "net.openhft..,      dev.ktrail.journal..",
         "io.micrometer..,    dev.ktrail.output.metrics..",
         "io.prometheus..,    dev.ktrail.output.metrics..",
+        "io.opentelemetry.., dev.ktrail.ship.otlp..",
         "org.apache.kafka.., dev.ktrail.ship.kafka.."
     })
     void librariesStayInOnePackage(String library, String home) {

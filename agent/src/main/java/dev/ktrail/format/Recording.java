@@ -1,7 +1,9 @@
 package dev.ktrail.format;
 
+import dev.ktrail.format.fact.RunStarted;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Something that can be read back as batches: a ktrail directory or a perf.data file. */
@@ -15,6 +17,14 @@ public interface Recording {
     long bytes();
 
     BatchSource read(Query query);
+
+    /** Reads from a position on, whatever the query's times. It may give more, and gives all if that run is gone. */
+    default BatchSource read(Query query, Position start) {
+        return read(query);
+    }
+
+    /** A moment of one run. Unlike a wall-clock time, it names one place even if the clock was set back. */
+    record Position(Predicate<RunStarted> run, long monoNs) {}
 
     /** Nanoseconds since the epoch; both ends are included. */
     record Span(long firstWallNs, long lastWallNs) {}

@@ -7,9 +7,11 @@ import dev.ktrail.format.fact.RunStarted;
  * is a place in the recording, not a wall-clock time, so a clock that steps back hides nothing.
  *
  * @param run as {@link #name} gives it
+ * @param calmNs the last mark up to this one at which no action was under way, or 0. A reading that starts within a
+ *     long action would cut it into other events.
  * @param wallNs the mark's wall-clock time, only to date a gap that starts here
  */
-public record Cursor(String run, long markNs, long wallNs) {
+public record Cursor(String run, long markNs, long calmNs, long wallNs) {
 
     static String name(RunStarted run) {
         return run.bootId() + "/" + run.monoNs();

@@ -23,13 +23,14 @@ import org.jspecify.annotations.Nullable;
 public final class CursorStore implements AutoCloseable {
     private final Path directory;
     private final Path file;
-    private final String topic;
+    private final String owner;
     private final FileChannel lock;
 
-    public CursorStore(Path directory, String topic) {
+    /** @param owner who receives the messages, such as {@code topic ktrail} */
+    public CursorStore(Path directory, String owner) {
         this.directory = WrittenPath.checked(directory);
         this.file = directory.resolve("cursor");
-        this.topic = topic;
+        this.owner = owner;
         try {
             Files.createDirectories(directory);
             lock = FileChannel.open(directory.resolve("lock"), CREATE, WRITE);
@@ -51,10 +52,13 @@ public final class CursorStore implements AutoCloseable {
             Cursor cursor = new Cursor(
                     required(saved, "run"),
                     Long.parseLong(required(saved, "mark_ns")),
+                    Long.parseLong(saved.getProperty("calm_ns", "0")),
                     Long.parseLong(required(saved, "wall_ns")));
-            if (!required(saved, "topic").equals(topic)) {
-                throw new UsageException(directory + " tells what topic " + saved.getProperty("topic")
-                        + " has received; give topic " + topic + " its own --state");
+            // The first release knew only Kafka.
+            String served = saved.containsKey("topic") ? "topic " + required(saved, "topic") : required(saved, "owner");
+            if (!served.equals(owner)) {
+                throw new UsageException(directory + " tells what " + served + " has received; give " + owner
+                        + " its own --state, or remove " + file + " to send everything there");
             }
             return cursor;
         } catch (NoSuchFileException e) {
@@ -69,9 +73,10 @@ public final class CursorStore implements AutoCloseable {
 
     public void save(Cursor cursor) {
         Properties saved = new Properties();
-        saved.setProperty("topic", topic);
+        saved.setProperty("owner", owner);
         saved.setProperty("run", cursor.run());
         saved.setProperty("mark_ns", Long.toString(cursor.markNs()));
+        saved.setProperty("calm_ns", Long.toString(cursor.calmNs()));
         saved.setProperty("wall_ns", Long.toString(cursor.wallNs()));
         Path next = directory.resolve("cursor.next");
         try (FileChannel out = FileChannel.open(next, CREATE, WRITE, TRUNCATE_EXISTING);

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Where messages go. */
 @FunctionalInterface
-public interface Destination {
+public interface Destination extends AutoCloseable {
 
     /** One attempt that failed. Sending the rest again may succeed. */
     final class Failure extends KtrailException {
@@ -30,4 +30,7 @@ public interface Destination {
      * @throws Failure otherwise
      */
     void deliver(List<Message> messages);
+
+    @Override
+    default void close() {}
 }

@@ -3,17 +3,18 @@ package dev.ktrail.ship;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.ktrail.output.KernelAddresses;
+import dev.ktrail.output.hooks.Severity;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Set;
-import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a printed JSON object fit to leave its host: adds the host, and takes out kernel addresses unless they are
+ * Makes a printed JSON object fit to leave its host: adds the host, the line and the severity, and takes out kernel addresses unless they are
  * wanted. It goes by what values look like, so a field added elsewhere cannot leak one.
  */
 final class Envelope {
@@ -30,19 +31,30 @@ final class Envelope {
         this.addresses = addresses;
     }
 
-    /** @param id added unless null; timeline events bring their own */
-    byte[] wrap(byte[] object, String host, @Nullable String id) {
+    /** @param id null for a timeline event, which brings its own */
+    record Label(String host, @Nullable String id, Severity severity, String message) {}
+
+    /** @param withheld strings that are sent as null */
+    byte[] wrap(byte[] object, Label label, Set<JsonPointer> withheld) {
         ByteArrayOutputStream wrapped = new ByteArrayOutputStream(object.length + 128);
         try (JsonParser in = JSON.createParser(object);
                 JsonGenerator out = JSON.createGenerator(wrapped)) {
             in.nextToken();
             out.writeStartObject();
-            out.writeStringField("host", host);
-            if (id != null) {
-                out.writeStringField("id", KernelAddresses.IN_TEXT.matcher(id).replaceAll("(address)"));
+            out.writeStringField("host", label.host());
+            if (label.id() != null) {
+                out.writeStringField("id", withoutAddresses(label.id()));
             }
+            out.writeStringField("severity", label.severity().label());
+            out.writeStringField("message", addresses ? label.message() : withoutAddresses(label.message()));
             while (in.nextToken() != null) {
-                copy(in, out);
+                if (!withheld.isEmpty()
+                        && in.currentToken() == JsonToken.VALUE_STRING
+                        && withheld.contains(in.getParsingContext().pathAsPointer())) {
+                    out.writeNull();
+                } else {
+                    copy(in, out);
+                }
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -54,13 +66,18 @@ final class Envelope {
         if (addresses) {
             out.copyCurrentEvent(in);
         } else if (in.currentToken() == JsonToken.VALUE_STRING) {
-            Matcher found = KernelAddresses.IN_TEXT.matcher(in.getText());
-            out.writeString(found.matches() || isCode(in) ? null : found.replaceAll("(address)"));
+            String text = in.getText();
+            out.writeString(
+                    KernelAddresses.IN_TEXT.matcher(text).matches() || isCode(in) ? null : withoutAddresses(text));
         } else if (in.currentToken() == JsonToken.VALUE_NUMBER_INT && isAddress(in)) {
             out.writeNull();
         } else {
             out.copyCurrentEvent(in);
         }
+    }
+
+    private static String withoutAddresses(String text) {
+        return KernelAddresses.IN_TEXT.matcher(text).replaceAll("(address)");
     }
 
     private static boolean isCode(JsonParser in) throws IOException {

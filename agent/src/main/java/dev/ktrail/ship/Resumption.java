@@ -16,13 +16,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells what an earlier shipper has delivered. The recording is read from its start again, which rebuilds the same
- * events at the same marks; in doubt, a message is sent twice.
+ * Tells what an earlier shipper has delivered. The recording is read again from before the cursor, which rebuilds the
+ * same events at the same marks; in doubt, a message is sent twice.
  */
 public final class Resumption {
     /** The longest that the timeline holds an event back. */
-    private static final long HOLD_NS =
-            Timeline.toRead(new TimeRange(0, 0), false).untilNs();
+    static final long HOLD_NS = Timeline.toRead(new TimeRange(0, 0), false).untilNs();
 
     private final Set<String> earlierRuns;
     private final @Nullable Cursor cursor;
@@ -83,7 +82,7 @@ public final class Resumption {
                 && toNs + marginNs > deliveredNs;
     }
 
-    /** What was pruned after it had been delivered is not missing from the topic. */
+    /** What was pruned after it had been delivered is not missing from the destination. */
     DatedGap narrow(DatedGap dated, Context context) {
         Moment to = dated.to();
         Moment from = dated.from();

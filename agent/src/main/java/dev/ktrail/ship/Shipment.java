@@ -1,5 +1,6 @@
 package dev.ktrail.ship;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Listener;
@@ -11,6 +12,7 @@ import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.PerfRecord;
+import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.model.calls.Call;
 import dev.ktrail.model.calls.SampleListener;
 import dev.ktrail.model.hooks.KernelModel;
@@ -21,19 +23,30 @@ import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
+import dev.ktrail.output.hooks.EventLine;
+import dev.ktrail.output.hooks.Severity;
 import dev.ktrail.output.hooks.TimelineJson;
+import dev.ktrail.output.hooks.TimelinePrinter;
 import dev.ktrail.output.records.RecordPrinter;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a recording's messages, and moves the cursor to a mark once all those before it are acknowledged. */
 public final class Shipment implements Listener {
+    /** A pause in the pokes that ends every action. */
+    private static final long CALM_NS =
+            Timeline.toRead(new TimeRange(0, 0), true).untilNs();
 
-    /** @param host stands in for the recorded host name */
-    public record Options(@Nullable String host, boolean samples, boolean addresses, Duration inventoryInterval) {}
+    /**
+     * @param host stands in for the recorded host name
+     * @param strings whether samples keep the strings that their probes read from memory
+     */
+    public record Options(
+            @Nullable String host, boolean samples, boolean strings, boolean addresses, Duration inventoryInterval) {}
 
     private final Context context;
     private final Options options;
@@ -41,6 +54,7 @@ public final class Shipment implements Listener {
     private final SendWindow outbox;
     private final Consumer<Cursor> cursors;
     private final Envelope envelope;
+    private final MessageLines lines;
     private final KernelModel model;
     private final Listener parts;
 
@@ -53,6 +67,8 @@ public final class Shipment implements Listener {
     private long nextMarkNs;
 
     private long lastMarkNs;
+    private long lastPokeNs;
+    private long calmNs;
     private long inventoryDueNs;
     private boolean inventoryStale;
     private boolean unsaved;
@@ -65,6 +81,7 @@ public final class Shipment implements Listener {
         this.outbox = outbox;
         this.cursors = cursors;
         this.envelope = new Envelope(options.addresses());
+        this.lines = new MessageLines(context, options.addresses());
         this.sampleJson = RecordPrinter.sampleJson(context, out);
         this.model = new KernelModel(context);
         new Timeline(model, this::event).onBaseline(_ -> inventoryDueNs = Long.MIN_VALUE);
@@ -76,7 +93,7 @@ public final class Shipment implements Listener {
     @Override
     public void runStarted(RunStarted run) {
         resumption.runStarted(run);
-        nextMarkNs = lastMarkNs = run.monoNs();
+        nextMarkNs = lastMarkNs = lastPokeNs = calmNs = run.monoNs();
         inventoryDueNs = Long.MAX_VALUE;
         inventoryStale = false;
         parts.runStarted(run);
@@ -85,6 +102,9 @@ public final class Shipment implements Listener {
     @Override
     public void record(PerfRecord record) {
         nextMarkNs = Math.max(nextMarkNs, context.nowNs() + 1);
+        if (record.type() == RecordType.TEXT_POKE) {
+            lastPokeNs = Math.max(lastPokeNs, context.nowNs());
+        }
         parts.record(record);
     }
 
@@ -106,7 +126,13 @@ public final class Shipment implements Listener {
         parts.advance(markNs);
         if (markNs >= inventoryDueNs) {
             inventory();
-            inventoryDueNs = markNs + options.inventoryInterval().toNanos();
+            // Counted from the run's start, so that it does not depend on where the reading began.
+            long intervalNs = options.inventoryInterval().toNanos();
+            inventoryDueNs =
+                    markNs + intervalNs - Math.floorMod(markNs - context.run().monoNs(), intervalNs);
+        }
+        if (markNs - lastPokeNs > CALM_NS && model.isSettled()) {
+            calmNs = markNs;
         }
         lastMarkNs = markNs;
         commit();
@@ -139,7 +165,7 @@ public final class Shipment implements Listener {
 
     /** The last mark heard. */
     private Cursor position() {
-        return new Cursor(Cursor.name(context.run()), lastMarkNs, context.wallNs(lastMarkNs));
+        return new Cursor(Cursor.name(context.run()), lastMarkNs, calmNs, context.wallNs(lastMarkNs));
     }
 
     private boolean isNew() {
@@ -161,14 +187,18 @@ public final class Shipment implements Listener {
                     new Detail.Missing(narrowed));
         }
         TimelineJson.write(json, told);
-        send(event.at().wallNs(), null);
+        send(event.at().wallNs(), label(null, lines.event(told), Severity.of(told)), Set.of());
     }
 
     private void sample(Sample sample, @Nullable Call ended) {
         if (isNew()) {
             PerfRecord record = sample.record();
             sampleJson.hit(sample, ended);
-            send(context.wallNs(record.timeNs()), record.timeNs() + ":sample:" + context.cpu() + ":" + record.id());
+            String id = record.timeNs() + ":sample:" + context.cpu() + ":" + record.id();
+            send(
+                    context.wallNs(record.timeNs()),
+                    label(id, lines.sample(sample)),
+                    options.strings() ? Set.of() : ProbedStrings.in(sample, ended));
         }
     }
 
@@ -178,7 +208,8 @@ public final class Shipment implements Listener {
             DatedGap whole = context.dated(gap);
             DatedGap narrowed = resumption.narrow(whole, context);
             GapOutput.fields(json.begin("gap").at(context.now()), narrowed).end();
-            send(context.now().wallNs(), context.nowNs() + ":" + gap.identity() + idSuffix(whole, narrowed));
+            String id = context.nowNs() + ":" + gap.identity() + idSuffix(whole, narrowed);
+            send(context.now().wallNs(), label(id, lines.gap(narrowed)), Set.of());
         }
     }
 
@@ -197,20 +228,28 @@ public final class Shipment implements Listener {
         InventoryJson inventory = new InventoryJson(context, state);
         for (int part = 1; part <= inventory.parts(); part++) {
             inventory.write(out, part);
-            send(context.now().wallNs(), context.nowNs() + ":inventory:" + part);
+            EventLine line = lines.inventory(state, part, inventory.parts());
+            send(context.now().wallNs(), label(context.nowNs() + ":inventory:" + part, line), Set.of());
         }
     }
 
-    /** Sends the object just printed. */
-    private void send(long wallNs, @Nullable String idInBoot) {
-        out.flush();
+    private Envelope.Label label(String idInBoot, EventLine line) {
+        return label(context.run().bootId() + ":" + idInBoot, line, Severity.of(line));
+    }
+
+    private Envelope.Label label(@Nullable String id, EventLine line, Severity severity) {
         String host = options.host() != null
                 ? options.host()
                 : Objects.requireNonNullElse(context.run().host(), "unknown");
-        String id = idInBoot == null ? null : context.run().bootId() + ":" + idInBoot;
-        byte[] message = envelope.wrap(printed.toByteArray(), host, id);
+        return new Envelope.Label(host, id, severity, TimelinePrinter.plain(line));
+    }
+
+    /** Sends the object just printed. */
+    private void send(long wallNs, Envelope.Label label, Set<JsonPointer> withheld) {
+        out.flush();
+        byte[] message = envelope.wrap(printed.toByteArray(), label, withheld);
         printed.reset();
         unsaved = true;
-        outbox.add(new Message(host, wallNs, message));
+        outbox.add(new Message(label.host(), wallNs, label.severity(), message));
     }
 }

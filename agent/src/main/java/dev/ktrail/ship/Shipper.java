@@ -23,12 +23,16 @@ public record Shipper(
         } while (follower.pass(context, shipment(context)));
     }
 
+    private Recording backlog() {
+        return new Backlog(recording, cursors);
+    }
+
     private Replay replay() {
-        Replay replay = new Replay(recording, watcher);
+        Replay replay = new Replay(backlog(), watcher);
         return options.samples() ? replay : replay.changesOnly();
     }
 
     private Shipment shipment(Context context) {
-        return new Shipment(context, options, Resumption.of(recording, cursors.load()), window, cursors::save);
+        return new Shipment(context, options, Resumption.of(backlog(), cursors.load()), window, cursors::save);
     }
 }

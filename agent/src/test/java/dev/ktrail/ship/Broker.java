@@ -22,7 +22,7 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** A real one-node Kafka on loopback, with a plain listener and one for SASL over TLS. */
 final class Broker implements AutoCloseable {
-    static final String PASSWORD = "correct-horse-battery";
+    static final String PASSWORD = KeyPairs.PASSWORD;
 
     private final Path folder = Scratch.directory("kafka");
     private final Path bin = Path.of(System.getProperty("java.home"), "bin");
@@ -34,26 +34,12 @@ final class Broker implements AutoCloseable {
     private final String plain = "127.0.0.1:" + Ports.free();
     private final String secure = "127.0.0.1:" + Ports.free();
     private final Path settings = folder.resolve("server.properties");
+    private final TokenIssuer issuer = new TokenIssuer();
     private Running server;
 
     Broker() throws IOException {
-        Command.of(
-                        bin.resolve("keytool"),
-                        "-genkeypair",
-                        "-keyalg",
-                        "EC",
-                        "-dname",
-                        "CN=broker",
-                        "-ext",
-                        "san=ip:127.0.0.1",
-                        "-storepass",
-                        PASSWORD,
-                        "-keystore",
-                        keyStore())
-                .run()
-                .ok();
-        Files.writeString(
-                settings, """
+        KeyPairs.make(keyStore());
+        Files.writeString(settings, """
                 process.roles=broker,controller
                 node.id=1
                 listeners=PLAINTEXT://%1$s,SASL_SSL://%2$s,CONTROLLER://%3$s
@@ -66,12 +52,20 @@ final class Broker implements AutoCloseable {
                 log.dirs=%4$s/log
                 log.cleaner.enable=false
                 num.partitions=3
-                sasl.enabled.mechanisms=PLAIN
+                sasl.enabled.mechanisms=PLAIN,OAUTHBEARER
+                listener.name.sasl_ssl.oauthbearer.sasl.jaas.config=\
+                org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required;
+                listener.name.sasl_ssl.oauthbearer.sasl.server.callback.handler.class=\
+                org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallbackHandler
+                sasl.oauthbearer.jwks.endpoint.url=%7$s
+                sasl.oauthbearer.expected.audience=kafka
+                sasl.oauthbearer.expected.issuer=test
                 listener.name.sasl_ssl.plain.sasl.jaas.config=\
                 org.apache.kafka.common.security.plain.PlainLoginModule required user_ktrail="%5$s";
                 ssl.keystore.location=%6$s
                 ssl.keystore.password=%5$s
-                """.formatted(plain, secure, "127.0.0.1:" + Ports.free(), folder, PASSWORD, keyStore()));
+                """.formatted(
+                        plain, secure, "127.0.0.1:" + Ports.free(), folder, PASSWORD, keyStore(), issuer.url("/keys")));
         java("kafka.tools.StorageTool", "format", "-t", "a3RyYWlsLXRlc3QtaWQtMQ", "-c", settings)
                 .run()
                 .ok();
@@ -86,13 +80,22 @@ final class Broker implements AutoCloseable {
         return secure;
     }
 
+    /** Where a client gets a token for OAUTHBEARER. */
+    String tokenUrl() {
+        return issuer.url("/token");
+    }
+
     /** Holds the broker's certificate, so it serves as a client's trust store too. */
     Path keyStore() {
         return folder.resolve("broker.p12");
     }
 
     void start() {
-        server = java("kafka.Kafka", settings).start();
+        server = java(
+                        "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=" + issuer.url("/keys"),
+                        "kafka.Kafka",
+                        settings)
+                .start();
         Await.until("the broker answers", () -> {
             if (!server.isAlive()) {
                 throw new AssertionError("the broker ended: " + server.await());
@@ -129,10 +132,14 @@ final class Broker implements AutoCloseable {
         return messages;
     }
 
-    /** As abrupt as a crash. */
+    void crash() {
+        server.stop("KILL");
+    }
+
     @Override
     public void close() {
-        server.stop("KILL");
+        crash();
+        issuer.close();
     }
 
     private Consumer<String, String> consumer() {

@@ -16,19 +16,27 @@ import dev.ktrail.testing.Running;
 import dev.ktrail.testing.Scrape;
 import dev.ktrail.testing.Scratch;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("server")
 class ShipIT {
     private static final String NOBODY = "65534";
     private static final String IMPATIENT = "max.block.ms=1500\nrequest.timeout.ms=1000\ndelivery.timeout.ms=2000\n";
+    private static final String PLAIN = "sasl.mechanism=PLAIN\nsasl.jaas.config=";
     private static Broker broker;
 
     private final Path folder = Scratch.directory("ship");
@@ -96,7 +104,7 @@ class ShipIT {
                 int port = Scrape.port(shipper);
                 run.load(50);
                 awaitLoaded("crashes", 45);
-                broker.close();
+                broker.crash();
                 try {
                     run.load(50);
                     shipper.awaitStderr("cannot ship to topic crashes");
@@ -172,21 +180,77 @@ class ShipIT {
 
     @Test
     void authenticatesOverTlsAndNeverShowsASecret() throws IOException {
-        Path rec = folder.resolve("rec");
-        try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1)) {
-            run.load(3);
-        }
-        String login = "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"ktrail\" password";
+        Path rec = threeLoads();
+        String login =
+                PLAIN + "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"ktrail\" password";
 
-        Result wrong = shipSecurely(rec, login + "=\"wrong-secret\";").expect(1);
-        Result malformed = shipSecurely(rec, login + "=x other-secret;").expect(2);
-        Result right =
-                shipSecurely(rec, login + "=\"" + Broker.PASSWORD + "\";").ok();
+        Result wrong = shipSecurely(rec, "secure", login + "=\"wrong-secret\";").expect(1);
+        Result malformed =
+                shipSecurely(rec, "secure", login + "=x other-secret;").expect(2);
+        Result right = shipSecurely(rec, "secure", login + "=\"" + Broker.PASSWORD + "\";")
+                .ok();
 
         assertThat(wrong.stderr()).contains("check the credentials");
         assertThat(malformed.stderr()).contains("sasl.jaas.config");
         assertThat(List.of(wrong, malformed, right).toString()).doesNotContain("-secret", Broker.PASSWORD);
         assertThat(loaded(broker.messages("secure"))).isEqualTo(ids(1, 3));
+    }
+
+    @Test
+    void logsInWithOAuth() throws IOException {
+        shipSecurely(threeLoads(), "oauth", """
+                sasl.mechanism=OAUTHBEARER
+                sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required;
+                sasl.login.callback.handler.class=\
+                org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler
+                sasl.oauthbearer.client.credentials.client.id=ktrail
+                sasl.oauthbearer.client.credentials.client.secret=secret
+                sasl.oauthbearer.token.endpoint.url=""" + broker.tokenUrl()).ok();
+
+        assertThat(loaded(broker.messages("oauth"))).isEqualTo(ids(1, 3));
+    }
+
+    @Test
+    void logsInThroughAPlugin() throws IOException {
+        Path rec = threeLoads();
+        Path jar = folder.resolve("login.jar");
+        String entry = PluginLogin.class.getName().replace('.', '/') + ".class";
+        try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar));
+                InputStream code = PluginLogin.class.getResourceAsStream("/" + entry)) {
+            out.putNextEntry(new JarEntry(entry));
+            code.transferTo(out);
+        }
+        String login =
+                PLAIN + PluginLogin.class.getName() + " required username=ktrail password=\"" + Broker.PASSWORD + "\";";
+
+        assertThat(shipSecurely(rec, "plugin", login).expect(2).stderr()).contains("give its jar with --plugin");
+        assertThat(shipSecurely(rec, "plugin", login, "--plugin", rec).expect(2).stderr())
+                .contains("cannot read the plug-in");
+        shipSecurely(rec, "plugin", login, "--plugin", jar).ok();
+
+        assertThat(loaded(broker.messages("plugin"))).isEqualTo(ids(1, 3));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"request.timeout.ms=60000", "delivery.timeout.ms=14000", "linger.ms=30000"})
+    void aUsersTimeoutClashesWithNoneOfOurs(String setting) throws IOException {
+        String topic = setting.split("=")[0];
+
+        Ktrail.run(ship(threeLoads(), topic), "--once", "--producer-config", properties(setting))
+                .ok();
+
+        assertThat(loaded(broker.messages(topic))).isEqualTo(ids(1, 3));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"UNSUPPORTED_FOR_MESSAGE_FORMAT", "UNSUPPORTED_COMPRESSION_TYPE"})
+    void aRefusedCompressionNamesTheSetting(Errors refusal) throws IOException {
+        try (CompressionRefuser hub = new CompressionRefuser(refusal)) {
+            assertThat(Ktrail.run(ship(threeLoads(), CompressionRefuser.TOPIC, hub.address()), "--once")
+                            .expect(1)
+                            .stderr())
+                    .contains("set compression.type=none in --producer-config");
+        }
     }
 
     @Test
@@ -212,7 +276,7 @@ class ShipIT {
         Ktrail.run(ship(rec, "quiet"), "--once").ok();
         Ktrail.run(ship(rec, "samples"), "--once", "--samples").ok();
 
-        assertThat(Files.readString(classes)).contains("net.openhft").doesNotContain("kafka");
+        assertThat(Files.readString(classes)).contains("net.openhft").doesNotContain("kafka", "io.opentelemetry");
         assertThat(broker.messages("quiet"))
                 .map(message -> message.get("type"))
                 .contains("inventory")
@@ -233,7 +297,7 @@ class ShipIT {
                 .isNotEmpty()
                 .noneMatch(value -> value.matches("(?i).*ffff\\p{XDigit}{12}.*"));
         List<Map<String, Object>> messages = broker.messages("addresses");
-        messages.forEach(message -> message.remove("host"));
+        messages.forEach(message -> message.keySet().removeAll(List.of("host", "message", "severity")));
         assertThat(messages)
                 .filteredOn(message -> !message.get("type").equals("inventory"))
                 .isEqualTo(Ktrail.json("timeline", rec));
@@ -245,10 +309,7 @@ class ShipIT {
 
     @Test
     void withNoBrokerOnceFailsAndKeepsTheCursor() throws IOException {
-        Path rec = folder.resolve("rec");
-        try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1)) {
-            run.load(3);
-        }
+        Path rec = threeLoads();
         String nobodyHome = "127.0.0.1:" + Ports.free();
 
         assertThat(Ktrail.run(ship(rec, "late", nobodyHome), "--once", "--producer-config", properties(IMPATIENT))
@@ -263,17 +324,24 @@ class ShipIT {
         assertThat(loaded(broker.messages("late"))).isEqualTo(ids(1, 3));
     }
 
+    private Path threeLoads() {
+        Path rec = folder.resolve("rec");
+        try (BpfLoads run = new BpfLoads(JournalSettings.of(rec), "db-1", "boot", 1)) {
+            run.load(3);
+        }
+        return rec;
+    }
+
     /** Saved as Windows does it, with a byte-order mark and CRLF. */
-    private Result shipSecurely(Path rec, String login) throws IOException {
+    private Result shipSecurely(Path rec, String topic, String login, Object... options) throws IOException {
         Path settings = properties(
                 """
                 \ufeffsecurity.protocol=SASL_SSL
-                sasl.mechanism=PLAIN
-                sasl.jaas.config=%s
+                %s
                 ssl.truststore.location=%s
                 ssl.truststore.password=%s
                 """.formatted(login, broker.keyStore(), Broker.PASSWORD).replace("\n", "\r\n"));
-        return Ktrail.run(ship(rec, "secure", broker.secureAddress()), "--once", "--producer-config", settings);
+        return Ktrail.run(ship(rec, topic, broker.secureAddress()), "--once", "--producer-config", settings, options);
     }
 
     private List<Object> ship(Path rec, String topic) {

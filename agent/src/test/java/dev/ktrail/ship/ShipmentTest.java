@@ -16,6 +16,7 @@ import dev.ktrail.journal.Journal;
 import dev.ktrail.journal.JournalSettings;
 import dev.ktrail.journal.Retention;
 import dev.ktrail.model.timeline.HookedKernel;
+import dev.ktrail.output.hooks.Severity;
 import dev.ktrail.testing.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -39,7 +41,7 @@ class ShipmentTest {
     private final List<Map<String, Object>> topic = new ArrayList<>();
     private final List<Long> savedMarks = new ArrayList<>();
     private Cursor saved;
-    private Shipment.Options options = new Shipment.Options(null, false, false, Duration.ofMinutes(15));
+    private Shipment.Options options = new Shipment.Options(null, false, false, false, Duration.ofMinutes(15));
 
     @Test
     void aShipperThatKeepsDyingLosesNothingAcrossRebootsAndAClockSteppingBack() {
@@ -108,7 +110,7 @@ class ShipmentTest {
 
     @Test
     void samplesPrunedOnBothSidesOfTheCursorAreSentAsAGap() {
-        options = new Shipment.Options(null, true, false, Duration.ofMinutes(15));
+        options = new Shipment.Options(null, true, false, false, Duration.ofMinutes(15));
         try (BpfLoads run = run("boot-1", 1)) {
             run.load(1).hit(2);
             ship(Integer.MAX_VALUE);
@@ -132,7 +134,7 @@ class ShipmentTest {
         List<Batch> batches = new ArrayList<>(kernel.until(second));
         LongStream.rangeClosed(2, 130).forEach(seconds -> batches.add(new Batch.Mark(seconds * second)));
         Context context = new Context();
-        options = new Shipment.Options(null, false, false, Duration.ofMinutes(1));
+        options = new Shipment.Options(null, false, false, false, Duration.ofMinutes(1));
         SendWindow outbox = new SendWindow(acknowledging(Integer.MAX_VALUE), false, line -> {});
 
         Runs.decode(context, new Shipment(context, options, Resumption.of(null, null), outbox, moved -> {}), batches);
@@ -140,8 +142,8 @@ class ShipmentTest {
         Map<Object, List<Map<String, Object>>> inventories = topic.stream()
                 .filter(message -> message.get("type").equals("inventory"))
                 .collect(Collectors.groupingBy(message -> message.get("mono_ns")));
-        assertThat(inventories).containsOnlyKeys("1000000000", "61000000000", "121000000000");
-        List<Map<String, Object>> parts = inventories.get("61000000000");
+        assertThat(inventories).containsOnlyKeys("1000000000", "60000000000", "120000000000");
+        List<Map<String, Object>> parts = inventories.get("60000000000");
         assertThat(parts)
                 .hasSizeGreaterThan(1)
                 .allMatch(part -> part.get("parts").equals((long) parts.size()));
@@ -154,10 +156,12 @@ class ShipmentTest {
 
     @Test
     void refusesADamagedCursorAndAnotherTopics() throws IOException {
-        try (CursorStore store = new CursorStore(folder, "a")) {
-            store.save(new Cursor("run", 1, 2));
+        try (CursorStore store = new CursorStore(folder, "topic a")) {
+            Files.writeString(folder.resolve("cursor"), "topic=a\nrun=x\nmark_ns=1\nwall_ns=2\n");
+            assertThat(store.load()).as("the first release's").isEqualTo(new Cursor("x", 1, 0, 2));
+            store.save(new Cursor("run", 1, 1, 2));
         }
-        try (CursorStore store = new CursorStore(folder, "b")) {
+        try (CursorStore store = new CursorStore(folder, "topic b")) {
             assertThatThrownBy(store::load).hasMessageContaining("give topic b its own --state");
             Files.writeString(folder.resolve("cursor"), "run=x\nmark_ns=");
             assertThatThrownBy(store::load).hasMessageContaining("is damaged; remove it");
@@ -171,12 +175,14 @@ class ShipmentTest {
                  "note":"at ffff888012345678","cgroup":"/1ffff888012345678a",
                  "args":{"user":"0x7ffc1000","page":18446612682070032384,"signed":-2130706432,"error":18446744073709551614,"new":"name"}}
                 """.getBytes(UTF_8);
+        Envelope.Label label = new Envelope.Label("h", "1", Severity.INFO, "+ trampoline  0xffffffffc0000000");
 
-        assertThat(new String(new Envelope(false).wrap(object, "h", "1"), UTF_8))
+        assertThat(new String(new Envelope(false).wrap(object, label, Set.of()), UTF_8))
                 .isEqualTo("""
-                {"host":"h","id":"1","address":null,"old":null,"probe":"kprobe:(address)","note":"at (address)","cgroup":"/1ffff888012345678a",\
+                {"host":"h","id":"1","severity":"info","message":"+ trampoline  (address)",\
+                "address":null,"old":null,"probe":"kprobe:(address)","note":"at (address)","cgroup":"/1ffff888012345678a",\
                 "args":{"user":"0x7ffc1000","page":null,"signed":null,"error":18446744073709551614,"new":"name"}}""");
-        assertThat(Json.object(new String(new Envelope(true).wrap(object, "h", null), UTF_8)))
+        assertThat(Json.object(new String(new Envelope(true).wrap(object, label, Set.of()), UTF_8)))
                 .containsAllEntriesOf(Json.object(new String(object, UTF_8)));
     }
 

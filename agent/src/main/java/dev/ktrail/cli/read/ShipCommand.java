@@ -17,8 +17,6 @@ import dev.ktrail.ship.CursorStore;
 import dev.ktrail.ship.SendWindow;
 import dev.ktrail.ship.Shipment;
 import dev.ktrail.ship.Shipper;
-import dev.ktrail.ship.kafka.KafkaDestination;
-import dev.ktrail.ship.kafka.ProducerSettings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -28,7 +26,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "ship", description = "Follow a recording into Kafka: its timeline, and a periodic hook inventory.")
+@Command(
+        name = "ship",
+        description = "Send a recording's timeline and a periodic hook inventory to a file, OpenTelemetry or Kafka.")
 public final class ShipCommand implements Callable<Integer> {
     @Parameters(
             index = "0",
@@ -36,11 +36,8 @@ public final class ShipCommand implements Callable<Integer> {
             description = "A recording directory; or a perf.data, which is sent once.")
     private Path rec;
 
-    @Option(names = "--kafka", required = true, paramLabel = "HOST:PORT", description = "Brokers, with commas between.")
-    private String brokers;
-
-    @Option(names = "--topic", required = true, paramLabel = "NAME", description = "The topic; the key is the host.")
-    private String topic;
+    @Mixin
+    private DestinationOptions where = new DestinationOptions();
 
     @Option(
             names = "--state",
@@ -51,14 +48,11 @@ public final class ShipCommand implements Callable<Integer> {
     @Option(names = "--once", description = "Send what is there and exit; a failure to deliver is then an error.")
     private boolean once;
 
-    @Option(
-            names = "--producer-config",
-            paramLabel = "FILE",
-            description = "Kafka producer properties, for TLS and SASL. Never logged.")
-    private @Nullable Path producerConfig;
-
     @Option(names = "--samples", description = "Also send probe hits.")
     private boolean samples;
+
+    @Option(names = "--strings", description = "With --samples: also send the strings that probes read from memory.")
+    private boolean strings;
 
     @Option(names = "--addresses", description = "Also send kernel addresses and machine code.")
     private boolean addresses;
@@ -95,32 +89,35 @@ public final class ShipCommand implements Callable<Integer> {
         if (inventoryInterval.toSeconds() < 1) {
             throw new UsageException("--inventory-interval is below a second; choose a longer one");
         }
-        try (KafkaDestination kafka = new KafkaDestination(new ProducerSettings(brokers, producerConfig), topic)) {
+        if (strings && !samples) {
+            throw new UsageException("--strings is about probe hits; add --samples, or leave it out");
+        }
+        try (DestinationOptions.Chosen to = where.open()) {
             Recording recording = kallsyms.open(rec);
             boolean follows = !once && Recordings.outlivesItsWriter(recording);
-            SendWindow outbox = new SendWindow(kafka, follows, Terminal::say);
-            try (CursorStore cursors = new CursorStore(stateDirectory(), topic);
+            SendWindow outbox = new SendWindow(to.destination(), follows, Terminal::say);
+            try (CursorStore cursors = new CursorStore(stateDirectory(to.folder()), to.owner());
                     Endpoint _ = endpoint(outbox)) {
                 ReadConsole console = new ReadConsole();
-                Shipment.Options options = new Shipment.Options(host, samples, addresses, inventoryInterval);
+                Shipment.Options options = new Shipment.Options(host, samples, strings, addresses, inventoryInterval);
                 Shipper shipper = new Shipper(recording, options, outbox, cursors, console);
                 if (follows) {
-                    follow(shipper);
+                    follow(shipper, to.name());
                 } else {
                     shipper.once();
-                    Terminal.say(Severity.INFO, "shipped " + outbox.delivered() + " messages to topic " + topic);
+                    Terminal.say(Severity.INFO, "shipped " + outbox.delivered() + " messages to " + to.name());
                 }
                 return console.status();
             }
         }
     }
 
-    private void follow(Shipper shipper) {
+    private void follow(Shipper shipper, String destination) {
         // The cursor on disk is right at every instant, so being told to stop is an orderly end.
         Thread onSignal = new Thread(() -> Runtime.getRuntime().halt(ExitStatus.DONE));
         Runtime.getRuntime().addShutdownHook(onSignal);
         try {
-            Terminal.say(Severity.INFO, "shipping " + rec + " to topic " + topic + " at " + brokers);
+            Terminal.say(Severity.INFO, "shipping " + rec + " to " + destination + where.place());
             shipper.follow();
         } finally {
             Runtime.getRuntime().removeShutdownHook(onSignal);
@@ -147,8 +144,8 @@ public final class ShipCommand implements Callable<Integer> {
         return endpoint;
     }
 
-    /** By default one for each topic and recording, so that shippers do not meet. */
-    private Path stateDirectory() {
+    /** By default one for each destination and recording, so that shippers do not meet. */
+    private Path stateDirectory(String folder) {
         if (state != null) {
             return state;
         }
@@ -159,6 +156,6 @@ public final class ShipCommand implements Callable<Integer> {
         if (!base.isAbsolute()) {
             throw new UsageException("this user has no home directory for the cursor; give --state DIR");
         }
-        return Path.of(base + "/ktrail/ship/" + topic + rec.toAbsolutePath().normalize());
+        return Path.of(base + "/ktrail/ship/" + folder + rec.toAbsolutePath().normalize());
     }
 }

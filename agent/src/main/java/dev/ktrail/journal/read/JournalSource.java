@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,11 +43,11 @@ final class JournalSource implements BatchSource {
     private long plannedBytes;
     private long finishedBytes;
 
-    JournalSource(Catalog catalog, Recording.Query query) {
+    JournalSource(Catalog catalog, Recording.Query query, Function<List<Run>, List<Window>> plan) {
         this.catalog = catalog;
         this.query = query;
         this.delivery = new Delivery(catalog.root());
-        Window.plan(survey(), query).forEach(this::enqueue);
+        plan.apply(survey()).forEach(this::enqueue);
     }
 
     @Override

@@ -58,6 +58,11 @@ public final class StoredRecording implements Recording {
 
     @Override
     public BatchSource read(Query query) {
-        return new JournalSource(catalog, query);
+        return new JournalSource(catalog, query, runs -> Window.plan(runs, query));
+    }
+
+    @Override
+    public BatchSource read(Query query, Position start) {
+        return new JournalSource(catalog, query, runs -> Window.plan(runs, start));
     }
 }

@@ -2,6 +2,8 @@ package dev.ktrail.journal.read;
 
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.RunStarted;
+import dev.ktrail.journal.frame.FrameDecoder;
 import dev.ktrail.journal.segment.Summary;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,6 +49,27 @@ record Window(Run run, long fromNs, long toNs, boolean oldest) {
             long toNs = index < last || until == Long.MAX_VALUE ? Long.MAX_VALUE : run.lastNsUntil(until);
             long fromNs = since == Long.MIN_VALUE ? since : run.firstNsSince(since);
             windows.add(new Window(run, fromNs, toNs, index == 0));
+        }
+        return windows;
+    }
+
+    /** The position's run from there on, and all later ones whole. */
+    static List<Window> plan(List<Run> runs, Recording.Position start) {
+        List<Window> windows = new ArrayList<>();
+        runs.forEach(run -> windows.add(whole(run, windows.isEmpty())));
+        try (FrameDecoder decoder = new FrameDecoder()) {
+            for (int index = 0; index < runs.size(); index++) {
+                RunStarted identity = runs.get(index).identity(decoder);
+                // Only the checkpoints of a run that tracks attachments stand in for all that came before them.
+                if (start.run().test(identity) && identity.isTracking()) {
+                    // The gap between two runs is known only to a reader of both.
+                    int first = index > 0 && start.monoNs() <= identity.monoNs() ? index - 1 : index;
+                    long fromNs =
+                            first == index ? start.monoNs() : runs.get(first).lastNs();
+                    windows.set(first, new Window(runs.get(first), fromNs, Long.MAX_VALUE, first == 0));
+                    return windows.subList(first, windows.size());
+                }
+            }
         }
         return windows;
     }

@@ -18,17 +18,15 @@ public enum Severity {
         this.syslogPriority = syslogPriority;
     }
 
-    /** Follows the marks on the event's line, so that a new kind of event needs no case here. */
     public static Severity of(TimelineEvent event) {
-        if (event.supporting()) {
-            return DEBUG;
-        }
-        EventLine line = EventLine.of(event, TimeWriter.local());
-        if (line.sign() != '!' && line.alarms().isEmpty()) {
-            return INFO;
-        }
+        Severity marked = event.supporting() ? DEBUG : of(EventLine.of(event, TimeWriter.local()));
         boolean tampering = event.detail() instanceof Detail.Mismatch || event.detail() instanceof Detail.ModuleHidden;
-        return tampering ? ERROR : WARNING;
+        return marked == WARNING && tampering ? ERROR : marked;
+    }
+
+    /** Follows the marks on the line, so that a new kind of event needs no case here. */
+    public static Severity of(EventLine line) {
+        return line.sign() == '!' || !line.alarms().isEmpty() ? WARNING : INFO;
     }
 
     /** The spelling in JSON. */

@@ -37,6 +37,12 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
         return new TimelinePrinter(out, format, false, false)::journalEntry;
     }
 
+    /** A line as it is printed, less its time and its line break. */
+    public static String plain(EventLine line) {
+        byte[] text = Out.render(out -> new TimelinePrinter(out, OutputFormat.TEXT, false, false).words(line, false));
+        return new String(text, StandardCharsets.UTF_8);
+    }
+
     @Override
     public void accept(TimelineEvent event) {
         if (format == OutputFormat.JSON) {
@@ -84,13 +90,12 @@ public final class TimelinePrinter implements Consumer<TimelineEvent> {
     private void text(TimelineEvent event) {
         String time = times.bareMillis(event.at());
         out.put(time.substring(time.indexOf(' ') + 1)).put("  ");
-        words(event);
+        words(EventLine.of(event, times), event.supporting());
         out.put('\n');
     }
 
-    private void words(TimelineEvent event) {
-        EventLine line = EventLine.of(event, times);
-        styled(event.supporting() ? DIM : style(line.sign()), line.sign() + " " + line.kind());
+    private void words(EventLine line, boolean supporting) {
+        styled(supporting ? DIM : style(line.sign()), line.sign() + " " + line.kind());
         out.put("  ").name(line.subject());
         line.notes().forEach(note -> out.put("  ").name(note));
         for (String alarm : line.alarms()) {

@@ -33,8 +33,13 @@ public final class MismatchOutput {
     public static String describe(TextMismatch mismatch) {
         Location location = mismatch.location();
         return (location == null ? "0x" + Long.toHexString(mismatch.address()) : location.describe()) + "  "
-                + hex(mismatch.oldBytes()) + " -> " + hex(mismatch.newBytes()) + "  "
+                + code(mismatch) + "  "
                 + mismatch.cause().label();
+    }
+
+    /** The part of {@link #describe} that is machine code. */
+    public static String code(TextMismatch mismatch) {
+        return hex(mismatch.oldBytes()) + " -> " + hex(mismatch.newBytes());
     }
 
     /** Where a branch or pointer leads now; null if there is none. Not escaped. */

@@ -16,11 +16,13 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.UnsupportedCompressionTypeException;
+import org.apache.kafka.common.errors.UnsupportedForMessageFormatException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /** A Kafka topic. A producer that has failed once is closed, so that no later message overtakes the one it lost. */
-public final class KafkaDestination implements Destination, AutoCloseable {
+public final class KafkaDestination implements Destination {
     private final ProducerSettings settings;
     private final String topic;
     private @Nullable Producer<byte[], byte[]> producer;
@@ -32,6 +34,7 @@ public final class KafkaDestination implements Destination, AutoCloseable {
         }
         this.settings = settings;
         this.topic = topic;
+        settings.allowOwnTokenSources();
         try {
             producer = connect();
         } catch (Failure e) {
@@ -117,6 +120,9 @@ public final class KafkaDestination implements Destination, AutoCloseable {
             case AuthenticationException _ -> "check the credentials and trust store in --producer-config";
             case AuthorizationException _ -> "allow this principal to write the topic";
             case RecordTooLargeException _ -> "let the topic take messages of 1 MiB (max.message.bytes)";
+            // The second is how Event Hubs refuses a compression that its tier lacks.
+            case UnsupportedCompressionTypeException _, UnsupportedForMessageFormatException _ ->
+                "set compression.type=none in --producer-config";
             default -> "check that a broker is up there, that the topic exists, and that security.protocol matches";
         };
         return new Failure(
