@@ -31,6 +31,27 @@ tests:
         exp_samples:
           - {labels: '{alertname="KtrailUnexpectedHookCameAndWent", instance="bad"}', value: 1}
 
+  - name: a missing hook, but not a restarting agent, and modules, lasting and brief
+    interval: 1m
+    input_series:
+      - {series: 'ktrail_missing_hooks{instance="bad"}', values: 0 1 1 1 0}
+      - {series: 'ktrail_missing_hooks{instance="restarting"}', values: 0 0 1 1 0}
+      - {series: 'ktrail_unexpected_modules{instance="bad"}', values: 0 0 0 1 0}
+      - {series: 'ktrail_unexpected_modules_loaded_total{instance="bad"}', values: 0 0 0 1 1}
+      - {series: 'ktrail_unexpected_modules{instance="good"}', values: 0x4}
+      - {series: 'ktrail_unexpected_modules_loaded_total{instance="good"}', values: 3x4}
+    promql_expr_test:
+      - {eval_time: 2m, expr: *firing}
+      - eval_time: 3m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="KtrailMissingHook", instance="bad"}', value: 1}
+          - {labels: '{alertname="KtrailUnexpectedModule", instance="bad"}', value: 1}
+      - eval_time: 4m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="KtrailUnexpectedModuleCameAndWent", instance="bad"}', value: 1}
+
   - name: unexplained text
     interval: 1m
     input_series:
@@ -76,7 +97,7 @@ tests:
           - {labels: '{alertname="KtrailUncoveredCpu", instance="bad"}', value: 1}
       - {eval_time: 4m, expr: *firing}
 
-  - name: livepatches that are disabled, lost in a reboot, replaced or stuck
+  - name: livepatches that are disabled, lost in a reboot or stuck, but not one that is replaced
     interval: 1m
     input_series:
       - {series: 'ktrail_livepatch_enabled{instance="good", patch="fix"}', values: 1x1500}
@@ -84,9 +105,15 @@ tests:
       - {series: 'ktrail_livepatch_enabled{instance="rebooted", patch="fix"}', values: 1 stale}
       - {series: 'ktrail_build_info{instance="rebooted"}', values: 1x1500}
       - {series: 'ktrail_livepatch_enabled{instance="retired", patch="fix"}', values: 1 stale}
-      - {series: 'ktrail_livepatch_enabled{instance="replaced", patch="fix"}', values: 1 0x1499}
-      - {series: 'ktrail_livepatch_enabled{instance="replaced", patch="fix2"}', values: _ 1x1499}
-      - {series: 'ktrail_build_info{instance="replaced"}', values: 1x1500}
+      - {series: 'ktrail_livepatch_enabled{instance="unrelated", patch="fix"}', values: 1 0x1499}
+      - {series: 'ktrail_livepatch_enabled{instance="unrelated", patch="fix2"}', values: _ 1x1499}
+      - {series: 'ktrail_build_info{instance="unrelated"}', values: 1x1500}
+      - {series: 'ktrail_livepatch_replaced{instance="unrelated", patch="fix"}', values: 0x1500}
+      # The old patch's series end with a reboot.
+      - {series: 'ktrail_livepatch_enabled{instance="upgraded", patch="fix"}', values: 1 0x8 stale}
+      - {series: 'ktrail_livepatch_replaced{instance="upgraded", patch="fix"}', values: 0 1x8 stale}
+      - {series: 'ktrail_livepatch_enabled{instance="upgraded", patch="fix2"}', values: _ 1x1499}
+      - {series: 'ktrail_build_info{instance="upgraded"}', values: 1x1500}
       - {series: 'ktrail_livepatch_in_transition{instance="stuck", patch="fix"}', values: 1x20 0}
       - {series: 'ktrail_livepatch_in_transition{instance="good", patch="fix"}', values: 1 1 0x20}
     promql_expr_test:
@@ -96,7 +123,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="KtrailLivepatchInactive", instance="disabled", patch="fix"}', value: 1}
           - {labels: '{alertname="KtrailLivepatchInactive", instance="rebooted", patch="fix"}', value: 1}
-          - {labels: '{alertname="KtrailLivepatchInactive", instance="replaced", patch="fix"}', value: 1}
+          - {labels: '{alertname="KtrailLivepatchInactive", instance="unrelated", patch="fix"}', value: 1}
           - {labels: '{alertname="KtrailLivepatchStuck", instance="stuck", patch="fix"}', value: 1}
       - eval_time: 1450m
         expr: *firing

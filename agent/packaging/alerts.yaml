@@ -20,6 +20,32 @@ groups:
           summary: "{{ $labels.instance }} had a kernel hook that no rule expects"
           description: "`ktrail timeline /var/lib/ktrail --since -20m` shows it and who made it."
 
+      # An agent's restart takes its hooks away for a moment.
+      - alert: KtrailMissingHook
+        expr: ktrail_missing_hooks > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} lacks the hooks of {{ $value }} required rule(s)"
+          description: "`ktrail hooks /var/lib/ktrail` names the rules, and `ktrail timeline` who took the hooks away."
+
+      - alert: KtrailUnexpectedModule
+        expr: ktrail_unexpected_modules > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value }} kernel module(s) that no rule expects"
+          description: "`ktrail hooks /var/lib/ktrail` names them, and `ktrail timeline` who loaded them. Add a rule to expected_modules if they belong."
+
+      - alert: KtrailUnexpectedModuleCameAndWent
+        expr: increase(ktrail_unexpected_modules_loaded_total[15m]) > 0 unless last_over_time(ktrail_unexpected_modules[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} had a kernel module that no rule expects"
+          description: "`ktrail timeline /var/lib/ktrail --since -20m` shows it and who loaded it."
+
       - alert: KtrailUnexplainedText
         expr: ktrail_unexplained_text_bytes > 0
         labels:
@@ -45,12 +71,14 @@ groups:
           summary: "ftrace is off on {{ $labels.instance }}"
           description: "Hooks that ride on it do not run. Set kernel.ftrace_enabled=1; if ftrace has failed, only a reboot helps."
 
-      # For a day after a patch is disabled or lost in a reboot, and for as long as no other patch is enabled.
+      # For a day after a patch is disabled or lost in a reboot, and for as long as no other patch is enabled; but not
+      # if a newer patch has replaced it.
       # A recorder that is behind leaves the patch's gauge out too, which is no loss of the patch.
       - alert: KtrailLivepatchInactive
         expr: |
           (
             (max_over_time(ktrail_livepatch_enabled[1d]) == 1 unless ktrail_livepatch_enabled == 1)
+            unless last_over_time(ktrail_livepatch_replaced[1d]) == 1
             and on (job, instance) ktrail_build_info
             unless on (job, instance) (ktrail_model_lag_seconds > 10 or ktrail_worker_up{worker=~"model|inventory"} == 0)
           )
@@ -60,7 +88,7 @@ groups:
           severity: warning
         annotations:
           summary: "Livepatch {{ $labels.patch }} is not in effect on {{ $labels.instance }}"
-          description: "Unless a newer patch or kernel replaced it, load it again. `ktrail timeline /var/lib/ktrail` shows when it went."
+          description: "Unless a newer kernel has the fix, load it again. `ktrail timeline /var/lib/ktrail` shows when it went."
 
       - alert: KtrailLivepatchStuck
         expr: ktrail_livepatch_in_transition == 1
@@ -171,8 +199,8 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind in shipping to Kafka"
-          description: "Nothing is lost while retention still holds it. Check the brokers and the shipper's log."
+          summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind in shipping"
+          description: "Nothing is lost while retention still holds it. Check the destination and the shipper's log."
 
       - alert: KtrailShipFailing
         expr: increase(ktrail_ship_failures_total[5m]) > 0
@@ -180,5 +208,5 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} keeps failing to ship to Kafka"
-          description: "The shipper's log has the broker's answer."
+          summary: "{{ $labels.instance }} keeps failing to ship"
+          description: "The shipper's log has the destination's answer."

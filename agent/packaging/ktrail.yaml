@@ -25,12 +25,16 @@ listen: 127.0.0.1:9977
 #ring_size: 8M
 
 # Hooks that belong on this host. Any other counts in ktrail_unexpected_hooks and is marked in the timeline.
-# `ktrail hooks --as-rules` prints today's hooks in this form. `expected_hooks: []` expects none at all.
+# `ktrail hooks --as-rules` writes a rule for each of today's agents, and `ktrail hooks --config FILE` tries rules out.
+# `expected_hooks: []` expects none at all. A required rule that nothing matches counts in ktrail_missing_hooks.
 #expected_hooks:
-#  - mechanism: livepatch
-#    owner: "livepatch_*"
-#  - mechanism: bpf
-#    function: "tcp_*"
+#  - {mechanism: livepatch, owner: "livepatch_*", required: true}
+#  - {unit: agent.service}
+
+# Modules that belong on this host. Any other counts in ktrail_unexpected_modules.
+#expected_modules:
+#  - {in_tree: true}
+#  - {name: "livepatch_*"}
 
 # No probe is attached unless it is listed here.
 #probes:

@@ -16,19 +16,21 @@ import dev.ktrail.format.EarlierKnowledge;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Recording;
-import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.format.fact.ModulesOverdue;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.inventory.Inventory;
+import dev.ktrail.inventory.RunningKernel;
 import dev.ktrail.journal.JournalWriter;
 import dev.ktrail.linux.Clocks;
 import dev.ktrail.linux.Cpus;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.model.hooks.EarlierRun;
+import dev.ktrail.model.hooks.RuleTypos;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeResolver;
 import dev.ktrail.probe.spec.ProbeKind;
@@ -83,7 +85,7 @@ final class Session implements Capture.Observer {
     private final TaskContext tasks;
     private List<EventGroup> moduleEvents = List.of();
     private boolean sampling;
-    private @Nullable ExpectedHooks expectedHooks;
+    private HostRules rules = HostRules.NONE;
     private volatile @Nullable LiveDecoder live;
 
     private volatile @Nullable CpuWatch cpuWatch;
@@ -138,7 +140,7 @@ final class Session implements Capture.Observer {
     void start(Settings settings, List<ProbePlan> plans, LiveDecoder.Audience audience, Patience patience)
             throws IOException, InterruptedException {
         support.features().forEach(feature -> outbox.publish(RecordStream.CHANGES, feature));
-        expect(settings.expectedHooks());
+        expect(settings.rules());
         Worker clockWorker = wallClock.start(outbox);
         cpuWatch = capture.start(!plans.isEmpty(), clock);
         inventory.start();
@@ -162,6 +164,7 @@ final class Session implements Capture.Observer {
         // Seconds of unpacking would disturb a brief measurement of one process.
         boolean measuring = !plans.isEmpty() && !(target instanceof Target.Everything);
         supervisor.watch(inventory.startVerifying(outbox::markNs, !measuring));
+        tellTypos();
     }
 
     private Pipeline startPipeline() throws ErrnoException {
@@ -191,17 +194,22 @@ final class Session implements Capture.Observer {
         ProbeSet.Replacement replacement = prepareProbes(settings, probes.resolve(settings.probes()));
         return () -> {
             commit(replacement);
-            expect(settings.expectedHooks());
+            expect(settings.rules());
+            tellTypos();
             inventory.reconfigure(settings.intervals());
             Objects.requireNonNull(journal).retain(settings.store().retention());
         };
     }
 
-    private void expect(@Nullable ExpectedHooks rules) {
-        if (!Objects.equals(rules, expectedHooks)) {
-            expectedHooks = rules;
-            outbox.publish(RecordStream.CHANGES, rules == null ? new ExpectedHooks(null) : rules);
+    private void expect(HostRules newRules) {
+        if (!newRules.equals(rules)) {
+            rules = newRules;
+            outbox.publish(RecordStream.CHANGES, newRules);
         }
+    }
+
+    private void tellTypos() {
+        RuleTypos.of(rules, RunningKernel::functionNames).forEach(driver::say);
     }
 
     private ProbeSet.Replacement prepareProbes(Settings settings, List<ProbePlan> plans) throws ErrnoException {

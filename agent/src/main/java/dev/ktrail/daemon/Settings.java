@@ -2,7 +2,7 @@ package dev.ktrail.daemon;
 
 import dev.ktrail.daemon.config.Config;
 import dev.ktrail.daemon.probes.ProbeOptions;
-import dev.ktrail.format.fact.ExpectedHooks;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.inventory.Inventory;
 import dev.ktrail.journal.Retention;
 import java.nio.file.Path;
@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that a recorder is told. A reload applies {@code probes}, {@code maxRate}, {@code expectedHooks}, the store's retention and the
+ * Everything that a recorder is told. A reload applies {@code probes}, {@code maxRate}, {@code rules}, the store's retention and the
  * intervals; the rest is fixed at the start.
  *
  * @param maxRate hits in a second above which a probe is closed; 0 is no limit
@@ -28,7 +28,7 @@ public record Settings(
         int changeRingBytes,
         Inventory.Settings intervals,
         @Nullable Duration duration,
-        @Nullable ExpectedHooks expectedHooks) {
+        HostRules rules) {
 
     /** What to do about a recording that is already there. */
     public enum Existing {

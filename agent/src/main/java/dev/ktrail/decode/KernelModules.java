@@ -225,13 +225,13 @@ final class KernelModules {
             if (!names.contains(loaded.getKey())
                     && loaded.getValue() < table.read().fromNs()) {
                 loadedNs.remove(loaded.getKey());
-                inferred.add(new KernelSymbols.ModuleChange(loaded.getKey(), false, false));
+                inferred.add(KernelSymbols.ModuleChange.inferred(loaded.getKey(), false));
             }
         }
         for (KernelModule module : table.modules()) {
             if (module.settled() && !loadedNs.containsKey(module.name()) && !freedSince(module, table.read())) {
                 loadedNs.put(module.name(), table.read().fromNs());
-                inferred.add(new KernelSymbols.ModuleChange(module.name(), true, false));
+                inferred.add(KernelSymbols.ModuleChange.inferred(module.name(), true));
             }
         }
         return inferred;

@@ -9,6 +9,7 @@ import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.symbols.FunctionNames;
 import dev.ktrail.symbols.Kallsyms;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The kernel's symbols as they are at the decoder's present time. */
@@ -64,8 +66,17 @@ public final class KernelSymbols implements Listener {
      * A module came or went.
      *
      * @param observed whether a tracepoint said so; otherwise it happened at some time since the previous listing
+     * @param taints the letters of /proc/modules, if the tracepoint of its loading gave them
      */
-    public record ModuleChange(String name, boolean loaded, boolean observed) {}
+    public record ModuleChange(
+            String name,
+            boolean loaded,
+            boolean observed,
+            @Nullable String taints) {
+        public static ModuleChange inferred(String name, boolean loaded) {
+            return new ModuleChange(name, loaded, false, null);
+        }
+    }
 
     KernelSymbols(Context context) {
         this.context = context;
@@ -106,6 +117,17 @@ public final class KernelSymbols implements Listener {
             }
         }
         return found;
+    }
+
+    /** Of the kernel image and the loaded modules. */
+    public FunctionNames functionNames() {
+        return new FunctionNames(
+                image().size() == 0
+                        ? List.of()
+                        : Stream.concat(
+                                        Stream.of(image()),
+                                        modules.all().stream().map(LoadedModule::symbols))
+                                .toList());
     }
 
     /** Whether kallsyms places the address in the kernel image, code or data. */

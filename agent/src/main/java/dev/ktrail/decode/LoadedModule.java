@@ -76,7 +76,13 @@ public final class LoadedModule {
         return listed.size();
     }
 
-    long foundNs() {
+    /** Tells it from the run's other loadings. */
+    public int loading() {
+        return listed.loading();
+    }
+
+    /** When the read began that found it; later than now for one that is dated back. */
+    public long foundNs() {
         return foundNs;
     }
 

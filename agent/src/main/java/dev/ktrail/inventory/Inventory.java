@@ -47,8 +47,16 @@ public final class Inventory {
     private volatile boolean closing;
     private volatile boolean ended;
 
-    /** Zero switches either off. */
-    public record Settings(Duration reconcileInterval, Duration verifyInterval) {}
+    /**
+     * Zero switches either interval off.
+     *
+     * @param allSigners whether to find the signer of every module, and not only of new and foreign ones
+     */
+    public record Settings(Duration reconcileInterval, Duration verifyInterval, boolean allSigners) {
+        public Settings(Duration reconcileInterval, Duration verifyInterval) {
+            this(reconcileInterval, verifyInterval, false);
+        }
+    }
 
     /**
      * Holds the marks back until the first snapshot is in. Made before the rings are enabled, it thus puts symbols and
@@ -69,8 +77,8 @@ public final class Inventory {
     }
 
     /** The running kernel at this moment, as a run with no records. */
-    public static List<Batch> snapshot() {
-        return RunningKernel.snapshot(KernelPaths.RUNNING);
+    public static List<Batch> snapshot(boolean allSigners) {
+        return RunningKernel.snapshot(KernelPaths.RUNNING, allSigners);
     }
 
     public Worker worker() {

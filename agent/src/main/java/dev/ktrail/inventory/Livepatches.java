@@ -55,7 +55,8 @@ final class Livepatches {
                 // In this order, a transition that begins between the two reads does not look complete.
                 boolean enabled = flag(patch.resolve("enabled"));
                 boolean transition = flag(patch.resolve("transition"));
-                patches.add(new Livepatch(patch.getFileName().toString(), enabled, transition, functions));
+                Boolean replace = KernelPaths.flag(patch.resolve("replace"));
+                patches.add(new Livepatch(patch.getFileName().toString(), enabled, transition, replace, functions));
             } catch (IOException e) {
                 // One that is being added or removed lacks files, or fails to read them with ENODEV.
                 if (Files.exists(patch.resolve("enabled")) && !(e instanceof NoSuchFileException)) {

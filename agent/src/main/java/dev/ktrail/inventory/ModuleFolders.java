@@ -2,7 +2,9 @@ package dev.ktrail.inventory;
 
 import dev.ktrail.format.Page;
 import dev.ktrail.linux.Proc;
+import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.SymbolListing.Extent;
+import dev.ktrail.symbols.elf.KernelElf;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,6 +39,16 @@ final class ModuleFolders {
     /** Built-in code has no {@code initstate}. It is not read, since that is a BUG() in a state that it does not know. */
     boolean isLoadable(String module) {
         return Files.exists(root.resolve(module).resolve("initstate"));
+    }
+
+    @Nullable
+    String buildId(String module) {
+        try {
+            return KernelElf.buildId(Files.readAllBytes(root.resolve(module).resolve("notes/.note.gnu.build-id")))
+                    .orElse(null);
+        } catch (IOException | MalformedException noneOrGone) {
+            return null;
+        }
     }
 
     String taints(String module) {

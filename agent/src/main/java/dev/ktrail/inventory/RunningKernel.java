@@ -11,7 +11,11 @@ import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.inventory.code.Machine;
 import dev.ktrail.linux.Clocks;
+import dev.ktrail.symbols.FunctionNames;
+import dev.ktrail.symbols.Kallsyms;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -45,6 +49,16 @@ public final class RunningKernel {
         }
     }
 
+    /** None if kallsyms is unreadable. */
+    public static FunctionNames functionNames() {
+        try (InputStream in =
+                new FileInputStream(KernelPaths.RUNNING.of("proc/kallsyms").toFile())) {
+            return new FunctionNames(List.of(Kallsyms.parse(in)));
+        } catch (IOException toldWithTheFeatures) {
+            return new FunctionNames(List.of());
+        }
+    }
+
     public static Machine machine() {
         return new LocalMachine(KernelPaths.RUNNING);
     }
@@ -54,8 +68,13 @@ public final class RunningKernel {
         return look(KernelPaths.RUNNING, Surveyor::names);
     }
 
-    static List<Batch> snapshot(KernelPaths paths) {
-        return look(paths, (surveyor, hold) -> surveyor.snapshot(hold, false));
+    static List<Batch> snapshot(KernelPaths paths, boolean allSigners) {
+        return look(paths, (surveyor, hold) -> {
+            surveyor.snapshot(hold, false);
+            while (surveyor.moduleFiles(allSigners)) {
+                // Each step takes only a few modules.
+            }
+        });
     }
 
     private static List<Batch> look(KernelPaths paths, BiConsumer<Surveyor, FactSink.Hold> survey) {

@@ -93,7 +93,7 @@ final class Schedule {
             reconcile();
         } else if (textDueNs <= nowNs && scanner != null) {
             scan(scanner, nowNs);
-        } else {
+        } else if (!surveyor.moduleFiles(settings.allSigners())) {
             return Math.min(
                     Math.min(Math.min(trampolinesDueNs, gapDueNs), modulesDueNs),
                     Math.min(hooksDueNs, Math.min(reconcileDueNs, textDueNs)));
@@ -105,6 +105,7 @@ final class Schedule {
     void finish() {
         noteSignals(clock.getAsLong());
         readAwaitedModules();
+        surveyor.moduleFiles(false);
         // What changed with no poke since the last reading would otherwise be laid to the gap that follows.
         if (surveyor.hooks().cheap()) {
             readHooks();

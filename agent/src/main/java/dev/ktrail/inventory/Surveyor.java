@@ -39,6 +39,7 @@ final class Surveyor {
     private final Signals signals;
     private final Features features = new Features();
     private final ModuleWatch modules;
+    private final ModuleFileSearch files;
     private final HiddenSearch hidden;
     private final TableReader tables;
     private final HookLists hooks;
@@ -62,6 +63,7 @@ final class Surveyor {
         this.clock = clock;
         ModuleFolders folders = new ModuleFolders(paths);
         this.modules = new ModuleWatch(paths, features, folders);
+        this.files = new ModuleFileSearch(paths, folders);
         this.tables = new TableReader(paths, features);
         this.hidden = new HiddenSearch(modules, folders, tables::unlistedModules, signals, clock);
         this.hooks = new HookLists(paths, features, signals, tables);
@@ -82,6 +84,10 @@ final class Surveyor {
         TextReading baseline = readBaseline(names(hold), scanned);
         if (baseline != null) {
             hold.publish(CHANGES, baseline.baseline());
+        }
+        if (publishedModules != null) {
+            files.listed(publishedModules, true);
+            hold.publish(CHANGES, files.found());
         }
         HookInventory inventory = hooks.first();
         features.publish(hold);
@@ -142,9 +148,23 @@ final class Surveyor {
         if (!modulesUndecided && !present.equals(publishedModules)) {
             publishedModules = present;
             sink.publish(CHANGES, new ModuleTable(since(fromNs), present));
+            files.listed(present, false);
             modulesChanged.run();
         }
         return !present.stream().allMatch(KernelModule::settled);
+    }
+
+    /**
+     * Publishes the files of some more modules. Returns whether there were any left.
+     *
+     * @param all whether to include the kernel's own modules that are older than the run
+     */
+    boolean moduleFiles(boolean all) {
+        boolean sought = files.step(all);
+        if (sought) {
+            sink.publish(CHANGES, files.found());
+        }
+        return sought;
     }
 
     /** Whether the last listing lacked a module that is not yet known to be either hidden or gone. */

@@ -3,19 +3,28 @@ package dev.ktrail.query;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Decoder;
 import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.inventory.Inventory;
 import dev.ktrail.model.hooks.HooksAt;
 import dev.ktrail.model.hooks.KernelModel;
+import dev.ktrail.symbols.FunctionNames;
 import org.jspecify.annotations.Nullable;
 
-/** What is hooked, in a recording or in the running kernel. */
+/** What is hooked, in a recording or in the running kernel. One answers one question. */
 public final class HooksQuery {
-    private HooksQuery() {}
+    private final KernelModel model = new KernelModel(new Context());
+    private boolean allSigners;
+
+    /** Judges by these rules, whichever a recording holds. */
+    public HooksQuery judgedBy(HostRules rules) {
+        model.judgeBy(rules);
+        allSigners = rules.namesSigner();
+        return this;
+    }
 
     /** @param at null for the recording's end */
-    public static HooksAt.Answer recorded(Recording recording, @Nullable TimeSpec at, Replay.Watcher watcher) {
+    public HooksAt.Answer recorded(Recording recording, @Nullable TimeSpec at, Replay.Watcher watcher) {
         Recording.Span span = Recordings.span(recording, false);
-        KernelModel model = new KernelModel(new Context());
         HooksAt hooks = new HooksAt(model, at == null ? HooksAt.END : at.resolve(span));
         new Replay(recording, watcher)
                 .changesOnly()
@@ -24,12 +33,16 @@ public final class HooksQuery {
         return hooks.answer();
     }
 
-    public static HooksAt.Answer running() {
-        KernelModel model = new KernelModel(new Context());
+    public HooksAt.Answer running() {
         HooksAt hooks = new HooksAt(model, HooksAt.END);
         Decoder decoder = new Decoder(model.context(), model);
-        Inventory.snapshot().forEach(decoder::accept);
+        Inventory.snapshot(allSigners).forEach(decoder::accept);
         decoder.finish();
         return hooks.answer();
+    }
+
+    /** Of the kernel that was asked. */
+    public FunctionNames functionNames() {
+        return model.context().kernelSymbols().functionNames();
     }
 }

@@ -129,11 +129,16 @@ public final class KernelStory {
     }
 
     public KernelStory moduleLoad(String name) {
-        return moduleSample(71, 1, name);
+        return moduleLoad(name, 0);
+    }
+
+    /** @param taints a mask of the kernel's {@code TAINT_*} bits */
+    public KernelStory moduleLoad(String name, int taints) {
+        return moduleSample(71, 1, taints, name);
     }
 
     public KernelStory moduleFree(String name) {
-        return moduleSample(72, 0, name);
+        return moduleSample(72, 0, 0, name);
     }
 
     public KernelStory gap(Gap.Reason reason, long fromMillis, @Nullable Long toMillis) {
@@ -186,13 +191,14 @@ public final class KernelStory {
     }
 
     /** The payload is the common fields, {@code words} more, then the name's place and the name. */
-    private KernelStory moduleSample(long id, int words, String name) {
+    private KernelStory moduleSample(long id, int words, int taints, String name) {
         int nameOffset = 12 + 4 * words;
         byte[] padded = Arrays.copyOf(name.getBytes(StandardCharsets.UTF_8), 64 + 4 * words);
         return add(RecordBytes.sample(id, TEXT, 7, 7, nowNs)
                 .u32(nameOffset + padded.length)
                 .u16((int) id)
-                .raw(new byte[6 + 4 * words])
+                .raw(new byte[6])
+                .raw(Arrays.copyOf(new byte[] {(byte) taints, (byte) (taints >> 8)}, 4 * words))
                 .u16(nameOffset)
                 .u16(name.length() + 1)
                 .raw(padded));
@@ -200,7 +206,8 @@ public final class KernelStory {
 
     private static EventDefinition moduleEvent(String name, long id, int nameOffset) {
         String format = "name: " + name + "\nID: " + id + "\nformat:\n\tfield:__data_loc char[] name;\toffset:"
-                + nameOffset + ";\tsize:4;\tsigned:0;\n";
+                + nameOffset + ";\tsize:4;\tsigned:0;\n"
+                + (nameOffset > 8 ? "\tfield:unsigned int taints;\toffset:8;\tsize:4;\tsigned:0;\n" : "");
         return new EventDefinition(
                 name,
                 name,

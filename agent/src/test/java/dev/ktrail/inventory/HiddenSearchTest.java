@@ -79,7 +79,7 @@ class HiddenSearchTest {
         kernel.write("sys/module/built_in/parameters/debug", "0\n");
         kernel.write("proc/kallsyms", FakeKernel.IMAGE_SYMBOLS + "ffffffff81000100 t execmem_cache_clean\n");
         Context context = new Context();
-        Runs.decode(context, new Listener() {}, RunningKernel.snapshot(kernel.paths));
+        Runs.decode(context, new Listener() {}, RunningKernel.snapshot(kernel.paths, false));
 
         assertThat(context.kernelSymbols().modules())
                 .singleElement()

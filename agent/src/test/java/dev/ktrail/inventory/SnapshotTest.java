@@ -49,7 +49,7 @@ class SnapshotTest {
     void tellsAKernelThatDoesNotReportKprobesByItsSymbols(String names, boolean silent) throws IOException {
         kernel.write(
                 "proc/kallsyms", FakeKernel.IMAGE_SYMBOLS + names.replaceAll("(\\w+) ?", "ffffffff81000100 T $1\n"));
-        assertThat(RunningKernel.snapshot(kernel.paths).stream()
+        assertThat(RunningKernel.snapshot(kernel.paths, false).stream()
                         .anyMatch(batch ->
                                 batch instanceof Batch.Note note && note.fact().equals(Feature.NO_KPROBE_POKES)))
                 .isEqualTo(silent);
@@ -89,7 +89,11 @@ class SnapshotTest {
         assertThat(hooks.enabledFunctions()).isEqualTo(KernelStory.text("vfs_open (1) R I\n"));
         assertThat(hooks.livepatches())
                 .containsExactly(new HookInventory.Livepatch(
-                        "fix", true, false, List.of(new HookInventory.PatchedFunction("vmlinux", "vfs_open", 1))));
+                        "fix",
+                        true,
+                        false,
+                        null,
+                        List.of(new HookInventory.PatchedFunction("vmlinux", "vfs_open", 1))));
         assertThat(hooks)
                 .extracting(HookInventory::ftraceEnabled, HookInventory::ftraceFailed)
                 .containsExactly(true, false);
@@ -214,7 +218,7 @@ class SnapshotTest {
     }
 
     private void snapshot() {
-        for (Batch batch : RunningKernel.snapshot(kernel.paths)) {
+        for (Batch batch : RunningKernel.snapshot(kernel.paths, false)) {
             if (batch instanceof Batch.Note note) {
                 kernel.notes.add(note);
             }

@@ -14,6 +14,8 @@ static struct klp_func functions[] = { { .old_name = "version_proc_show", .new_f
 static struct klp_object objects[] = { { .funcs = functions }, {} };
 static struct klp_patch patch = { .mod = THIS_MODULE, .objs = objects };
 
+module_param_named(replace, patch.replace, bool, 0);
+
 static int __init kt_patch_init(void)
 {
 	return klp_enable_patch(&patch);

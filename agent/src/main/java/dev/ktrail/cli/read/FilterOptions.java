@@ -1,11 +1,15 @@
 package dev.ktrail.cli.read;
 
+import dev.ktrail.cli.terminal.Terminal;
 import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.model.timeline.Filter;
+import dev.ktrail.symbols.FunctionNames;
 import dev.ktrail.symbols.Glob;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
@@ -52,6 +56,27 @@ final class FilterOptions {
                 globs(owners),
                 globs(programs),
                 new Filter.Processes(Set.copyOf(pids), globs(comms), globs(exes), globs(cgroups)));
+    }
+
+    /**
+     * Says which of the functions asked for the kernel does not have, lest a typo read as "not hooked". Returns whether
+     * that is all of them.
+     *
+     * @param seen names that are known to exist
+     */
+    boolean sayUnknownFunctions(Collection<String> seen, Supplier<FunctionNames> kernel) {
+        List<String> doubtful = functions.stream()
+                .filter(pattern -> seen.stream().noneMatch(Glob.of(pattern)::matches))
+                .toList();
+        if (doubtful.isEmpty()) {
+            return false;
+        }
+        FunctionNames names = kernel.get();
+        List<String> complaints = doubtful.stream()
+                .flatMap(pattern -> names.complaint(pattern).stream())
+                .toList();
+        complaints.forEach(Terminal::say);
+        return complaints.size() == functions.size();
     }
 
     private static List<Glob> globs(List<String> patterns) {

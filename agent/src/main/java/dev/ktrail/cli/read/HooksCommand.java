@@ -1,10 +1,17 @@
 package dev.ktrail.cli.read;
 
 import dev.ktrail.cli.options.FormatOption;
+import dev.ktrail.cli.terminal.ExitStatus;
 import dev.ktrail.cli.terminal.Terminal;
+import dev.ktrail.daemon.config.ConfigFile;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.model.hooks.HooksAt;
+import dev.ktrail.model.hooks.RuleDraft;
+import dev.ktrail.model.hooks.RuleTypos;
 import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.timeline.Filter;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
@@ -12,8 +19,11 @@ import dev.ktrail.output.OutputFormat;
 import dev.ktrail.output.TimeWriter;
 import dev.ktrail.output.hooks.HookTable;
 import dev.ktrail.output.hooks.RulesOutput;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -29,8 +39,17 @@ public final class HooksCommand implements Callable<Integer> {
     @Option(names = "--all", description = "In text, give every function a row, even if thousands are hooked alike.")
     private boolean all;
 
-    @Option(names = "--as-rules", description = "Print the hooks as expected_hooks for a configuration file.")
+    @Option(
+            names = "--as-rules",
+            description = "Print expected_hooks and expected_modules for a configuration file: a rule for each agent.")
     private boolean asRules;
+
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description =
+                    "Judge by this file's rules, and name those that match nothing. The status is 3 if they would alert.")
+    private @Nullable Path config;
 
     @Mixin
     private FormatOption format = new FormatOption();
@@ -40,34 +59,78 @@ public final class HooksCommand implements Callable<Integer> {
         if (asRules && format.get() == OutputFormat.JSON) {
             throw new UsageException("--as-rules prints YAML; leave out --format json");
         }
+        if (asRules && config != null) {
+            throw new UsageException("--as-rules writes rules and --config tries them; give one at a time");
+        }
         Filter filter = filters.get();
+        HostRules rules = config == null ? HostRules.NONE : rules(config);
         HooksAt.Answer answer = source.read();
-        List<Hook> hooks =
-                answer.state().hooks().stream().filter(filter::accepts).toList();
+        HookState state = answer.state();
+        List<Hook> hooks = state.hooks().stream().filter(filter::accepts).toList();
+        RuleTypos.of(rules, source.query()::functionNames).forEach(Terminal::say);
+        boolean allUnknown = filters.sayUnknownFunctions(
+                state.hooks().stream()
+                        .map(Hook::function)
+                        .filter(Objects::nonNull)
+                        .toList(),
+                source.query()::functionNames);
         Out out = Terminal.stdout();
         if (asRules) {
-            RulesOutput.print(out, hooks);
-            answer.gaps()
-                    .forEach(gap -> out.put("# gap: ")
-                            .name(GapOutput.describe(gap, TimeWriter.local()))
-                            .put('\n'));
+            printRules(out, hooks, answer, filter);
         } else {
-            print(out, hooks, answer, filter);
-            GapOutput.print(out, format.get(), answer.gaps());
+            print(out, hooks, answer, filter, allUnknown);
         }
         out.flush();
-        return source.status();
+        return config != null && wouldAlert(hooks, state, filter) ? ExitStatus.FOUND_TROUBLE : source.status();
     }
 
-    private void print(Out out, List<Hook> hooks, HooksAt.Answer answer, Filter filter) {
+    private HostRules rules(Path file) {
+        HostRules rules = ConfigFile.read(file).rules();
+        if (rules.equals(HostRules.NONE)) {
+            throw new UsageException(
+                    file + " has neither expected_hooks nor expected_modules; `ktrail hooks --as-rules` prints both");
+        }
+        source.query().judgedBy(rules);
+        return rules;
+    }
+
+    /** What a filter leaves out does not count. */
+    private static boolean wouldAlert(List<Hook> hooks, HookState state, Filter filter) {
+        return hooks.stream().flatMap(hook -> hook.uncovered().stream()).anyMatch(filter::accepts)
+                || (filter.isEmpty()
+                        && !(state.missingHooks().isEmpty()
+                                && state.unexpectedModules().isEmpty()));
+    }
+
+    private static void printRules(Out out, List<Hook> hooks, HooksAt.Answer answer, Filter filter) {
+        RulesOutput.yaml(
+                out,
+                "expected_hooks",
+                RuleDraft.ofHooks(hooks, filter::accepts, answer.state().sources()));
+        List<ModuleState> modules = answer.state().modules();
+        if (modules != null && filter.isEmpty()) {
+            RulesOutput.yaml(out, "expected_modules", RuleDraft.ofModules(modules));
+        }
+        answer.gaps()
+                .forEach(gap -> out.put("# gap: ")
+                        .name(GapOutput.describe(gap, TimeWriter.local()))
+                        .put('\n'));
+    }
+
+    private void print(Out out, List<Hook> hooks, HooksAt.Answer answer, Filter filter, boolean allUnknown) {
         if (format.get() == OutputFormat.JSON) {
             HookTable.json(out, hooks, answer.state());
-            return;
+        } else {
+            HookTable.text(out, hooks, filter::accepts, answer.state(), all);
+            if (hooks.isEmpty() && !allUnknown) {
+                boolean sure =
+                        answer.state().sources().tables() && answer.gaps().isEmpty();
+                Terminal.say(!filter.isEmpty() ? "no hook matches" : sure ? "nothing is hooked" : "no hook is known");
+            }
         }
-        HookTable.text(out, hooks, filter::accepts, answer.state(), all);
-        if (hooks.isEmpty()) {
-            boolean sure = answer.state().sources().tables() && answer.gaps().isEmpty();
-            Terminal.say(!filter.isEmpty() ? "no hook matches" : sure ? "nothing is hooked" : "no hook is known");
+        if (filter.isEmpty()) {
+            RulesOutput.verdicts(out, format.get(), answer.state(), config != null);
         }
+        GapOutput.print(out, format.get(), answer.gaps());
     }
 }

@@ -50,6 +50,7 @@ final class StateOptions {
     @Mixin
     private KallsymsOption kallsyms = new KallsymsOption();
 
+    private final HooksQuery query = new HooksQuery();
     private int status = ExitStatus.DONE;
 
     /** Finds the state, and says on stderr what it may lack. */
@@ -62,6 +63,10 @@ final class StateOptions {
             Terminal.say("the recording lacks the kernel's list of hooked functions, so it shows only what pokes told");
         }
         return answer;
+    }
+
+    HooksQuery query() {
+        return query;
     }
 
     /** The exit status that {@link #read} calls for. */
@@ -79,7 +84,7 @@ final class StateOptions {
 
     private HooksAt.Answer recorded(Recording recording) {
         ReadConsole console = new ReadConsole();
-        HooksAt.Answer answer = HooksQuery.recorded(recording, at, console);
+        HooksAt.Answer answer = query.recorded(recording, at, console);
         status = console.status();
         return answer;
     }
@@ -89,7 +94,7 @@ final class StateOptions {
             throw new UsageException(
                     "--at needs a recording: the running kernel has no past; name REC, or leave out --at");
         }
-        HooksAt.Answer answer = HooksQuery.running();
+        HooksAt.Answer answer = query.running();
         // An empty list must not pass for a kernel with no hooks.
         if (!answer.state().listsFunctions() && !answer.state().listsKprobes()) {
             status = ExitStatus.FAILED;

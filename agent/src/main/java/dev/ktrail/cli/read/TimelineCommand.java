@@ -9,9 +9,16 @@ import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.Filter;
 import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.hooks.TimelinePrinter;
+import dev.ktrail.query.HooksQuery;
+import dev.ktrail.query.Replay;
 import dev.ktrail.query.TimelineQuery;
+import dev.ktrail.symbols.FunctionNames;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -41,6 +48,8 @@ public final class TimelineCommand implements Callable<Integer> {
     private FormatOption format = new FormatOption();
 
     private boolean trouble;
+    /** Of the events shown. A module's may be gone by the recording's end. */
+    private final Set<String> functions = new HashSet<>();
 
     @Override
     public Integer call() {
@@ -52,15 +61,29 @@ public final class TimelineCommand implements Callable<Integer> {
         Consumer<TimelineEvent> print = event -> {
             if (filter.accepts(event)) {
                 printer.accept(event.showing(filter::accepts));
+                if (!follow && !filter.functions().isEmpty()) {
+                    functions.addAll(event.detail().names());
+                }
                 trouble |= event.detail() instanceof Detail.ModuleHidden
                         || (event.detail() instanceof Detail.Mismatch found
                                 && found.mismatch().cause() == TextMismatch.Cause.UNEXPLAINED);
             }
         };
+        Supplier<FunctionNames> kernel = () -> {
+            HooksQuery end = new HooksQuery();
+            end.recorded(recording, null, new Replay.Watcher() {});
+            return end.functionNames();
+        };
+        if (follow) {
+            filters.sayUnknownFunctions(List.of(), kernel);
+        }
         StateOptions.sayMissing(
                 follow
                         ? query.follow(event -> printer.wording(event.showing(filter::accepts)), print)
                         : query.read(print));
+        if (!follow) {
+            filters.sayUnknownFunctions(functions, kernel);
+        }
         return trouble ? ExitStatus.FOUND_TROUBLE : console.status();
     }
 }

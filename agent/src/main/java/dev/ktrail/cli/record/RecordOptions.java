@@ -207,9 +207,10 @@ final class RecordOptions {
                 changeRing == null ? 0 : RingSizes.round(changeRing),
                 new Inventory.Settings(
                         first(reconcileInterval, config.reconcileInterval(), Duration.ofSeconds(10)),
-                        first(verifyInterval, config.verifyInterval(), Duration.ofSeconds(60))),
+                        first(verifyInterval, config.verifyInterval(), Duration.ofSeconds(60)),
+                        config.rules().namesSigner()),
                 duration,
-                config.expectedHooks());
+                config.rules());
     }
 
     private Settings.Store store(Config config) {

@@ -1,6 +1,6 @@
 package dev.ktrail.daemon.config;
 
-import dev.ktrail.format.fact.ExpectedHooks;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.probe.ProbeRequest;
 import java.nio.file.Path;
@@ -24,11 +24,11 @@ public record Config(
         @Nullable Path cgroup,
         @Nullable Boolean quiet,
         List<Probe> probes,
-        @Nullable ExpectedHooks expectedHooks) {
+        HostRules rules) {
 
     /** Stands in where no file is given. */
-    public static final Config NONE =
-            new Config(null, null, null, null, null, null, null, null, null, null, null, null, null, List.of(), null);
+    public static final Config NONE = new Config(
+            null, null, null, null, null, null, null, null, null, null, null, null, null, List.of(), HostRules.NONE);
 
     public record Probe(ProbeRequest request, boolean paused) {}
 }

@@ -3,21 +3,14 @@ package dev.ktrail.daemon.config;
 import dev.ktrail.capture.RingSizes;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
-import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.journal.Retention;
-import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.probe.ProbeRequest;
 import dev.ktrail.probe.spec.ProbeKind;
 import dev.ktrail.probe.spec.ProbeSpec;
-import dev.ktrail.symbols.Glob;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The keys of the configuration file, and what each may hold. */
 public final class ConfigFile {
@@ -37,7 +30,8 @@ public final class ConfigFile {
                     "cgroup",
                     "quiet",
                     "probes",
-                    "expected_hooks"),
+                    "expected_hooks",
+                    "expected_modules"),
             "store",
             List.of("path", "group"),
             "retention",
@@ -45,7 +39,9 @@ public final class ConfigFile {
             "probes",
             List.of("probe", "filter", "paused"),
             "expected_hooks",
-            List.of("function", "mechanism", "owner", "exe"));
+            RuleKeys.HOOKS,
+            "expected_modules",
+            RuleKeys.MODULES);
 
     private ConfigFile() {}
 
@@ -55,7 +51,7 @@ public final class ConfigFile {
         Section top = YamlDocument.read(file).section();
         Section store = top.get("store").sectionOr("path");
         Section retention = top.get("retention").section();
-        Value rules = top.get("expected_hooks");
+
         return new Config(
                 store.get("path").as(text -> Scalars.path(folder, text)),
                 store.get("group").as(text -> text),
@@ -71,11 +67,7 @@ public final class ConfigFile {
                 top.get("cgroup").as(Path::of),
                 top.get("quiet").as(Scalars::bool),
                 top.get("probes").items().stream().map(ConfigFile::probe).toList(),
-                // With every rule commented out, nothing is expected: the alarm must not go quiet instead.
-                rules.isWritten()
-                        ? new ExpectedHooks(
-                                rules.items().stream().map(ConfigFile::rule).toList())
-                        : null);
+                RuleKeys.read(top));
     }
 
     private static long ringSize(String text) {
@@ -89,7 +81,7 @@ public final class ConfigFile {
             throw item.error("this entry names no probe; write it as '- probe: kprobe:vfs_mkdir'");
         }
         return new Config.Probe(
-                new ProbeRequest(text, restriction(entry.get("filter"))),
+                new ProbeRequest(text, entry.get("filter").restriction(filter -> filter)),
                 Boolean.TRUE.equals(entry.get("paused").as(Scalars::bool)));
     }
 
@@ -99,38 +91,5 @@ public final class ConfigFile {
                     + " kernel function; use kprobe:, or give it with -e and --allow-patch-storm");
         }
         return text;
-    }
-
-    private static ExpectedHooks.Rule rule(Value item) {
-        Section entry = item.section();
-        ExpectedHooks.Rule rule = new ExpectedHooks.Rule(
-                restriction(entry.get("function")),
-                restriction(entry.get("mechanism"), ConfigFile::mechanism),
-                restriction(entry.get("owner")),
-                restriction(entry.get("exe")));
-        if (rule.equals(new ExpectedHooks.Rule(null, null, null, null))) {
-            throw item.error("an empty rule would match every hook; give a function, mechanism, owner or exe");
-        }
-        return rule;
-    }
-
-    private static @Nullable String restriction(Value value) {
-        return restriction(value, text -> text);
-    }
-
-    /** A template that left a value empty must not widen a rule or a probe. */
-    private static @Nullable String restriction(Value value, UnaryOperator<String> parser) {
-        String text = value.as(parser);
-        if (text == null && value.isWritten()) {
-            throw value.error("the value is missing; give one, or leave the key out to match anything");
-        }
-        return text;
-    }
-
-    /** A glob that matches no mechanism is as wrong as a misspelt one. */
-    private static String mechanism(String text) {
-        String word = text.toLowerCase(Locale.ROOT);
-        boolean matches = Stream.of(Mechanism.values()).map(Mechanism::label).anyMatch(Glob.of(word)::matches);
-        return matches ? word : Mechanism.parse(text).label();
     }
 }

@@ -53,6 +53,19 @@ record Value(Path file, String key, @Nullable Node node) {
         }
     }
 
+    /** The same, for what narrows a rule or a probe: a template that left it empty must not widen that. */
+    <T> @Nullable T restriction(Function<String, T> parser) {
+        T value = as(parser);
+        if (value == null && isWritten()) {
+            throw error("the value is missing; give one, or leave the key out to match anything");
+        }
+        return value;
+    }
+
+    List<Value> oneOrMany() {
+        return node instanceof SequenceNode ? items() : List.of(this);
+    }
+
     List<Value> items() {
         if (isEmpty()) {
             return List.of();

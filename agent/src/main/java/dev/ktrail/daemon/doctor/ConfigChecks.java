@@ -4,8 +4,10 @@ import dev.ktrail.daemon.CgroupTrial;
 import dev.ktrail.daemon.config.Config;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.Units;
+import dev.ktrail.inventory.RunningKernel;
 import dev.ktrail.journal.Journal;
 import dev.ktrail.journal.Retention;
+import dev.ktrail.model.hooks.RuleTypos;
 import dev.ktrail.output.metrics.ListenAddress;
 import java.io.IOException;
 import java.net.ServerSocket;
@@ -35,6 +37,8 @@ final class ConfigChecks {
         if (config.cgroup() != null) {
             findings.add(cgroup(config.cgroup(), onlineCpu));
         }
+        RuleTypos.of(config.rules(), RunningKernel::functionNames)
+                .forEach(typo -> findings.add(Finding.limited("rules", typo)));
         return findings;
     }
 

@@ -63,7 +63,7 @@ public final class Doctor {
         if (support != null) {
             findings.add(lockedMemory(cpus));
         }
-        for (Batch batch : Inventory.snapshot()) {
+        for (Batch batch : Inventory.snapshot(false)) {
             if (batch instanceof Batch.Note note && note.fact() instanceof Feature feature) {
                 findings.add(Finding.of(feature));
             }

@@ -48,8 +48,17 @@ public record HookInventory(
         INTERVAL
     }
 
-    /** A directory of /sys/kernel/livepatch, named after its module. */
-    public record Livepatch(String name, boolean enabled, boolean transition, List<PatchedFunction> functions) {}
+    /**
+     * A directory of /sys/kernel/livepatch, named after its module.
+     *
+     * @param replace whether it replaces all other patches; null before Linux 6.11
+     */
+    public record Livepatch(
+            String name,
+            boolean enabled,
+            boolean transition,
+            @Nullable Boolean replace,
+            List<PatchedFunction> functions) {}
 
     /**
      * A function that a livepatch replaces.

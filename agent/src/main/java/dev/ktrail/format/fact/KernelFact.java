@@ -18,4 +18,6 @@ public sealed interface KernelFact extends Fact
                 EarlierText,
                 CodeCheck,
                 FirstReadings,
-                ExpectedHooks {}
+                ExpectedHooks,
+                HostRules,
+                ModuleFiles {}

@@ -29,6 +29,11 @@ public record KernelModule(
     /** The state of one that is in the kernel, but not on its list of modules. */
     public static final String HIDDEN = "Hidden";
 
+    /** Whether its taints say neither out-of-tree nor unsigned. */
+    public static boolean isInTree(String taints) {
+        return !taints.contains("O") && !taints.contains("E");
+    }
+
     public boolean live() {
         return state.equals("Live");
     }

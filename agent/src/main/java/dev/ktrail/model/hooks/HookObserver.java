@@ -6,10 +6,13 @@ import dev.ktrail.model.hooks.evidence.Poke;
 import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.HookChange;
 import dev.ktrail.model.hooks.state.Livepatch;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.hooks.state.Origin;
 import dev.ktrail.model.hooks.state.TrampolineCode;
+import dev.ktrail.model.hooks.state.UnmetRule;
 import dev.ktrail.model.text.TextMismatch;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hears each change that a {@link KernelModel} finds, in time order, including those that a checkpoint repeats. As a
@@ -30,7 +33,20 @@ public interface HookObserver extends Listener {
     /** One that is freed is still in the model's table. */
     default void trampoline(TrampolineCode trampoline, boolean created, Origin origin) {}
 
-    default void module(String name, boolean loaded, Origin origin) {}
+    /** @param fileToCome whether the recorder is still to say which file it is, through {@link #moduleFile} */
+    default void moduleLoaded(ModuleState module, boolean fileToCome, Origin origin) {}
+
+    /** May be told again and again. */
+    default void moduleFile(ModuleState module) {}
+
+    default void moduleUnloaded(String name, Origin origin) {}
+
+    /**
+     * A required rule is no longer met, or is met again.
+     *
+     * @param cause null if no single change is
+     */
+    default void required(UnmetRule rule, boolean met, Origin origin, @Nullable HookChange cause) {}
 
     /** @param hidden false once it is back on the kernel's list, or unloaded */
     default void moduleHidden(String name, boolean hidden, Origin origin) {}

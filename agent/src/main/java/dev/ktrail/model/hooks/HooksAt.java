@@ -96,7 +96,7 @@ public final class HooksAt implements HookObserver {
     @Override
     public void reach(long monoNs, boolean replaying) {
         if (monoNs > awaitedNs) {
-            state = model.table().state(awaitedNs);
+            state = model.state(awaitedNs);
             awaitedNs = Long.MAX_VALUE;
         }
     }

@@ -6,7 +6,9 @@ import dev.ktrail.format.Blob;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.BlobCodec;
 import dev.ktrail.format.fact.EarlierModel;
+import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.format.fact.ModelState;
 import dev.ktrail.format.fact.RunEnded;
 import dev.ktrail.format.fact.RunStarted;
@@ -20,6 +22,7 @@ import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.text.KernelText;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is attached to the kernel, and how that changes. One serves a whole pass over a recording, and all who observe it.
@@ -38,6 +41,7 @@ public final class KernelModel implements Listener {
     private final KernelNames names;
     private RunModel run;
     private RunStarted started;
+    private @Nullable HostRules givenRules;
 
     /** The time of the latest record, fact or reading that was taken in. */
     private long heardNs = Long.MIN_VALUE;
@@ -53,6 +57,11 @@ public final class KernelModel implements Listener {
 
     public void observe(HookObserver observer) {
         agenda.observe(observer);
+    }
+
+    /** Judges by these rules, whichever the recording holds. To be called before the pass. */
+    public void judgeBy(HostRules rules) {
+        givenRules = rules;
     }
 
     public Context context() {
@@ -75,16 +84,17 @@ public final class KernelModel implements Listener {
     }
 
     public HookState state() {
-        return run.table().state(agenda.nowNs());
+        return state(agenda.nowNs());
+    }
+
+    /** @param monoNs a time since the last change, which decides who has exited */
+    HookState state(long monoNs) {
+        return run.state(monoNs);
     }
 
     public HookCounts counts() {
         OptionalLong unexplained = text.unexplainedBytes();
-        HookCounts counts = run.table()
-                .counts(
-                        unexplained.isPresent() ? unexplained.getAsLong() : null,
-                        run.hidden().count());
-        return run.unreadSinceGap() ? counts.afterGap() : counts;
+        return run.counts(unexplained.isPresent() ? unexplained.getAsLong() : null);
     }
 
     /** Grows whenever {@link #counts} may have changed. */
@@ -115,6 +125,9 @@ public final class KernelModel implements Listener {
         agenda.startRun();
         text.runStarted(next);
         run = new RunModel(context, names, agenda);
+        if (givenRules != null) {
+            run.judgeBy(givenRules);
+        }
         if (earlier != null) {
             run.resume(earlier, Occasion.Kind.RESTARTED);
         }
@@ -144,8 +157,18 @@ public final class KernelModel implements Listener {
         } else if (fact instanceof RunEnded) {
             finish();
             agenda.tell(HookObserver::ended);
+        } else if (fact instanceof HostRules rules) {
+            expect(rules);
+        } else if (fact instanceof ExpectedHooks rules) {
+            expect(rules.current());
         } else {
             run.fact(fact);
+        }
+    }
+
+    private void expect(HostRules recorded) {
+        if (givenRules == null) {
+            run.expect(recorded);
         }
     }
 

@@ -3,14 +3,16 @@ package dev.ktrail.model.hooks;
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.KernelSymbols;
 import dev.ktrail.decode.LoadedModule;
+import dev.ktrail.decode.Moment;
 import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.DynamicSymbols;
-import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.HookInventory;
+import dev.ktrail.format.fact.HostRules;
+import dev.ktrail.format.fact.ModuleFiles;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.fact.OwnKprobes;
@@ -38,7 +40,8 @@ import dev.ktrail.model.hooks.state.Exits;
 import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.Health;
 import dev.ktrail.model.hooks.state.HookChange;
-import dev.ktrail.model.hooks.state.HookRules;
+import dev.ktrail.model.hooks.state.HookCounts;
+import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.Origin;
 import dev.ktrail.model.hooks.state.Program;
@@ -70,9 +73,12 @@ final class RunModel implements Trampolines.Watcher {
     private final ProgramLoads programs = new ProgramLoads();
     private final ModuleLoads modules = new ModuleLoads();
     private final HiddenModules hidden;
+    private final ModuleRoster roster;
+    private final RequiredHooks required;
     private final Reconciler reconciler;
     private final PokeClassifier classifier;
     private final AttachmentTable table;
+    private HostRules rules = HostRules.NONE;
     private Health health = Health.UNKNOWN;
 
     /** What the next reading will be. */
@@ -93,11 +99,25 @@ final class RunModel implements Trampolines.Watcher {
     private int exitsKept = MIN_EXITS_KEPT;
 
     RunModel(Context context, KernelNames names, Agenda agenda) {
-        this(context, names, agenda, new HiddenModules(agenda));
+        this(
+                context,
+                names,
+                agenda,
+                new HiddenModules(agenda),
+                new ModuleRoster(context, agenda),
+                new RequiredHooks(agenda));
     }
 
-    private RunModel(Context context, KernelNames names, Agenda agenda, HiddenModules hidden) {
+    private RunModel(
+            Context context,
+            KernelNames names,
+            Agenda agenda,
+            HiddenModules hidden,
+            ModuleRoster roster,
+            RequiredHooks required) {
         this.hidden = hidden;
+        this.roster = roster;
+        this.required = required;
         this.context = context;
         this.names = names;
         this.agenda = agenda;
@@ -116,8 +136,13 @@ final class RunModel implements Trampolines.Watcher {
         return table;
     }
 
-    HiddenModules hidden() {
-        return hidden;
+    HookState state(long nowNs) {
+        return table.state(nowNs, roster.modules(), roster.unmetRules());
+    }
+
+    HookCounts counts(@Nullable Long unexplainedBytes) {
+        HookCounts counts = table.counts(roster.unexpected(), unexplainedBytes, hidden.count());
+        return unreadSinceGap() ? counts.afterGap() : counts;
     }
 
     Reconciler reconciler() {
@@ -125,7 +150,7 @@ final class RunModel implements Trampolines.Watcher {
     }
 
     /** Whether pokes were lost, and the table has not taken in a reading since. */
-    boolean unreadSinceGap() {
+    private boolean unreadSinceGap() {
         return gapNs != null || (mendedNs != Long.MIN_VALUE && agenda.nowNs() <= mendedNs);
     }
 
@@ -144,10 +169,10 @@ final class RunModel implements Trampolines.Watcher {
                         gapNs));
     }
 
-    /** An empty model with the same rules, announcements and hidden modules, which checkpoints repeat and a saved state leaves out. */
+    /** An empty model with the same rules, announcements and modules, which checkpoints repeat and a saved state leaves out. */
     RunModel successor() {
-        RunModel successor = new RunModel(context, names, agenda, hidden);
-        successor.table.expect(table.rules());
+        RunModel successor = new RunModel(context, names, agenda, hidden, roster, required);
+        successor.judgeBy(rules);
         reconciler.announcements().forEach(successor.reconciler::announced);
         return successor;
     }
@@ -187,7 +212,7 @@ final class RunModel implements Trampolines.Watcher {
         sites.forEach(table::set);
         table.listed(health, rest.sources());
         if (sameRun && next == Occasion.Kind.ROUTINE) {
-            agenda.at(context.nowNs(), () -> agenda.tell(HookObserver::baseline));
+            baseline(context.now(), context.nowNs());
         }
     }
 
@@ -216,7 +241,7 @@ final class RunModel implements Trampolines.Watcher {
             case DynamicCode code -> trampolines.code(code, inferredNow());
             case OwnKprobes own -> reconciler.announced(own);
             case ProcessesExited exited -> exited(exited.pids());
-            case ExpectedHooks expected -> expect(expected.rules() == null ? null : new HookRules(expected.rules()));
+            case ModuleFiles files -> roster.filed(files);
             case Gap gap
             when TextScan.missesPokes(gap) -> {
                 gapNs = context.nowNs();
@@ -231,9 +256,27 @@ final class RunModel implements Trampolines.Watcher {
     }
 
     /** The rules come a moment after the baseline, but also judge what it shows to have changed. */
-    private void expect(@Nullable HookRules rules) {
-        boolean atStart = table.rules() == null && agenda.nowNs() <= baselineNs;
-        agenda.at(atStart ? Long.MIN_VALUE : context.nowNs(), () -> table.expect(rules));
+    void expect(HostRules newRules) {
+        boolean atStart = rules.equals(HostRules.NONE) && agenda.nowNs() <= baselineNs;
+        Origin origin = Origin.baseline(context.now());
+        agenda.at(atStart ? Long.MIN_VALUE : context.nowNs(), () -> {
+            judgeBy(newRules);
+            required.keepOnly(Objects.requireNonNullElse(newRules.hooks(), List.of()));
+            required.check(table, origin, null);
+        });
+    }
+
+    void judgeBy(HostRules newRules) {
+        rules = newRules;
+        table.expect(newRules.hooks());
+        roster.expect(newRules.modules());
+    }
+
+    private void baseline(Moment at, long dueNs) {
+        agenda.at(dueNs, () -> {
+            agenda.tell(HookObserver::baseline);
+            required.baseline(table, Origin.baseline(at));
+        });
     }
 
     private void poke(Poke poke) {
@@ -292,6 +335,7 @@ final class RunModel implements Trampolines.Watcher {
     }
 
     private void modules(ModuleTable listing) {
+        roster.listed(listing);
         Origin origin = comparesModules ? Origin.inferred(context.now(), true) : inferredNow();
         for (KernelSymbols.ModuleChange change : comparesModules
                 ? modules.differences(listing)
@@ -329,7 +373,7 @@ final class RunModel implements Trampolines.Watcher {
             reconciler.codeGone(site -> name.equals(site.module()), origin);
             reconciler.ownerGone(name, origin);
         }
-        announce(origin, (observer, seen) -> observer.module(name, change.loaded(), seen));
+        announce(origin, roster.changed(change, origin.monoNs()));
     }
 
     private void read(HookInventory inventory) {
@@ -359,7 +403,7 @@ final class RunModel implements Trampolines.Watcher {
                 dueNs);
         if (first) {
             baselineNs = nowNs;
-            agenda.at(nowNs + 1, () -> agenda.tell(HookObserver::baseline));
+            baseline(context.now(), nowNs + 1);
         }
         next = Occasion.Kind.ROUTINE;
         previousReadingNs = inventory.read().fromNs();
@@ -397,6 +441,7 @@ final class RunModel implements Trampolines.Watcher {
             if (change != null) {
                 agenda.tell(observer -> observer.hook(change));
             }
+            required.check(table, change == null ? step.origin() : change.origin(), change);
         });
     }
 

@@ -11,10 +11,13 @@ import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.hooks.state.HookChange;
 import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.hooks.state.Trampoline;
+import dev.ktrail.model.hooks.state.UnmetRule;
 import dev.ktrail.model.text.TextMismatch;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link TimelineEvent} is about. */
@@ -22,6 +25,20 @@ public sealed interface Detail {
 
     /** The {@code type} in JSON. */
     String type();
+
+    /** The functions and tracepoints that it is about. */
+    default List<String> names() {
+        return switch (this) {
+            case HookChanged changed ->
+                Stream.ofNullable(changed.change().hook().function()).toList();
+            case Storm storm -> storm.functions();
+            case Switch flip ->
+                Stream.concat(flip.functions().stream(), flip.tracepoints().stream())
+                        .toList();
+            case LivepatchChanged state -> state.patch().functionNames();
+            default -> List.of();
+        };
+    }
 
     /**
      * A hook came, went, or gained, lost or redirected an attachment.
@@ -113,11 +130,31 @@ public sealed interface Detail {
         }
     }
 
-    /** A module came or went. */
-    record ModuleChanged(boolean loaded, String name) implements Detail {
+    /** A module came. */
+    record ModuleLoaded(ModuleState module) implements Detail {
         @Override
         public String type() {
-            return loaded ? "module_loaded" : "module_unloaded";
+            return "module_loaded";
+        }
+    }
+
+    /** A module went. */
+    record ModuleUnloaded(String name) implements Detail {
+        @Override
+        public String type() {
+            return "module_unloaded";
+        }
+    }
+
+    /**
+     * A required rule is no longer met, or is met again.
+     *
+     * @param cause null if no single change is
+     */
+    record Required(UnmetRule rule, boolean met, @Nullable HookChange cause) implements Detail {
+        @Override
+        public String type() {
+            return "required_hook";
         }
     }
 

@@ -13,14 +13,17 @@ import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.HookChange;
 import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.hooks.state.Origin;
 import dev.ktrail.model.hooks.state.TrampolineCode;
+import dev.ktrail.model.hooks.state.UnmetRule;
 import dev.ktrail.model.text.TextMismatch;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Folds changes into events by record time alone. What a checkpoint repeats is folded too, so that an action that spans
@@ -41,6 +44,7 @@ final class EventAssembler implements HookObserver {
     private final Recent<SwitchRun.Key, SwitchRun> switchRuns = new Recent<>(MAX_RUNS);
     private final Recent<Integer, Long> hookedNs = new Recent<>(MAX_RUNS);
     private final Recent<Long, TrampolineNews> creations = new Recent<>(MAX_RUNS);
+    private final Recent<String, ModuleNews> loadings = new Recent<>(MAX_RUNS);
     private long nowNs = Long.MIN_VALUE;
     private boolean replaying;
 
@@ -65,6 +69,7 @@ final class EventAssembler implements HookObserver {
     public void ended() {
         reach(Long.MAX_VALUE, false);
         creations.clear();
+        loadings.clear();
         hookRuns.clear();
         switchRuns.clear();
         hookedNs.clear();
@@ -178,9 +183,40 @@ final class EventAssembler implements HookObserver {
     }
 
     @Override
-    public void module(String name, boolean loaded, Origin origin) {
-        single(origin, name, false, new Detail.ModuleChanged(loaded, name));
+    public void moduleLoaded(ModuleState module, boolean fileToCome, Origin origin) {
+        if (!replaying) {
+            ModuleNews news = new ModuleNews(queue.reserve(), counters, module, origin);
+            if (fileToCome) {
+                loadings.put(module.name(), news);
+                opened(news);
+            } else {
+                news.seal();
+            }
+        }
         anchor(tid(origin));
+    }
+
+    @Override
+    public void moduleFile(ModuleState module) {
+        ModuleNews news = loadings.remove(module.name());
+        if (news != null) {
+            news.complete(module);
+        }
+    }
+
+    @Override
+    public void moduleUnloaded(String name, Origin origin) {
+        ModuleNews news = loadings.remove(name);
+        if (news != null) {
+            news.seal();
+        }
+        single(origin, name, false, new Detail.ModuleUnloaded(name));
+        anchor(tid(origin));
+    }
+
+    @Override
+    public void required(UnmetRule rule, boolean met, Origin origin, @Nullable HookChange cause) {
+        single(origin, Integer.toString(rule.number()), false, new Detail.Required(rule, met, cause));
     }
 
     @Override

@@ -72,19 +72,17 @@ public record Filter(
                         && storm.kinds().stream().anyMatch(this::isOfKind)
                         && (byProcess || processes.include(storm.attachment().actors()));
             case Detail.Switch flip ->
-                plain
-                        && (anyFunction(flip.functions()) || anyFunction(flip.tracepoints()))
-                        && mechanism(null)
-                        && matches(owners, module(flip.location()));
+                plain && anyFunction(flip.names()) && mechanism(null) && matches(owners, module(flip.location()));
             case Detail.TrampolineChanged made ->
                 plain
                         && functions.isEmpty()
                         && mechanism(made.trampoline().mechanism())
                         && matches(owners, made.trampoline().owner());
-            case Detail.ModuleChanged module ->
-                plain && functions.isEmpty() && mechanism(null) && matches(owners, module.name());
-            case Detail.ModuleHidden module ->
-                plain && functions.isEmpty() && mechanism(null) && matches(owners, module.name());
+            case Detail.ModuleLoaded loaded ->
+                plain && acceptsModule(loaded.module().name());
+            case Detail.ModuleUnloaded module -> plain && acceptsModule(module.name());
+            case Detail.ModuleHidden module -> plain && acceptsModule(module.name());
+            case Detail.Required required -> required.cause() == null ? isEmpty() : accepts(required.cause());
             case Detail.BpfChanged bpf ->
                 byProcess
                         && functions.isEmpty()
@@ -114,6 +112,10 @@ public record Filter(
         return mechanism(attachment.mechanism())
                 && (matches(owners, owner) || matches(owners, attachment.patch()))
                 && matches(programs, attachment.program());
+    }
+
+    private boolean acceptsModule(String name) {
+        return functions.isEmpty() && mechanism(null) && matches(owners, name);
     }
 
     private boolean place(@Nullable Location location) {

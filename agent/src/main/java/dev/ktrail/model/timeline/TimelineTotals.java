@@ -10,15 +10,17 @@ import java.util.Map;
  * The numbers behind the metrics; immutable. The maps have every key, and count from the timeline's creation.
  *
  * @param unexpectedAttachments how many have been made that no rule covers, however briefly they lasted
+ * @param unexpectedModules likewise, how many have been loaded
  */
 public record TimelineTotals(
         HookCounts state,
         Map<PokeKind, Long> pokes,
         Map<Mechanism, Map<Change, Long>> changes,
-        long unexpectedAttachments) {
+        long unexpectedAttachments,
+        long unexpectedModules) {
 
     /** The counters alone, which only ever fall behind. */
     public TimelineTotals withoutState() {
-        return new TimelineTotals(HookCounts.UNKNOWN, pokes, changes, unexpectedAttachments);
+        return new TimelineTotals(HookCounts.UNKNOWN, pokes, changes, unexpectedAttachments, unexpectedModules);
     }
 }

@@ -8,6 +8,7 @@ import dev.ktrail.model.hooks.state.Change;
 import dev.ktrail.model.hooks.state.Evidence;
 import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.Livepatch;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.hooks.state.Trampoline;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.model.timeline.Detail;
@@ -38,7 +39,13 @@ public record EventLine(char sign, String kind, String subject, List<String> not
             case Detail.Storm storm -> storm(storm);
             case Detail.Switch flip -> flip(flip);
             case Detail.TrampolineChanged made -> trampoline(made.created(), made.trampoline());
-            case Detail.ModuleChanged module -> line(module.loaded() ? '+' : '-', "module", module.name());
+            case Detail.ModuleLoaded loaded -> module(loaded.module());
+            case Detail.ModuleUnloaded module -> line('-', "module", module.name());
+            case Detail.Required required ->
+                line(
+                        required.met() ? '~' : '!',
+                        "required",
+                        RuleText.brief(required.rule().rule()) + (required.met() ? " is met again" : " is missing"));
             case Detail.ModuleHidden module ->
                 line('!', "module", module.name() + " is hidden").note("in the kernel, but not in /proc/modules");
             case Detail.BpfChanged bpf ->
@@ -109,13 +116,19 @@ public record EventLine(char sign, String kind, String subject, List<String> not
                 .note("-> " + TrampolineTable.runs(trampoline));
     }
 
+    private static EventLine module(ModuleState module) {
+        EventLine line = line('+', "module", module.name());
+        Words.provenance(module).forEach(line::note);
+        return line.alarm(module.isUnexpected(), "UNEXPECTED");
+    }
+
     private static EventLine livepatch(Livepatch patch) {
         String state = switch (patch.state()) {
             case ENABLING -> "in transition to enabled";
             case DISABLING -> "in transition to disabled";
-            case ENABLED, DISABLED -> patch.state().label();
+            case ENABLED, DISABLED -> Words.state(patch);
         };
-        return line(patch.state() == Livepatch.State.DISABLED ? '!' : '~', "patch", patch.name() + " " + state)
+        return line(patch.isLost() ? '!' : '~', "patch", patch.name() + " " + state)
                 .note(Words.places(patch.functions()));
     }
 

@@ -6,8 +6,10 @@ import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.hooks.state.Program;
 import dev.ktrail.model.hooks.state.Trampoline;
+import dev.ktrail.model.hooks.state.UnmetRule;
 import dev.ktrail.output.JsonLine;
 import java.util.HexFormat;
 import java.util.List;
@@ -58,6 +60,9 @@ public final class HookJson {
         if (user.patch() != null) {
             json.string("patch", user.patch());
         }
+        if (user.event() != null) {
+            json.string("event", user.event());
+        }
         Program program = user.what().program();
         if (program != null) {
             json.string("program", program.name())
@@ -101,8 +106,24 @@ public final class HookJson {
         return strings(json, "programs", trampoline.programs());
     }
 
+    public static JsonLine fields(JsonLine json, ModuleState module) {
+        return json.string("module", module.name())
+                .string("taint", module.taint())
+                .string("build_id", module.buildId())
+                .string("signer", module.signer())
+                .string("file", module.file())
+                .bool("unexpected", module.unexpected());
+    }
+
+    static JsonLine fields(JsonLine json, UnmetRule rule) {
+        return json.number("rule_number", rule.number()).string("rule", RuleText.brief(rule.rule()));
+    }
+
     static JsonLine fields(JsonLine json, Livepatch patch) {
         json.string("patch", patch.name()).string("state", patch.state().label());
+        if (patch.replacedBy() != null) {
+            json.string("replaced_by", patch.replacedBy());
+        }
         return strings(json, "functions", patch.functionNames());
     }
 

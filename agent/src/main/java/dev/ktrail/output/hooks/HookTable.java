@@ -183,7 +183,7 @@ public final class HookTable {
             List<Location> unhooked = state.unhooked(patch);
             lines.add("livepatch " + patch.name() + ": "
                     + (patch.state().inTransition() ? "in transition, " : "")
-                    + patch.state().label() + ", "
+                    + Words.state(patch) + ", "
                     + Words.count(patch.functions().size(), "function")
                     + (unhooked.isEmpty() ? "" : "; not in effect on " + Words.places(unhooked)));
         }

@@ -3,7 +3,6 @@ package dev.ktrail.output.hooks;
 import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.hooks.state.HookState;
-import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.Mechanism;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +22,7 @@ public final class StartSummary {
         if (!unexpected.isEmpty()) {
             log.accept(Severity.WARNING, "UNEXPECTED at the start: " + Words.some(unexpected, unexpected.size()));
         }
+        state.unexpectedModules().forEach(module -> log.accept(Severity.WARNING, RulesOutput.line(module)));
         Severity health = isHealthy(state) ? Severity.INFO : Severity.WARNING;
         HookTable.health(state).forEach(line -> log.accept(health, line));
     }
@@ -30,8 +30,8 @@ public final class StartSummary {
     private static boolean isHealthy(HookState state) {
         return (state.ftrace() == null || state.ftrace() == FtraceState.ENABLED)
                 && state.livepatches().stream()
-                        .allMatch(patch -> patch.state() != Livepatch.State.DISABLED
-                                && state.unhooked(patch).isEmpty());
+                        .allMatch(patch ->
+                                !patch.isLost() && state.unhooked(patch).isEmpty());
     }
 
     private static List<String> hooks(HookState state) {

@@ -45,7 +45,10 @@ public final class TimelineJson {
             case Detail.TrampolineChanged made ->
                 HookJson.code(json, made.trampoline())
                         .time("since", made.trampoline().since());
-            case Detail.ModuleChanged module -> json.string("module", module.name());
+            case Detail.ModuleLoaded loaded -> HookJson.fields(json, loaded.module());
+            case Detail.ModuleUnloaded module -> json.string("module", module.name());
+            case Detail.Required required ->
+                HookJson.fields(json, required.rule()).string("state", required.met() ? "present" : "missing");
             case Detail.ModuleHidden module -> json.string("module", module.name());
             case Detail.BpfChanged bpf ->
                 json.number("program_id", bpf.program().id())

@@ -4,11 +4,14 @@ import dev.ktrail.decode.Location;
 import dev.ktrail.model.hooks.state.Actor;
 import dev.ktrail.model.hooks.state.Attachment;
 import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.hooks.state.Program;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Phrases that the tables and the timeline share. None is escaped. */
@@ -91,6 +94,20 @@ public final class Words {
         return "site shared by " + count + (others.isEmpty() ? "" : ", with " + others);
     }
 
+    /** What sets a module apart from those of the kernel's package. */
+    static List<String> provenance(ModuleState module) {
+        String taint = Objects.requireNonNullElse(module.taint(), "");
+        return Stream.of(
+                        taint.contains("O") ? "out-of-tree" : null,
+                        taint.contains("E") ? "unsigned" : null,
+                        module.signer() != null && (taint.contains("O") || module.isUnexpected())
+                                ? "signed by " + module.signer()
+                                : null,
+                        Boolean.FALSE.equals(module.inTree()) || module.isUnexpected() ? module.file() : null)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
     static String count(long count, String noun) {
         return count + " " + noun + (count == 1 ? "" : "s");
     }
@@ -99,6 +116,10 @@ public final class Words {
     public static String some(List<String> names, int total) {
         int shown = Math.min(names.size(), MAX_LISTED);
         return String.join(", ", names.subList(0, shown)) + (total > shown ? " and " + (total - shown) + " more" : "");
+    }
+
+    static String state(Livepatch patch) {
+        return patch.replacedBy() == null ? patch.state().label() : "replaced by " + patch.replacedBy();
     }
 
     static String hex(long address) {

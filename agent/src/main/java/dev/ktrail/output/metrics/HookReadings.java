@@ -33,6 +33,11 @@ public final class HookReadings implements Metrics.Binder {
                         "ktrail_unexpected_hooks_added_total",
                         "Unexpected hooks made, however briefly they lasted.",
                         TimelineTotals::unexpectedAttachments);
+        timeline.when(summary -> summary.state().unexpectedModules() != null || summary.unexpectedModules() > 0)
+                .counter(
+                        "ktrail_unexpected_modules_loaded_total",
+                        "Unexpected modules loaded, however briefly they stayed.",
+                        TimelineTotals::unexpectedModules);
         bindState(timeline.map(TimelineTotals::state));
     }
 
@@ -54,6 +59,14 @@ public final class HookReadings implements Metrics.Binder {
         kernel.gauge(
                 "ktrail_unexpected_hooks", "Hooks that no rule of expected_hooks matches.", HookReadings::unexpected);
         kernel.gauge(
+                "ktrail_missing_hooks",
+                "Required rules of expected_hooks that nothing matches.",
+                HookCounts::missingHooks);
+        kernel.gauge(
+                "ktrail_unexpected_modules",
+                "Modules that no rule of expected_modules matches.",
+                HookCounts::unexpectedModules);
+        kernel.gauge(
                 "ktrail_unexplained_text_bytes",
                 "Bytes of kernel code and read-only data that are wrong for no known cause.",
                 HookCounts::unexplainedBytes);
@@ -72,6 +85,12 @@ public final class HookReadings implements Metrics.Binder {
                 List.of("patch"),
                 (state, rows) -> state.livepatches()
                         .forEach(patch -> rows.flag(patch.state().enabled(), patch.name())));
+        kernel.gauges(
+                "ktrail_livepatch_replaced",
+                "1 while a newer patch has taken a livepatch's place.",
+                List.of("patch"),
+                (state, rows) ->
+                        state.livepatches().forEach(patch -> rows.flag(patch.replacedBy() != null, patch.name())));
         kernel.gauges(
                 "ktrail_livepatch_in_transition",
                 "1 while some tasks run patched code and some do not.",

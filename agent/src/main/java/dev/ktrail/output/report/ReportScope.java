@@ -8,6 +8,7 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.format.fact.RunStarted;
 import java.util.Collection;
 import java.util.HashSet;
@@ -55,8 +56,9 @@ final class ReportScope implements Listener {
 
     @Override
     public void fact(Fact fact) {
-        if (fact instanceof ExpectedHooks expected && context.wallNs(context.nowNs()) < range.untilNs()) {
-            rules = expected.rules() != null;
+        Fact current = fact instanceof ExpectedHooks old ? old.current() : fact;
+        if (current instanceof HostRules expected && context.wallNs(context.nowNs()) < range.untilNs()) {
+            rules = expected.hooks() != null;
         }
     }
 

@@ -95,7 +95,7 @@ record Verdict(Tone tone, String headline, List<Card> cards) {
         }
         for (Livepatch patch : state.livepatches()) {
             List<Location> unhooked = state.unhooked(patch);
-            if (patch.state() != Livepatch.State.ENABLED) {
+            if (patch.isLost() || patch.state().inTransition()) {
                 faults.add("Livepatch " + patch.name() + " is "
                         + (patch.state().inTransition() ? "in transition" : "disabled"));
             } else if (!unhooked.isEmpty()) {

@@ -11,6 +11,8 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.ExpectedHooks.Rule;
+import dev.ktrail.format.fact.HostRules;
+import dev.ktrail.output.hooks.RuleText;
 import dev.ktrail.output.metrics.ListenAddress;
 import dev.ktrail.probe.ProbeRequest;
 import dev.ktrail.testing.Ktrail;
@@ -50,7 +52,9 @@ class ConfigFileTest {
                     new Config.Probe(
                             new ProbeRequest("tracepoint:signal:signal_generate", "sig == 9 && comm ~ \"ba*\""), true)),
             new ExpectedHooks(List.of(
-                    new Rule("tcp_*", "bpf", "kernel", "/usr/bin/agent"), new Rule(null, "livepatch", null, null))));
+                            new Rule("tcp_*", "bpf", "kernel", "/usr/bin/agent"),
+                            new Rule(null, "livepatch", null, null)))
+                    .current());
 
     @TempDir
     private Path folder;
@@ -94,7 +98,7 @@ class ConfigFileTest {
     @ParameterizedTest
     @ValueSource(strings = {"expected_hooks: []", "expected_hooks:\n# - owner: x\n"})
     void noRulesUnderTheKeyMeansThatNoHookIsExpected(String text) throws IOException {
-        assertThat(read(text).expectedHooks()).isEqualTo(new ExpectedHooks(List.of()));
+        assertThat(read(text).rules()).isEqualTo(new HostRules(List.of(), null));
     }
 
     @Test
@@ -105,8 +109,24 @@ class ConfigFileTest {
     @Test
     void followsAnchorsAndMerges() throws IOException {
         Config config = read("expected_hooks:\n- &agent {exe: /bin/a, function: f}\n- {<<: *agent, function: g}");
-        assertThat(config.expectedHooks().rules())
-                .containsExactly(new Rule("f", null, null, "/bin/a"), new Rule("g", null, null, "/bin/a"));
+        assertThat(config.rules())
+                .isEqualTo(new ExpectedHooks(
+                                List.of(new Rule("f", null, null, "/bin/a"), new Rule("g", null, null, "/bin/a")))
+                        .current());
+    }
+
+    @Test
+    void takesNamesInRulesAsOtherToolsShowThem() throws IOException {
+        HostRules rules = read("""
+                expected_hooks:
+                - {unit: [falco, "agent@*", a.scope], cgroup: [/sys/fs/cgroup/system.slice/, a/b, /], uid: 0, required: Yes}
+                expected_modules:
+                - {name: snd-hda-*, in_tree: No}
+                """).rules();
+        assertThat(RuleText.brief(rules.hooks().getFirst()))
+                .isEqualTo(
+                        "{unit: [falco.service, \"agent@*\", a.scope], cgroup: [/system.slice, /a/b, /], uid: 0, required: true}");
+        assertThat(RuleText.brief(rules.modules().getFirst())).isEqualTo("{name: \"snd_hda_*\", in_tree: false}");
     }
 
     static Stream<Arguments> mistakes() {
@@ -149,6 +169,13 @@ class ConfigFileTest {
                 arguments("expected_hooks:\n- mechanism: ebpf", 2, "not a mechanism"),
                 arguments("expected_hooks:\n- mechanism: bpf\n  exe:", 3, "the value is missing"),
                 arguments("expected_hooks:\n- {}", 2, "would match every hook"),
+                arguments("expected_hooks:\n- required: true", 2, "would match every hook"),
+                arguments("expected_hooks:\n- function: []", 2, "the list is empty"),
+                arguments("expected_hooks:\n- function: [f, '']", 2, "the value is missing"),
+                arguments("expected_hooks:\n- uid: root", 2, "id -u"),
+                arguments("expected_hooks:\n- {unit: a, required: always}", 2, "neither true nor false"),
+                arguments("expected_modules:\n- in-tree: true", 2, "the nearest valid key is 'in_tree'"),
+                arguments("expected_modules:\n- {}", 2, "would match every module"),
                 arguments("store: !!java.io.File [/x]", 1, "not valid YAML"),
                 arguments("store: " + "[".repeat(10_000), 1, "not usable YAML"));
     }
@@ -207,7 +234,8 @@ class ConfigFileTest {
 
         Config examples = read(packaged.replaceAll("(?m)^( *)#(?=\\w|  )", "$1"));
         assertThat(examples.probes()).hasSize(3);
-        assertThat(examples.expectedHooks().rules()).hasSize(2);
+        assertThat(examples.rules().hooks()).hasSize(2);
+        assertThat(examples.rules().modules()).hasSize(2);
     }
 
     private static String full() throws IOException {

@@ -34,7 +34,8 @@ class MetricsGuestIT {
             reconcile_interval: 1s
             verify_interval: 15s
             probes: [kprobe:$address, kretprobe:$address]
-            expected_hooks: [{mechanism: livepatch, owner: kt_patch}]
+            expected_hooks: [{mechanism: livepatch, owner: kt_patch, required: true}]
+            expected_modules: [{signer: "*"}]
             END
             exec ktrail record --config ktrail.yaml
             """.formatted(PORT);
@@ -50,12 +51,17 @@ class MetricsGuestIT {
             assertThat(await(KPROBES, 1).series())
                     .containsEntry("ktrail_unexpected_hooks", 0.0)
                     .containsEntry("ktrail_ftrace_enabled", 1.0)
+                    .containsEntry("ktrail_missing_hooks", 1.0)
                     .doesNotContainKey(PATCH);
+            await("ktrail_unexpected_modules", 0);
             followsAKprobe();
             try {
                 act("insmod " + patch + "; await patch_settled kt_patch");
                 assertThat(await(PATCH, 1).series()).containsEntry("ktrail_unexpected_hooks", 1.0);
                 await("ktrail_hooks{mechanism=\"livepatch\"}", 1);
+                await("ktrail_missing_hooks", 0);
+                await("ktrail_unexpected_modules", 1);
+                await("ktrail_unexpected_modules_loaded_total", 1);
                 checkDashboard(prometheus);
                 checkNames(scrape().linted());
             } finally {

@@ -55,6 +55,7 @@ public final class MadeUpKernel {
     private long nowNs = MILLISECOND;
     private int pid;
     private int readings;
+    private List<HookInventory.Livepatch> livepatches = List.of();
 
     /** With that many more functions, named f0, f1 and so on. */
     public MadeUpKernel(int functions, boolean hidesAddresses) {
@@ -163,11 +164,16 @@ public final class MadeUpKernel {
                 true,
                 true,
                 false,
-                List.of(),
+                livepatches,
                 List.of(),
                 null,
                 null,
                 null));
+    }
+
+    public MadeUpKernel patches(HookInventory.Livepatch... listed) {
+        livepatches = List.of(listed);
+        return after(1000).lists("", "");
     }
 
     public MadeUpKernel lists(@Nullable String functions, @Nullable String kprobes) {

@@ -15,10 +15,12 @@ import dev.ktrail.format.fact.Gap;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.hooks.MadeUpKernel;
 import dev.ktrail.model.hooks.Replays;
+import dev.ktrail.model.hooks.RuleDraft;
 import dev.ktrail.model.hooks.evidence.PokeKind;
 import dev.ktrail.model.hooks.state.Change;
 import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.hooks.state.Mechanism;
+import dev.ktrail.model.hooks.state.Sources;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 import dev.ktrail.output.hooks.RulesOutput;
@@ -223,11 +225,12 @@ class TimelineTest {
         String odd =
                 "odd[1]*\"name (1)      \ttramp: 0xffffffffc0000000 (hook+0x0/0x10 [agent]) ->hook+0x0/0x10 [agent]\n";
         kernel.lists(odd, null).as(200, "a\nb").poke(READ + 5, "41", "cc");
-        Path file =
-                Files.write(folder.resolve("ktrail.yaml"), Out.render(out -> RulesOutput.print(out, kernel.hooks())));
+        Path file = Files.write(
+                folder.resolve("ktrail.yaml"),
+                Out.render(out -> RulesOutput.yaml(
+                        out, "expected_hooks", RuleDraft.ofHooks(kernel.hooks(), _ -> true, Sources.NONE))));
 
-        kernel.fact(Objects.requireNonNull(ConfigFile.read(file).expectedHooks()))
-                .poke(WRITE + 5, "41", "cc");
+        kernel.fact(ConfigFile.read(file).rules()).poke(WRITE + 5, "41", "cc");
 
         assertThat(kernel.hooks())
                 .hasSize(3)

@@ -22,13 +22,16 @@ class HookReadingsTest {
         List<Livepatch> patches = List.of(
                 new Livepatch("new", Livepatch.State.ENABLING, List.of()),
                 new Livepatch("old", Livepatch.State.DISABLED, List.of()));
-        assertThat(series(new HookCounts(HOOKS, true, 3, 4, 0, 5L, 1, FtraceState.FAILED, patches)))
+        assertThat(series(new HookCounts(HOOKS, true, 3, 4, 0, 2, 6, 5L, 1, FtraceState.FAILED, patches)))
                 .containsEntry("ktrail_hooks{mechanism=\"kprobe\"}", 2.0)
                 .containsEntry("ktrail_ftrace_trampolines{state=\"active\"}", 3.0)
                 .containsEntry("ktrail_ftrace_trampolines{state=\"idle\"}", 4.0)
                 .containsEntry("ktrail_unexpected_hooks", 0.0)
                 .containsEntry("ktrail_unexplained_text_bytes", 5.0)
                 .containsEntry("ktrail_hidden_modules", 1.0)
+                .containsEntry("ktrail_missing_hooks", 2.0)
+                .containsEntry("ktrail_unexpected_modules", 6.0)
+                .containsEntry("ktrail_unexpected_modules_loaded_total", 9.0)
                 .containsEntry("ktrail_text_pokes_total{kind=\"jump_label\"}", 6.0)
                 .containsEntry("ktrail_hook_changes_total{change=\"added\",mechanism=\"bpf\"}", 7.0)
                 .containsEntry("ktrail_unexpected_hooks_added_total", 8.0)
@@ -40,16 +43,17 @@ class HookReadingsTest {
 
     @Test
     void withoutTheKernelsListOnlyAnAlarmIsKnown() {
-        assertThat(series(new HookCounts(HOOKS, false, 3, 4, 0, null, null, null, List.of()))
+        assertThat(series(new HookCounts(HOOKS, false, 3, 4, 0, null, null, null, null, null, List.of()))
                         .keySet())
-                .noneMatch(name -> name.matches("ktrail_(hooks|ftrace|unexplained|hidden).*|ktrail_unexpected_hooks"));
-        assertThat(series(new HookCounts(HOOKS, false, 3, 4, 1, null, null, null, List.of())))
+                .noneMatch(name ->
+                        name.matches("ktrail_(hooks|ftrace|unexplained|hidden|missing).*|ktrail_unexpected_hooks"));
+        assertThat(series(new HookCounts(HOOKS, false, 3, 4, 1, null, null, null, null, null, List.of())))
                 .containsEntry("ktrail_unexpected_hooks", 1.0);
     }
 
     private static Map<String, Double> series(HookCounts state) {
         TimelineTotals summary = new TimelineTotals(
-                state, Map.of(PokeKind.JUMP_LABEL, 6L), Map.of(Mechanism.BPF, Map.of(Change.ADDED, 7L)), 8);
+                state, Map.of(PokeKind.JUMP_LABEL, 6L), Map.of(Mechanism.BPF, Map.of(Change.ADDED, 7L)), 8, 9);
         Metrics metrics = new Metrics("1");
         metrics.add(new HookReadings(() -> summary));
         return new Scrape(200, metrics.scrape()).series();

@@ -60,11 +60,10 @@ public final class ModuleLoads {
             if (known != null && isSame(known, module)) {
                 gone.remove(module.name());
             } else {
-                came.add(new KernelSymbols.ModuleChange(module.name(), true, false));
+                came.add(KernelSymbols.ModuleChange.inferred(module.name(), true));
             }
         }
-        return Stream.concat(
-                        gone.stream().map(name -> new KernelSymbols.ModuleChange(name, false, false)), came.stream())
+        return Stream.concat(gone.stream().map(name -> KernelSymbols.ModuleChange.inferred(name, false)), came.stream())
                 .toList();
     }
 

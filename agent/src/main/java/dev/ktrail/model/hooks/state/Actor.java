@@ -31,6 +31,11 @@ public record Actor(
             Pattern.compile("(?:(?:docker|cri-containerd|crio|libpod|nerdctl)-|.*:)?([0-9a-f]{64})(?:\\.scope)?"
                     + "|lxc\\.payload\\.(.+)|systemd-nspawn@(.+)\\.service");
 
+    /** Less the kernel's note that the file has been replaced, as by an upgrade. */
+    public @Nullable String exePath() {
+        return exe == null ? null : exe.replaceFirst(" \\(deleted\\)$", "");
+    }
+
     /** The innermost systemd service or scope of its cgroup. */
     public @Nullable String unit() {
         return cgroups().reversed().stream()

@@ -36,6 +36,11 @@ public record Attachment(long id, Description what, Origin origin, long twins) {
         return what.patch();
     }
 
+    /** The name of its event or instance, if tracefs has switched it on. */
+    public @Nullable String event() {
+        return what.stamp() == 0 || patch() != null ? null : what.name();
+    }
+
     /** The name of its BPF program. */
     public @Nullable String program() {
         return what.program() == null ? null : what.program().name();
@@ -68,9 +73,9 @@ public record Attachment(long id, Description what, Origin origin, long twins) {
         return by != null && by.own();
     }
 
-    /** Its maker and its holders. */
+    /** Its maker, and those who hold it or held it last. */
     public Stream<Actor> actors() {
-        return Stream.concat(Stream.ofNullable(by()), holders().stream());
+        return Stream.concat(Stream.ofNullable(by()), what.custody().lastHolders().stream());
     }
 
     public Attachment from(Origin other) {

@@ -1,6 +1,7 @@
 package dev.ktrail.model.hooks.state;
 
 import dev.ktrail.decode.Location;
+import dev.ktrail.format.fact.HostRules;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -52,12 +53,17 @@ public final class AttachmentTable {
         this.bestKnown = bestKnown;
     }
 
-    public @Nullable HookRules rules() {
-        return rules;
+    public void expect(@Nullable List<HostRules.Rule> written) {
+        HookRules newRules = written == null ? null : new HookRules(written);
+        if (newRules != null) {
+            sites.values().forEach(state -> newRules.count(state, 1));
+        }
+        rules = newRules;
     }
 
-    public void expect(@Nullable HookRules newRules) {
-        rules = newRules;
+    /** The required rules that nothing meets. */
+    public List<UnmetRule> missing() {
+        return rules == null ? List.of() : rules.missing(sources);
     }
 
     public void listed(Health newHealth, Sources newSources) {
@@ -153,7 +159,7 @@ public final class AttachmentTable {
         return seenCopies.computeIfAbsent(attachment, _ -> seen(attachment, nowNs));
     }
 
-    public HookState state(long nowNs) {
+    public HookState state(long nowNs, @Nullable List<ModuleState> modules, List<UnmetRule> unmetModuleRules) {
         List<Hook> rows = new ArrayList<>();
         for (SiteState state : listable().sorted(ORDER).toList()) {
             for (Mechanism mechanism : Mechanism.values()) {
@@ -167,10 +173,14 @@ public final class AttachmentTable {
                 trampolines.values().stream().map(code -> row(code, nowNs)).toList(),
                 health.livepatches(),
                 health.ftrace(),
-                sources);
+                sources,
+                modules,
+                rules == null ? List.of() : rules.idle(sites.values(), sources),
+                unmetModuleRules);
     }
 
-    public HookCounts counts(@Nullable Long unexplainedBytes, @Nullable Integer hiddenModules) {
+    public HookCounts counts(
+            @Nullable Integer unexpectedModules, @Nullable Long unexplainedBytes, @Nullable Integer hiddenModules) {
         Map<Mechanism, Integer> counts = new EnumMap<>(Mechanism.class);
         for (Mechanism mechanism : Mechanism.values()) {
             if (sources.tables() || (mechanism != Mechanism.TRACEPOINT && mechanism != Mechanism.UPROBE)) {
@@ -188,10 +198,19 @@ public final class AttachmentTable {
                 rules == null
                         ? null
                         : listable().mapToInt(this::unexpectedHooks).sum(),
+                missingCount(),
+                unexpectedModules,
                 unexplainedBytes,
                 hiddenModules,
                 health.ftrace(),
                 health.livepatches());
+    }
+
+    /** One that is surely missing deserves its alarm, whatever is unknown of the others. */
+    private @Nullable Integer missingCount() {
+        List<UnmetRule> unmet = missing();
+        int count = (int) unmet.stream().filter(UnmetRule::certain).count();
+        return rules == null || (count == 0 && !unmet.isEmpty()) ? null : count;
     }
 
     public Trampoline row(TrampolineCode then, long nowNs) {
@@ -279,6 +298,9 @@ public final class AttachmentTable {
     }
 
     private void count(SiteState state, int step) {
+        if (rules != null) {
+            rules.count(state, step);
+        }
         if (state.site().kind() == Site.Kind.NAMELESS) {
             return;
         }

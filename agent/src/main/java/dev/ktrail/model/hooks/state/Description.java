@@ -30,9 +30,31 @@ public record Description(
      *
      * @param holders the processes that have its link or perf event open
      * @param pins its link's paths in bpffs; null if unknown
+     * @param formerHolders who held it last, if nobody does now: it is pinned, or on its way out
      */
-    public record Custody(List<Actor> holders, @Nullable List<String> pins) {
+    public record Custody(
+            List<Actor> holders,
+            @Nullable List<String> pins,
+            @Nullable List<Actor> formerHolders) {
         public static final Custody UNKNOWN = new Custody(List.of(), null);
+
+        public Custody(List<Actor> holders, @Nullable List<String> pins) {
+            this(holders, pins, null);
+        }
+
+        /** Its holders or, with none, those before. */
+        public List<Actor> lastHolders() {
+            return formerHolders != null ? formerHolders : holders;
+        }
+
+        private Custody after(Custody older) {
+            if (equals(UNKNOWN)) {
+                return older;
+            }
+            return holders.isEmpty() && !older.lastHolders().isEmpty()
+                    ? new Custody(holders, pins, older.lastHolders())
+                    : this;
+        }
     }
 
     public static Description of(Mechanism mechanism, Identity identity, Callback callback) {
@@ -83,7 +105,7 @@ public record Description(
                 keepsProgram ? older.program : program,
                 trampoline != 0 ? trampoline : older.trampoline,
                 stamp,
-                custody.equals(Custody.UNKNOWN) ? older.custody : custody);
+                custody.after(older.custody));
         // Thousands of sites can share one.
         return merged.equals(this) ? this : merged;
     }

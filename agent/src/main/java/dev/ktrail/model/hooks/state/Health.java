@@ -2,9 +2,12 @@ package dev.ktrail.model.hooks.state;
 
 import dev.ktrail.decode.Location;
 import dev.ktrail.format.fact.HookInventory;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,12 +61,15 @@ public record Health(
 
     private List<Livepatch> patches(List<HookInventory.Livepatch> listed) {
         Map<String, Livepatch> patches = new LinkedHashMap<>();
-        livepatches.forEach(known ->
-                patches.put(known.name(), new Livepatch(known.name(), Livepatch.State.DISABLED, known.functions())));
+        livepatches.forEach(known -> patches.put(
+                known.name(),
+                new Livepatch(known.name(), Livepatch.State.DISABLED, known.functions(), known.supersedes(), null)));
         for (HookInventory.Livepatch patch : listed) {
             List<Location> functions =
                     patch.functions().stream().map(Livepatch::location).toList();
-            patches.put(patch.name(), new Livepatch(patch.name(), direction(patch), functions));
+            patches.put(
+                    patch.name(),
+                    new Livepatch(patch.name(), direction(patch), functions, supersedes(patch, functions), null));
         }
         for (Livepatch known : List.copyOf(patches.values())) {
             if (patches.size() > MAX_PATCHES
@@ -72,7 +78,44 @@ public record Health(
                 patches.remove(known.name());
             }
         }
-        return List.copyOf(patches.values());
+        return patches.values().stream()
+                .map(patch -> withSuccessor(patch, patches.values()))
+                .toList();
+    }
+
+    /**
+     * A patch supersedes those that were there before it, and their predecessors, if it has all their functions or says
+     * that it replaces. While it is replacing them, the kernel lists the functions that it only reverts, too.
+     */
+    private @Nullable List<String> supersedes(HookInventory.Livepatch patch, List<Location> functions) {
+        Predicate<Livepatch> itself = known -> known.name().equals(patch.name());
+        Stream<String> names = stateOf(patch.name()) != Livepatch.State.DISABLED
+                ? livepatches.stream()
+                        .filter(itself)
+                        .flatMap(known -> known.superseded().stream())
+                        // One that has come back since is the newer.
+                        .filter(older -> livepatches.stream()
+                                .noneMatch(back -> back.name().equals(older)
+                                        && back.state().enabled()
+                                        && back.superseded().contains(patch.name())))
+                : livepatches.stream()
+                        .filter(older -> older.state() != Livepatch.State.DISABLED)
+                        .filter(older ->
+                                Boolean.TRUE.equals(patch.replace()) || functions.containsAll(older.functions()))
+                        .flatMap(older -> Stream.concat(Stream.of(older.name()), older.superseded().stream()));
+        List<String> distinct = names.distinct().limit(MAX_PATCHES).toList();
+        return distinct.isEmpty() ? null : distinct;
+    }
+
+    private static Livepatch withSuccessor(Livepatch patch, Collection<Livepatch> all) {
+        return all.stream()
+                .filter(newer -> patch.state() == Livepatch.State.DISABLED
+                        && newer.state().enabled())
+                .filter(newer -> newer.superseded().contains(patch.name()))
+                .findFirst()
+                .map(newer ->
+                        new Livepatch(patch.name(), patch.state(), patch.functions(), patch.supersedes(), newer.name()))
+                .orElse(patch);
     }
 
     /** The kernel writes {@code enabled} only once a transition is under way, so at first it names the old state. */

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param complete whether the kernel's list of hooked functions is readable, so that older hooks are counted too
  * @param activeTrampolines ftrace trampolines that some call site points at
  * @param unexpectedHooks null unless there are rules
+ * @param missingHooks the required rules that nothing meets; null unless there are rules
+ * @param unexpectedModules null unless there are rules for modules
  * @param livepatches at most 64; one that was disabled stays
  */
 public record HookCounts(
@@ -19,14 +21,18 @@ public record HookCounts(
         int activeTrampolines,
         int idleTrampolines,
         @Nullable Integer unexpectedHooks,
+        @Nullable Integer missingHooks,
+        @Nullable Integer unexpectedModules,
         @Nullable Long unexplainedBytes,
         @Nullable Integer hiddenModules,
         @Nullable FtraceState ftrace,
         List<Livepatch> livepatches) {
-    public static final HookCounts UNKNOWN = new HookCounts(Map.of(), false, 0, 0, null, null, null, null, List.of());
+    public static final HookCounts UNKNOWN =
+            new HookCounts(Map.of(), false, 0, 0, null, null, null, null, null, null, List.of());
 
     /** Less the counts that pokes keep current, since some were lost. */
     public HookCounts afterGap() {
-        return new HookCounts(Map.of(), false, 0, 0, null, unexplainedBytes, hiddenModules, ftrace, livepatches);
+        return new HookCounts(
+                Map.of(), false, 0, 0, null, null, null, unexplainedBytes, hiddenModules, ftrace, livepatches);
     }
 }

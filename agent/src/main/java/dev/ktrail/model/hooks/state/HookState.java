@@ -4,6 +4,7 @@ import dev.ktrail.decode.Location;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,14 +14,20 @@ import org.jspecify.annotations.Nullable;
  * @param trampolines by address
  * @param livepatches also those that have been disabled since the recorder started
  * @param ftrace null if unknown
+ * @param modules by name; null if they have not been listed
+ * @param unmetHookRules the rules of {@code expected_hooks} that nothing matches; likewise {@code unmetModuleRules}
  */
 public record HookState(
         List<Hook> hooks,
         List<Trampoline> trampolines,
         List<Livepatch> livepatches,
         @Nullable FtraceState ftrace,
-        Sources sources) {
-    public static final HookState UNKNOWN = new HookState(List.of(), List.of(), List.of(), null, Sources.NONE);
+        Sources sources,
+        @Nullable List<ModuleState> modules,
+        List<UnmetRule> unmetHookRules,
+        List<UnmetRule> unmetModuleRules) {
+    public static final HookState UNKNOWN =
+            new HookState(List.of(), List.of(), List.of(), null, Sources.NONE, null, List.of(), List.of());
 
     public boolean listsFunctions() {
         return sources.listsFunctions();
@@ -28,6 +35,18 @@ public record HookState(
 
     public boolean listsKprobes() {
         return sources.listsKprobes();
+    }
+
+    /** The required rules that nothing meets. */
+    public List<UnmetRule> missingHooks() {
+        return unmetHookRules.stream().filter(UnmetRule::isMissing).toList();
+    }
+
+    public List<ModuleState> unexpectedModules() {
+        return Stream.ofNullable(modules)
+                .flatMap(List::stream)
+                .filter(ModuleState::isUnexpected)
+                .toList();
     }
 
     /** Those that are enabled, or in transition. */

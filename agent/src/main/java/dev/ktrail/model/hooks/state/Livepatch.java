@@ -5,13 +5,34 @@ import dev.ktrail.format.fact.HookInventory;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A livepatch, named after its module.
  *
  * @param functions those that it replaces
+ * @param supersedes the older patches that it makes needless
+ * @param replacedBy the enabled patch that has taken its place, if it is disabled
  */
-public record Livepatch(String name, State state, List<Location> functions) {
+public record Livepatch(
+        String name,
+        State state,
+        List<Location> functions,
+        @Nullable List<String> supersedes,
+        @Nullable String replacedBy) {
+    public Livepatch(String name, State state, List<Location> functions) {
+        this(name, state, functions, null, null);
+    }
+
+    /** Whether it is disabled, and nothing has taken its place. */
+    public boolean isLost() {
+        return state == State.DISABLED && replacedBy == null;
+    }
+
+    List<String> superseded() {
+        return Objects.requireNonNullElse(supersedes, List.of());
+    }
+
     public static Location location(HookInventory.PatchedFunction function) {
         return new Location(function.name(), 0, function.object().equals("vmlinux") ? null : function.object());
     }
