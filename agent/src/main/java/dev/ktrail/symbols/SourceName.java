@@ -37,10 +37,14 @@ public record SourceName(String result, String path, String parameters, String q
                 head.substring(0, start), head.substring(start), text.substring(open, end.start(1)), end.group(1));
     }
 
+    /** Less what nobody writes. */
+    public static String written(String name) {
+        return UNWRITTEN.matcher(name).replaceAll("");
+    }
+
     /** Equal for spellings that differ only in spaces, the place of {@code const}, or what nobody writes. */
     public static String normal(String name) {
-        String written = UNWRITTEN.matcher(name).replaceAll("");
-        return LEADING_CONST.matcher(written).replaceAll("$1 const").replace(" ", "");
+        return LEADING_CONST.matcher(written(name)).replaceAll("$1 const").replace(" ", "");
     }
 
     /** Without the return type and any compiler's suffix. */

@@ -11,6 +11,7 @@ import dev.ktrail.testing.Scratch;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -70,6 +71,7 @@ class ProbeCatalogTest {
     }
 
     @Test
+    @Tag("slow")
     void takesAShortNameThatNothingInTheKernelHas() {
         assertThat(list(kernel, "libstdc++")).extracting(Listing::name).contains("__cxa_throw");
         assertThat(list(kernel, "libc:getpi?")).extracting(Listing::probe).containsExactly("uprobe:libc:getpid");

@@ -1,9 +1,9 @@
 package dev.ktrail.probe.user;
 
-import dev.ktrail.probe.files.Demangler;
 import dev.ktrail.symbols.Glob;
 import dev.ktrail.symbols.SourceName;
 import dev.ktrail.symbols.elf.ElfSymbol;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** The FUNCTION of a user probe: {@code NAME[@QUALIFIER]}, where the name is raw, demangled, Go's, or a glob. */
@@ -27,6 +27,8 @@ final class FunctionPattern {
     private final Glob glob;
     /** What any symbol of that name holds even while mangled, so that the others need no demangling. */
     private final String fragment;
+    /** What any demangled name that fits holds, so that the others need no taking apart. */
+    private final List<String> words;
 
     FunctionPattern(String text) {
         int at = text.indexOf('@', 1);
@@ -36,6 +38,7 @@ final class FunctionPattern {
         normal = SourceName.normal(name);
         glob = Glob.of(name);
         fragment = PLAIN_PATH.matcher(name).matches() ? name.substring(name.lastIndexOf(':') + 1) : "";
+        words = List.of(SourceName.written(name).split("\\W+", -1));
     }
 
     /** Less the qualifier. */
@@ -70,14 +73,17 @@ final class FunctionPattern {
             return Fit.NAME;
         }
         String demangled = function.demangled();
-        if (demangled == null || Demangler.isMangled(name)) {
+        if (demangled == null) {
+            return Fit.NONE;
+        }
+        if (hasRustHash(function, demangled)) {
+            return Fit.SIGNATURE;
+        }
+        if (!words.stream().allMatch(demangled::contains)) {
             return Fit.NONE;
         }
         SourceName source = SourceName.of(demangled);
-        if (source.is(normal) || hasRustHash(function, demangled)) {
-            return Fit.SIGNATURE;
-        }
-        return source.fits(normal) ? Fit.NAME : Fit.NONE;
+        return source.is(normal) ? Fit.SIGNATURE : source.fits(normal) ? Fit.NAME : Fit.NONE;
     }
 
     /** As perf and c++filt print a legacy name: {@code shop::twice::h0123456789abcdef}. */

@@ -150,7 +150,7 @@ public final class ElfFile implements Closeable {
         FileBytes content = FileBytes.of(miniDebugInfo);
         ElfFile inner = new ElfFile(content, ElfHeaders.readSections(content));
         // Another build's addresses would put breakpoints in the middle of instructions.
-        if (inner.textRange().equals(textRange())) {
+        if (inner.textRange().isEmpty() || inner.textRange().equals(textRange())) {
             inner.forEachSymbol(action);
             return true;
         }

@@ -121,6 +121,13 @@ class LanguagesIT {
                         "\tstore::Shelf::put(char const*) [",
                         "\t<ledger::books::Account as ledger::books::Audit>::check [",
                         "\tledger::books::double::<u8> [");
+        assertThat(samples.values("uprobe:bin/store:store::Shelf::put", "demangled"))
+                .containsOnly("store::Shelf::put(int)", "store::Shelf::put(char const*)");
+        Ktrail.run("report", recording, "-o", directory.resolve("report.html")).ok();
+        assertThat(directory.resolve("report.html"))
+                .content()
+                .contains("store::Shelf::put(int)")
+                .doesNotContain("_ZN5store");
     }
 
     @Test
