@@ -101,11 +101,17 @@
       <artifactId>kafka-clients</artifactId>
       <version>${kafka.version}</version>
     </dependency>
-    <!-- Kafka's OAUTHBEARER login needs it, and does not say so. -->
+    <!-- Kafka's OAUTHBEARER login needs these two, and does not say so. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
       <version>${jackson.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.bitbucket.b_c</groupId>
+      <artifactId>jose4j</artifactId>
+      <version>0.9.6</version>
       <scope>runtime</scope>
     </dependency>
     <!-- With the JDK's HTTP client in place of OkHttp and Kotlin. -->

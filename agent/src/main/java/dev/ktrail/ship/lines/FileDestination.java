@@ -18,6 +18,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,13 +29,15 @@ public final class FileDestination implements Destination {
     private static final int ATTEMPTS = 5;
 
     private final Path path;
+    private final Path folder;
 
     public FileDestination(Path path) {
         this.path = WrittenPath.checked(path).toAbsolutePath();
         if (Files.exists(this.path) && !Files.isRegularFile(this.path)) {
             throw new UsageException(path + " is not a regular file; name one, or use --to - for a pipe or a device");
         }
-        if (!Files.isDirectory(this.path.getParent())) {
+        folder = Objects.requireNonNull(this.path.getParent());
+        if (!Files.isDirectory(folder)) {
             throw new UsageException("cannot ship to " + path
                     + ": its folder does not exist or is closed to this user; make it, or name another file");
         }
@@ -111,8 +114,8 @@ public final class FileDestination implements Destination {
     /** The folder too, since the file's name may be new. */
     private void sync(FileChannel out) throws IOException {
         out.force(false);
-        try (FileChannel folder = FileChannel.open(path.getParent(), READ)) {
-            folder.force(true);
+        try (FileChannel names = FileChannel.open(folder, READ)) {
+            names.force(true);
         }
     }
 
