@@ -8,7 +8,7 @@ import java.util.function.LongSupplier;
  * Gives back the memory that a storm took. An idle recorder allocates so little that the JVM would otherwise never
  * collect it. The control thread calls it.
  */
-final class HeapTrimmer {
+public final class HeapTrimmer {
     private static final long SLACK_BYTES = 16 << 20;
 
     /** After the last change: once its events are out, and once the model has forgotten when each byte was poked. */
@@ -21,6 +21,10 @@ final class HeapTrimmer {
     private long busyNs;
     private int rounds = DELAYS.size();
 
+    public HeapTrimmer() {
+        this(Runtime.getRuntime()::totalMemory, System::gc);
+    }
+
     /** @param heapBytes what the JVM has taken from the system */
     HeapTrimmer(LongSupplier heapBytes, Runnable collector) {
         this.heapBytes = heapBytes;
@@ -30,7 +34,7 @@ final class HeapTrimmer {
     }
 
     /** @param busy whether the model is still at work */
-    void tick(long nowNs, boolean busy) {
+    public void tick(long nowNs, boolean busy) {
         long bytes = heapBytes.getAsLong();
         if (bytes > peakBytes && bytes > restingBytes + SLACK_BYTES) {
             rounds = 0;

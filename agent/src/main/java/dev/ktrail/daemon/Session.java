@@ -75,7 +75,7 @@ final class Session implements Capture.Observer {
     private final long startNs;
     private final ClockWatch wallClock;
     private final Supervisor supervisor;
-    private final HeapTrimmer heap = new HeapTrimmer(Runtime.getRuntime()::totalMemory, System::gc);
+    private final HeapTrimmer heap = new HeapTrimmer();
     private final Handoff handoff;
     private final Outbox outbox;
     private final Supplier<FactSink.Hold> holdAtLastMark;

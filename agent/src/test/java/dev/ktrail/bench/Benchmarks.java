@@ -26,6 +26,7 @@ public final class Benchmarks {
         PARTS.put("idle", DaemonCost::idle);
         PARTS.put("verify", VerifyCost::run);
         PARTS.put("replay", RingReplay::run);
+        PARTS.put("storm", StormCost::run);
         PARTS.put("ship", MessageSizes::run);
         PARTS.put("jmh", () -> Main.main(new String[] {"-prof", "gc"}));
     }
