@@ -23,6 +23,7 @@ import org.apache.kafka.common.requests.AbstractRequest;
 import org.apache.kafka.common.requests.ApiVersionsResponse;
 import org.apache.kafka.common.requests.RequestHeader;
 import org.apache.kafka.common.requests.RequestUtils;
+import org.apache.kafka.common.utils.Utils;
 
 /**
  * Speaks enough of Kafka's protocol to refuse every batch for its one topic with an error, as Event Hubs refuses a
@@ -62,7 +63,7 @@ final class CompressionRefuser implements AutoCloseable {
                         answer(header, request),
                         header.apiVersion());
                 out.writeInt(response.remaining());
-                out.write(response.array(), response.position(), response.remaining());
+                out.write(Utils.toArray(response));
             }
         } catch (IOException closed) {
             // The client or the test is done.

@@ -11,7 +11,12 @@ import dev.ktrail.decode.Decoder;
 import dev.ktrail.decode.Runs;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSource;
+import dev.ktrail.format.Blob;
+import dev.ktrail.format.ByteRuns;
 import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.ExpectedHooks;
+import dev.ktrail.format.fact.ReadTime;
+import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.journal.Journal;
 import dev.ktrail.journal.JournalSettings;
 import dev.ktrail.journal.Retention;
@@ -133,11 +138,9 @@ class ShipmentTest {
         }
         List<Batch> batches = new ArrayList<>(kernel.until(second));
         LongStream.rangeClosed(2, 130).forEach(seconds -> batches.add(new Batch.Mark(seconds * second)));
-        Context context = new Context();
         options = new Shipment.Options(null, false, false, false, Duration.ofMinutes(1));
-        SendWindow outbox = new SendWindow(acknowledging(Integer.MAX_VALUE), false, line -> {});
 
-        Runs.decode(context, new Shipment(context, options, Resumption.of(null, null), outbox, moved -> {}), batches);
+        send(batches);
 
         Map<Object, List<Map<String, Object>>> inventories = topic.stream()
                 .filter(message -> message.get("type").equals("inventory"))
@@ -152,6 +155,36 @@ class ShipmentTest {
                         .flatMap(part -> Json.maps(part.get("hooks")).stream())
                         .map(hook -> hook.get("function")))
                 .isEqualTo(IntStream.range(0, 2000).mapToObj(i -> "f" + i).toList());
+    }
+
+    @Test
+    void severityFollowsTheLineWhichHasMachineCodeOnlyOnRequest() {
+        long second = 1_000_000_000;
+        Blob found = new ByteRuns()
+                .add(HookedKernel.site(2) + 16, new byte[] {1, 2, 3, 4, 5})
+                .build();
+        List<Batch> batches = new HookedKernel(4, i -> "f" + i)
+                .inventoried()
+                .by("sh", "/bin/sh")
+                .fact(0, new ExpectedHooks(List.of()))
+                .fact(
+                        5 * second,
+                        new TextScan(new ReadTime(4 * second, 5 * second), found, new ByteRuns().build(), false, 0))
+                .hook(0, 10 * second)
+                .hook(1, 10 * second + 1)
+                .unhook(1, 30 * second + 1)
+                .until(60 * second);
+
+        assertThat(lines(batches))
+                .contains(
+                        "info + trampoline  (address)  by sh[7]  -> tracer",
+                        "error ! mismatch  f2+0x10  (code)  unexplained",
+                        "warning + ftrace  f0  by sh[7]  -> tracer  UNEXPECTED",
+                        "warning + ftrace  f1  by sh[7]  -> tracer  UNEXPECTED",
+                        "info - ftrace  f1  by sh[7]  -> tracer  after 20.0s",
+                        "warning . inventory  1 hook  1 UNEXPECTED");
+        options = new Shipment.Options(null, false, false, true, Duration.ofMinutes(15));
+        assertThat(lines(batches)).contains("error ! mismatch  f2+0x10  0000000000 -> 0102030405  unexplained");
     }
 
     @Test
@@ -184,6 +217,20 @@ class ShipmentTest {
                 "args":{"user":"0x7ffc1000","page":null,"signed":null,"error":18446744073709551614,"new":"name"}}""");
         assertThat(Json.object(new String(new Envelope(true).wrap(object, label, Set.of()), UTF_8)))
                 .containsAllEntriesOf(Json.object(new String(object, UTF_8)));
+    }
+
+    private List<String> lines(List<Batch> batches) {
+        topic.clear();
+        send(batches);
+        return topic.stream()
+                .map(message -> message.get("severity") + " " + message.get("message"))
+                .toList();
+    }
+
+    private void send(List<Batch> batches) {
+        Context context = new Context();
+        SendWindow outbox = new SendWindow(acknowledging(Integer.MAX_VALUE), false, line -> {});
+        Runs.decode(context, new Shipment(context, options, Resumption.of(null, null), outbox, moved -> {}), batches);
     }
 
     private BpfLoads run(String bootId, int firstId) {
