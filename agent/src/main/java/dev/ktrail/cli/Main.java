@@ -3,6 +3,7 @@ package dev.ktrail.cli;
 import dev.ktrail.cli.host.DoctorCommand;
 import dev.ktrail.cli.host.ListCommand;
 import dev.ktrail.cli.read.DecodeCommand;
+import dev.ktrail.cli.read.DiffCommand;
 import dev.ktrail.cli.read.DisasmCommand;
 import dev.ktrail.cli.read.ExportCommand;
 import dev.ktrail.cli.read.HooksCommand;
@@ -43,7 +44,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             "0:done",
             "1:failed",
             "2:wrong usage or configuration",
-            "3:done, but found damage, unexplained text or a hidden module"
+            "3:done, but found damage, unexplained text, a hidden module or a difference"
         })
 public final class Main {
     /** In the order of the help. A command is named after its class. */
@@ -52,6 +53,7 @@ public final class Main {
             TimelineCommand.class,
             HooksCommand.class,
             TrampolinesCommand.class,
+            DiffCommand.class,
             DecodeCommand.class,
             DisasmCommand.class,
             VerifyCommand.class,

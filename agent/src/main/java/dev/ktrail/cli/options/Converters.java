@@ -3,6 +3,7 @@ package dev.ktrail.cli.options;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.journal.Retention;
+import dev.ktrail.query.DiffSide;
 import dev.ktrail.query.TimeSpec;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -44,6 +45,13 @@ public final class Converters {
         @Override
         Duration parse(String text) {
             return Retention.parseAge(text);
+        }
+    }
+
+    public static final class ToSide extends Parsing<DiffSide> {
+        @Override
+        DiffSide parse(String text) {
+            return DiffSide.parse(text, ZoneId.systemDefault());
         }
     }
 

@@ -12,6 +12,7 @@ import dev.ktrail.query.TimeSpec;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -75,9 +76,13 @@ final class StateOptions {
     }
 
     static void sayMissing(Collection<Feature> features) {
+        sayMissing(features, Terminal::say);
+    }
+
+    static void sayMissing(Collection<Feature> features, Consumer<String> say) {
         for (Feature feature : features) {
             if (NEEDED.contains(feature.name()) && Boolean.FALSE.equals(feature.available())) {
-                Terminal.say("no " + feature.name() + (feature.detail() == null ? "" : ": " + feature.detail()));
+                say.accept("no " + feature.name() + (feature.detail() == null ? "" : ": " + feature.detail()));
             }
         }
     }

@@ -29,6 +29,7 @@ public final class HooksAt implements HookObserver {
     private HookState state = HookState.UNKNOWN;
     private List<Feature> features = List.of();
     private @Nullable Moment firstStart;
+    private @Nullable RunStarted latestRun;
     private @Nullable Moment runStart;
     private @Nullable Moment lastEnd;
     private boolean endedCleanly;
@@ -42,8 +43,13 @@ public final class HooksAt implements HookObserver {
      *
      * @param gaps those at the time, and those since the kernel's lists were last read
      * @param missing the features that the recorder lacked
+     * @param run the last to start by then
      */
-    public record Answer(HookState state, List<DatedGap> gaps, List<Feature> missing) {}
+    public record Answer(
+            HookState state,
+            List<DatedGap> gaps,
+            List<Feature> missing,
+            @Nullable RunStarted run) {}
 
     public HooksAt(KernelModel model, long wallNs) {
         this.context = model.context();
@@ -63,7 +69,7 @@ public final class HooksAt implements HookObserver {
         List<Feature> missing = features.stream()
                 .filter(feature -> Boolean.FALSE.equals(feature.available()))
                 .toList();
-        return new Answer(state, gaps(), missing);
+        return new Answer(state, gaps(), missing, latestRun);
     }
 
     @Override
@@ -73,6 +79,7 @@ public final class HooksAt implements HookObserver {
         }
         passed |= context.wallNs(run.monoNs()) > wallNs;
         if (!passed) {
+            latestRun = run;
             runStart = context.now();
             endedCleanly = false;
         }

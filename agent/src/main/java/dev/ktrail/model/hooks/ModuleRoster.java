@@ -115,7 +115,9 @@ final class ModuleRoster {
             // Any other is dated back, and not yet loaded.
             if (module.foundNs() <= Math.max(context.nowNs(), listedNs)) {
                 modules.put(
-                        module.name(), ModuleState.of(module.name(), module.taints(), byLoading.get(module.loading())));
+                        module.name(),
+                        ModuleState.of(module.name(), module.taints(), byLoading.get(module.loading()))
+                                .hiddenIf(module.hidden()));
             }
         }
         List<ModuleState> now = listedNs == Long.MIN_VALUE ? null : List.copyOf(modules.values());

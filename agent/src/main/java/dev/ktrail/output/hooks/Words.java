@@ -126,7 +126,7 @@ public final class Words {
         return "0x" + Long.toHexString(address);
     }
 
-    static String places(List<Location> places) {
+    public static String places(List<Location> places) {
         return some(places.stream().map(Location::describe).toList(), places.size());
     }
 }

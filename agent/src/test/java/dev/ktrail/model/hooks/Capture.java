@@ -55,7 +55,7 @@ public record Capture(List<Batch> batches, List<Step> steps, Map<String, String>
     }
 
     /** By its name, less its number. */
-    Step step(String name) {
+    public Step step(String name) {
         return steps.stream()
                 .filter(step -> step.name().substring(3).equals(name))
                 .findFirst()

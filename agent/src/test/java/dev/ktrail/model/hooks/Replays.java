@@ -85,7 +85,7 @@ public final class Replays {
                 || poke.newBytes()[0] == (byte) 0xcc;
     }
 
-    static List<Batch> withoutTables(List<Batch> batches) {
+    public static List<Batch> withoutTables(List<Batch> batches) {
         return batches.stream()
                 .map(batch -> batch instanceof Batch.Note note && note.fact() instanceof HookInventory read
                         ? new Batch.Note(note.stream(), note.timeNs(), note.checkpoint(), listsOf(read))
@@ -111,7 +111,7 @@ public final class Replays {
                 read.otherPrograms());
     }
 
-    static HooksAt.Answer at(List<Batch> batches, long wallNs) {
+    public static HooksAt.Answer at(List<Batch> batches, long wallNs) {
         KernelModel model = new KernelModel(new Context());
         HooksAt hooks = new HooksAt(model, wallNs);
         Runs.decode(model.context(), model, batches);

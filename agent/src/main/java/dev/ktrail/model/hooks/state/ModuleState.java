@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param file an installed file of the same build
  * @param signer whom that file's signature names; null also if the kernel accepted none
  * @param unexpected whether no rule covers it; null also if there are no rules
+ * @param hidden whether it is missing from the kernel's list
  */
 public record ModuleState(
         String name,
@@ -20,10 +21,11 @@ public record ModuleState(
         boolean sought,
         @Nullable String file,
         @Nullable String signer,
-        @Nullable Boolean unexpected) {
+        @Nullable Boolean unexpected,
+        boolean hidden) {
     public static ModuleState of(String name, @Nullable String taint, ModuleFiles.@Nullable Entry found) {
         return found == null
-                ? new ModuleState(name, taint, null, false, null, null, null)
+                ? new ModuleState(name, taint, null, false, null, null, null, false)
                 : new ModuleState(
                         name,
                         taint,
@@ -31,7 +33,8 @@ public record ModuleState(
                         found.sought(),
                         found.file(),
                         taint != null && taint.contains("E") ? null : found.signer(),
-                        null);
+                        null,
+                        false);
     }
 
     /** Whether it is of the kernel's own tree, and not unsigned. */
@@ -44,6 +47,10 @@ public record ModuleState(
     }
 
     ModuleState judged(@Nullable Boolean verdict) {
-        return new ModuleState(name, taint, buildId, sought, file, signer, verdict);
+        return new ModuleState(name, taint, buildId, sought, file, signer, verdict, hidden);
+    }
+
+    public ModuleState hiddenIf(boolean unlisted) {
+        return new ModuleState(name, taint, buildId, sought, file, signer, unexpected, unlisted);
     }
 }

@@ -1,0 +1,5 @@
+/** Prints the answer of diff. */
+@NullMarked
+package dev.ktrail.output.diff;
+
+import org.jspecify.annotations.NullMarked;
