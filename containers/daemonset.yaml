@@ -70,7 +70,8 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/ktrail, readOnly: true}
             - {name: store, mountPath: /var/lib/ktrail}
-            - {name: tracefs, mountPath: /sys/kernel/tracing, readOnly: true}
+            # Writable for probes that read memory or filter on arguments. All else works with readOnly.
+            - {name: tracefs, mountPath: /sys/kernel/tracing}
             - {name: debugfs, mountPath: /sys/kernel/debug, readOnly: true}
             - {name: boot, mountPath: /boot, readOnly: true}
             - {name: modules, mountPath: /lib/modules, readOnly: true}

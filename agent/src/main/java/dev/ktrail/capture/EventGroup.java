@@ -98,8 +98,12 @@ public final class EventGroup {
         }
     }
 
-    /** Each descriptor of a kprobe event is a kprobe. They are announced ahead, so that no reading takes them for a stranger's. */
-    void announceKprobes(int count) {
+    /**
+     * Each descriptor of the kprobe PMU is a kprobe, while those of a definition share one. They are announced ahead, so
+     * that no reading takes them for a stranger's.
+     */
+    void announceKprobes(int descriptors) {
+        int count = attr.type() == PerfAttr.TYPE_TRACEPOINT ? Math.min(descriptors, 1) : descriptors;
         EventDefinition event = spec.definition();
         String function = event == null ? null : event.function();
         if (event != null

@@ -141,6 +141,7 @@ final class Session implements Capture.Observer {
             throws IOException, InterruptedException {
         support.features().forEach(feature -> outbox.publish(RecordStream.CHANGES, feature));
         expect(settings.rules());
+        probes.removeAbandonedDefinitions();
         Worker clockWorker = wallClock.start(outbox);
         cpuWatch = capture.start(!plans.isEmpty(), clock);
         inventory.start();
@@ -281,6 +282,7 @@ final class Session implements Capture.Observer {
             capture.finish();
             tasks.reportMissedChildren();
         } finally {
+            probes.removeDefinitions();
             inventory.stop();
             wallClock.close();
             outbox.end(reason);

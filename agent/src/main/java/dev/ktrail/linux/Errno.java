@@ -46,6 +46,15 @@ public enum Errno {
         this.number = number;
     }
 
+    int number() {
+        return number;
+    }
+
+    /** What the C library calls it. */
+    String words() {
+        return Native.strerror(number).getString(0);
+    }
+
     public static Errno of(int number) {
         for (Errno errno : values()) {
             if (errno.number == number) {

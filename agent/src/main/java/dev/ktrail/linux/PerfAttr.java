@@ -144,6 +144,10 @@ public final class PerfAttr {
         return this;
     }
 
+    public int type() {
+        return perf_event_attr.type(struct);
+    }
+
     public long sampleType() {
         return perf_event_attr.sample_type(struct);
     }

@@ -2,11 +2,12 @@ package dev.ktrail.probe;
 
 import dev.ktrail.probe.files.KernelFiles;
 import dev.ktrail.probe.site.ProbeAttr;
-import dev.ktrail.probe.site.RecordedValues;
 import dev.ktrail.probe.site.ResolvedSite;
 import dev.ktrail.probe.spec.ProbeKind;
 import dev.ktrail.probe.spec.ProbeSpec;
+import dev.ktrail.probe.value.RecordedValues;
 import java.util.List;
+import java.util.Optional;
 
 /** A uprobe on raw code, which has no ELF headers to resolve it by. */
 public final class BareUprobe {
@@ -20,6 +21,7 @@ public final class BareUprobe {
         return new ProbePlan(
                 new ProbeRequest(text, null),
                 ProbeSpec.parse(text),
-                new ResolvedSite(path, null, 0, path, attr, RecordedValues.NONE, null, null, List.of()));
+                new ResolvedSite(path, null, 0, path, attr, RecordedValues.NONE, null, null, List.of()),
+                Optional::empty);
     }
 }

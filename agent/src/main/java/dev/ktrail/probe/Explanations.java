@@ -2,9 +2,8 @@ package dev.ktrail.probe;
 
 import dev.ktrail.linux.Errno;
 import dev.ktrail.probe.spec.ProbeKind;
-import dev.ktrail.symbols.TracepointFormat;
+import java.util.List;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** What the kernel's refusals mean for each kind of probe, and what to do about them. */
 final class Explanations {
@@ -74,19 +73,24 @@ final class Explanations {
         };
     }
 
-    static String ofFilter(ProbeKind kind, Errno errno, @Nullable String format) {
+    static String ofDefinition(ProbeKind kind, Errno errno) {
+        return switch (errno) {
+            case EACCES, EROFS ->
+                "to read memory or to filter on arguments takes a writable tracefs; run as root, and mount it read-write";
+            case EPERM -> "kernel lockdown or a security module forbids definitions in tracefs; list only registers";
+            default -> ofOpen(kind, errno);
+        };
+    }
+
+    static String ofFilter(ProbeKind kind, Errno errno, List<String> names) {
         if (kind == ProbeKind.FTRACE) {
             return "the kernel found no traceable function for the pattern; see `ktrail list 'ftrace:*'`";
         }
         if (errno == Errno.ENOMEM) {
             return "the kernel has no memory for the filter; shorten it";
         }
-        String fields = format == null
-                ? ""
-                : TracepointFormat.parse(format).fields().stream()
-                        .map(field -> field.name() + ", ")
-                        .collect(Collectors.joining());
+        String fields = names.stream().map(name -> name + ", ").collect(Collectors.joining());
         return "the kernel does not accept the filter. It can test " + fields + "common_pid, comm and cpu, as in"
-                + " 'common_pid != 1 && comm ~ \"ba*\"'" + (format == null ? "; arguments cannot be tested" : "");
+                + " 'common_pid != 1 && comm ~ \"ba*\"'";
     }
 }

@@ -1,23 +1,41 @@
 package dev.ktrail.probe;
 
+import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.fact.EventDefinition;
+import dev.ktrail.format.fact.EventDefinition.Argument;
+import dev.ktrail.linux.DynamicEvents;
 import dev.ktrail.linux.Errno;
+import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.probe.files.CodeOrigin;
 import dev.ktrail.probe.site.ProbeAttr;
 import dev.ktrail.probe.site.ResolvedSite;
 import dev.ktrail.probe.spec.ProbeKind;
 import dev.ktrail.probe.spec.ProbeSpec;
+import dev.ktrail.probe.value.FetchPlan;
+import dev.ktrail.probe.value.SyscallFilter;
+import dev.ktrail.symbols.TracepointFormat;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that is needed to attach at one place. Immutable. A glob, or a USDT probe with several sites, gives several. */
 public final class ProbePlan {
+    /** How many calls a defined kretprobe follows at once. The PMU's is fixed at about twice the CPUs. */
+    private static final int MAX_ACTIVE_CALLS = 1024;
+
     private final ProbeRequest request;
     private final ProbeSpec spec;
     private final ResolvedSite site;
+    private final FetchPlan fetching;
 
-    ProbePlan(ProbeRequest request, ProbeSpec spec, ResolvedSite site) {
+    /** @param obstacle why no definition can be made in tracefs, if none can */
+    ProbePlan(ProbeRequest request, ProbeSpec spec, ResolvedSite site, Supplier<Optional<String>> obstacle) {
+        this.fetching = FetchPlan.of(site.values(), spec.kind().isReturn(), request.filter(), obstacle);
         this.request = request;
         this.spec = spec;
         this.site = site;
@@ -59,14 +77,48 @@ public final class ProbePlan {
         return site.attr();
     }
 
+    /** Whether it reads memory or filters on arguments, which the probe PMUs cannot. */
+    public boolean needsDefinition() {
+        return !fetching.fetches().isEmpty();
+    }
+
+    /** What starts its definition in tracefs. */
+    public String definitionType() {
+        return kind() == ProbeKind.KRETPROBE ? "r" + MAX_ACTIVE_CALLS : kind().isReturn() ? "r" : "p";
+    }
+
+    /** What follows the name in its definition. {@code config1} must be free of spaces, as a descriptor's path is. */
+    public String definitionBody(@Nullable String config1) {
+        return site.attr().place(kind(), config1) + " " + fetching.fetches();
+    }
+
+    /** The id in its definition's format file, once the fields are seen to lie where samples will be read. */
+    public int idIn(String format) {
+        TracepointFormat layout = TracepointFormat.parse(format);
+        Map<String, Integer> offsets = new HashMap<>();
+        layout.fields().forEach(field -> offsets.put(field.name(), field.offset()));
+        if (!offsets.entrySet().containsAll(fetching.offsets().entrySet())) {
+            throw new KtrailException(
+                    "this kernel lays out fetched arguments in a way that ktrail does not know; list only registers");
+        }
+        return layout.id();
+    }
+
     /** Whether samples need PERF_SAMPLE_RAW. An entry probe's payload would only repeat its address. */
     public boolean needsRaw() {
-        return kind().isReturn() || site.format() != null;
+        return kind().isReturn() || site.format() != null || needsDefinition();
     }
 
     /** What to give PERF_EVENT_IOC_SET_FILTER. */
     public @Nullable String filter() {
-        return kind() == ProbeKind.FTRACE ? "ip == " + spec.name() : request.filter();
+        String filter = fetching.filter();
+        String format = site.format();
+        if (kind() == ProbeKind.FTRACE) {
+            return "ip == " + spec.name();
+        }
+        return filter == null || format == null
+                ? filter
+                : SyscallFilter.translate(filter, TracepointFormat.parse(format));
     }
 
     /** Whether it is one match of a glob, so that the others are worth having if the kernel refuses it. */
@@ -75,7 +127,10 @@ public final class ProbePlan {
     }
 
     public List<String> warnings() {
-        return site.warnings().stream().map(warning -> probe() + ": " + warning).toList();
+        boolean expected = hasArgumentList() || kind() == ProbeKind.USDT;
+        return Stream.concat(site.warnings().stream(), expected ? fetching.unknown().stream() : Stream.empty())
+                .map(warning -> probe() + ": " + warning)
+                .toList();
     }
 
     /** The binary of a user probe. The offset suits this file alone, so hold it open for as long as the plan is used. */
@@ -84,19 +139,31 @@ public final class ProbePlan {
         return kind().isUser() && path != null ? Path.of(path) : null;
     }
 
-    /** Cause and remedy for an error of {@code perf_event_open}. */
-    public String explain(int errno) {
-        return Explanations.ofOpen(kind(), Errno.of(errno));
+    /** Cause and remedy for an error in defining, opening or filtering it. */
+    public String explain(ErrnoException error) {
+        if (DynamicEvents.refused(error)) {
+            return Explanations.ofDefinition(kind(), error.errno());
+        }
+        return error.call().endsWith("SET_FILTER")
+                ? explainFilter(error.number())
+                : Explanations.ofOpen(kind(), error.errno());
     }
 
     /** Cause and remedy for an error in setting {@link #filter}. */
     public String explainFilter(int errno) {
-        return Explanations.ofFilter(kind(), Errno.of(errno), site.format());
+        String format = site.format();
+        Stream<String> names = format == null
+                ? fetching.arguments().stream().map(Argument::name)
+                : TracepointFormat.parse(format).fields().stream().map(TracepointFormat.Field::name);
+        return Explanations.ofFilter(kind(), Errno.of(errno), names.toList());
     }
 
     /** The fact that explains its samples; {@link EventDefinition#opened} adds the attr and ids. */
     public EventDefinition definition() {
         boolean pairs = kind() != ProbeKind.USDT && site.format() == null && site.offset() == 0;
+        Argument result = kind().isReturn() && !fetching.arguments().isEmpty()
+                ? fetching.arguments().getFirst()
+                : null;
         return new EventDefinition(
                 identity(),
                 probe(),
@@ -104,19 +171,23 @@ public final class ProbePlan {
                 site.function(),
                 site.offset(),
                 site.object(),
-                site.values().arguments(),
-                site.values().result(),
+                kind().isReturn() ? List.of() : fetching.arguments(),
+                result == null ? null : result.type(),
                 pairs ? site.key() : null,
                 site.format(),
                 "",
                 List.of(),
-                null,
+                result,
                 site.demangled());
     }
 
     @Nullable
     CodeOrigin origin() {
         return site.origin();
+    }
+
+    long offset() {
+        return site.offset();
     }
 
     boolean hasArgumentList() {

@@ -2,9 +2,11 @@ package dev.ktrail.probe;
 
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
+import dev.ktrail.linux.DynamicEvents;
 import dev.ktrail.probe.files.CodeOrigin;
 import dev.ktrail.probe.files.KernelFiles;
 import dev.ktrail.probe.kernel.KernelProbes;
+import dev.ktrail.probe.kernel.KernelSwitches;
 import dev.ktrail.probe.kernel.TracefsEvents;
 import dev.ktrail.probe.site.ResolvedSite;
 import dev.ktrail.probe.spec.ProbeKind;
@@ -51,8 +53,7 @@ public final class ProbeResolver {
         Map<String, ProbePlan> plans = new LinkedHashMap<>();
         for (ProbeRequest request : requests) {
             ProbeSpec spec = parse(request);
-            for (ResolvedSite site : sites(spec, kernelProbes)) {
-                ProbePlan plan = new ProbePlan(request, spec, site);
+            for (ProbePlan plan : plans(request, spec, kernelProbes)) {
                 plans.merge(plan.identity(), plan, (first, second) -> rank(second) > rank(first) ? second : first);
             }
         }
@@ -77,21 +78,37 @@ public final class ProbeResolver {
         return spec;
     }
 
-    private List<ResolvedSite> sites(ProbeSpec spec, KernelProbes kernelProbes) {
+    private List<ProbePlan> plans(ProbeRequest request, ProbeSpec spec, KernelProbes kernelProbes) {
         if (spec.kind() == ProbeKind.FTRACE && !options.allowPatchStorm()) {
             throw new UsageException(
                     "cannot attach " + spec.probe() + ": " + new TracefsEvents(kernel).stormRefusal(spec));
         }
         try {
-            return switch (spec.kind()) {
+            List<ResolvedSite> sites = switch (spec.kind()) {
                 case KPROBE, KRETPROBE -> kernelProbes.resolve(spec);
                 case UPROBE, URETPROBE, USDT -> new UserProbes(kernel, options).resolve(spec);
                 case TRACEPOINT -> new TracefsEvents(kernel).tracepoints(spec);
                 case FTRACE -> List.of(new TracefsEvents(kernel).functionTracer(spec));
             };
+            return sites.stream()
+                    .map(site -> new ProbePlan(request, spec, site, this::obstacleToDefining))
+                    .toList();
         } catch (KtrailException e) {
             throw new KtrailException("cannot attach " + spec.probe() + ": " + e.getMessage(), e);
         }
+    }
+
+    private Optional<String> obstacleToDefining() {
+        try {
+            return DynamicEvents.obstacle(kernel.tracefs());
+        } catch (KtrailException noTracefs) {
+            return Optional.of(String.valueOf(noTracefs.getMessage()));
+        }
+    }
+
+    /** Why the plan cannot fire at present, though it attaches. */
+    public Optional<String> silence(ProbePlan plan) {
+        return KernelSwitches.silence(kernel, plan.kind(), plan.offset());
     }
 
     /** Empty while the plan is good, which takes a stat or two to tell. Resolves once for each change that it finds. */

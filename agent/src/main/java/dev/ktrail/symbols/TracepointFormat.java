@@ -87,7 +87,17 @@ public record TracepointFormat(String name, int id, List<Field> fields) {
         if (name.isEmpty() || id < 0) {
             throw new MalformedException("lacks its 'name:' or 'ID:' line");
         }
-        return new TracepointFormat(name, id, fields);
+        TracepointFormat format = new TracepointFormat(name, id, fields);
+        return format.isSyscallEntry()
+                ? new TracepointFormat(
+                        name, id, fields.stream().map(SyscallTypes::cast).toList())
+                : format;
+    }
+
+    public boolean isSyscallEntry() {
+        return name.startsWith("sys_enter_")
+                && !fields.isEmpty()
+                && fields.getFirst().name().equals("__syscall_nr");
     }
 
     private static Field field(String line) {

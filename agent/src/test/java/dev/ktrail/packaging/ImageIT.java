@@ -81,6 +81,25 @@ class ImageIT {
     }
 
     @Test
+    void filtersOnArgumentsWithTracefsMountedAndDemangles() {
+        try (GenericContainer<?> container = recorder("/sys/kernel/tracing:/sys/kernel/tracing")
+                .withCreateContainerCmdModifier(create -> create.getHostConfig()
+                        .withTmpFs(Map.of(STORE, ""))
+                        .withSecurityOpts(List.of("apparmor=unconfined")))
+                .withCommand("record", "-o", STORE, "-e", Knock.probe("/knock"), "--filter", "number > 27")) {
+            container.start();
+            exec(container, "/knock", "30").ok();
+            awaitStored(container, List.of(28L, 29L));
+            assertThat(exec(container, "c++filt", "_Z4takei").ok().lines()).containsExactly("take(int)");
+            // Otherwise it would be killed, and leave its definition to the next start.
+            container
+                    .getDockerClient()
+                    .stopContainerCmd(container.getContainerId())
+                    .exec();
+        }
+    }
+
+    @Test
     void namesTheMissingCapability() {
         try (GenericContainer<?> container = container(host -> {})
                 .withCommand("record", "-o", STORE, "-e", Knock.probe("/knock"))

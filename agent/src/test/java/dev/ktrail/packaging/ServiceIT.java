@@ -2,6 +2,7 @@ package dev.ktrail.packaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ktrail.probe.Samples;
 import dev.ktrail.testing.Await;
 import dev.ktrail.testing.Guest;
 import dev.ktrail.testing.GuestTest;
@@ -30,9 +31,10 @@ class ServiceIT {
             String firstScrape = metrics(guest);
 
             guest.sh("echo 'expected_hooks: []' >> /etc/ktrail/ktrail.yaml");
-            guest.sh("echo 'probes: [\"kprobe:do_mkdirat\"]' >> /etc/ktrail/ktrail.yaml; systemctl reload ktrail");
+            guest.sh(
+                    "echo 'probes: [\"kprobe:do_mkdirat\", \"kprobe:vfs_mkdir(dentry->d_name.name:str)\"]' >> /etc/ktrail/ktrail.yaml; systemctl reload ktrail");
             Await.until(
-                    "the probe", () -> metrics(guest).contains("ktrail_probe_attached{probe=\"kprobe:do_mkdirat\"} 1"));
+                    "the probe", () -> metrics(guest).contains("ktrail_probe_attached{probe=\"kprobe:vfs_mkdir\"} 1"));
             guest.sh("mkdir marker; cd /sys/kernel/tracing; echo vfs_rmdir > set_ftrace_filter;"
                     + "echo function > current_tracer");
             Await.until(
@@ -46,6 +48,8 @@ class ServiceIT {
 
             guest.sh("systemctl stop ktrail");
             assertThat(property(guest, "Result")).isEqualTo("success");
+            assertThat(guest.sh("cd /sys/kernel/tracing; cat dynamic_events; stat -c %U dynamic_events"))
+                    .isEqualTo("root");
             examine(guest.fetch("/var/lib/ktrail"));
             examineJournal(guest);
             ShipperUnit.run(guest);
@@ -89,7 +93,8 @@ class ServiceIT {
         assertThat(journal(guest, "warning..warning"))
                 .anyMatch(line -> line.matches(TIME + "\\+ ftrace  vfs_rmdir  by bash.*  UNEXPECTED"))
                 .anyMatch(line -> line.startsWith("ktrail: reload failed"))
-                .noneMatch(line -> line.contains("recording to") || line.contains("serving"));
+                .noneMatch(
+                        line -> line.contains("_mkdir") || line.contains("recording to") || line.contains("serving"));
         assertThat(journal(guest, "err")).isEmpty();
 
         guest.run("systemctl start ktrail").expect(1);
@@ -103,8 +108,9 @@ class ServiceIT {
     }
 
     private static void examine(Path recording) {
-        assertThat(Ktrail.json("decode", recording))
-                .anyMatch(line -> "sample".equals(line.get("type")) && "mkdir".equals(line.get("comm")));
+        Samples samples = Samples.decode(recording).by("mkdir");
+        assertThat(samples.of("kprobe:do_mkdirat")).isNotEmpty();
+        assertThat(samples.argument("kprobe:vfs_mkdir", "name")).containsExactly("marker");
         assertThat(Ktrail.json("timeline", recording))
                 .filteredOn(line -> "hook_added".equals(line.get("type")) && "vfs_rmdir".equals(line.get("function")))
                 .singleElement()

@@ -2,6 +2,8 @@ package dev.ktrail.daemon.doctor;
 
 import dev.ktrail.daemon.probes.PlanAttrs;
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.Descriptor;
+import dev.ktrail.linux.DynamicEvents;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.PerfAttr;
 import dev.ktrail.linux.PerfEvent;
@@ -13,6 +15,7 @@ import dev.ktrail.probe.ProbeRequest;
 import dev.ktrail.probe.ProbeResolver;
 import dev.ktrail.probe.spec.ResolveOptions;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -61,8 +64,9 @@ final class ProbeTrials {
     private static void attachAny(List<ProbePlan> plans) {
         int refused = 0;
         for (ProbePlan plan : plans) {
-            try {
-                open(plan).close();
+            try (DynamicEvents definitions = new DynamicEvents()) {
+                open(plan, plan.needsDefinition() ? defined(plan, definitions) : plain(plan))
+                        .close();
             } catch (KtrailException e) {
                 if (!plan.optional() || ++refused == plans.size()) {
                     throw e;
@@ -97,13 +101,30 @@ final class ProbeTrials {
         }
     }
 
+    private static PerfAttr plain(ProbePlan plan) {
+        return PlanAttrs.of(plan, false, plan.attr().config1());
+    }
+
+    private static PerfAttr defined(ProbePlan plan, DynamicEvents definitions) {
+        Path file = plan.file();
+        try (Descriptor pinned = file == null ? null : Descriptor.pin(file)) {
+            String body = plan.definitionBody(pinned == null ? plan.attr().config1() : pinned.procPath());
+            return PlanAttrs.ofDefined(plan, false, definitions.define(plan.definitionType(), body));
+        } catch (ErrnoException e) {
+            throw refusal(plan, e);
+        }
+    }
+
     private static PerfEvent open(ProbePlan plan) {
-        PerfAttr attr = PlanAttrs.of(plan, false, plan.attr().config1());
+        return open(plan, plain(plan));
+    }
+
+    private static PerfEvent open(ProbePlan plan, PerfAttr attr) {
         PerfEvent event;
         try {
             event = PerfEvent.open(attr, PerfEvent.THIS_THREAD, PerfEvent.ANY);
         } catch (ErrnoException e) {
-            throw refusal(plan, e, plan.explain(e.number()));
+            throw refusal(plan, e);
         }
         String filter = plan.filter();
         try {
@@ -113,11 +134,12 @@ final class ProbeTrials {
             return event;
         } catch (ErrnoException e) {
             event.close();
-            throw refusal(plan, e, plan.explainFilter(e.number()));
+            throw refusal(plan, e);
         }
     }
 
-    private static KtrailException refusal(ProbePlan plan, ErrnoException error, String why) {
-        return new KtrailException("cannot attach " + plan.subject() + ": " + error.getMessage() + ": " + why, error);
+    private static KtrailException refusal(ProbePlan plan, ErrnoException error) {
+        return new KtrailException(
+                "cannot attach " + plan.subject() + ": " + error.getMessage() + ": " + plan.explain(error), error);
     }
 }

@@ -1,13 +1,13 @@
 package dev.ktrail.daemon.probes;
 
 import dev.ktrail.capture.EventGroup;
-import dev.ktrail.capture.EventGroups;
 import dev.ktrail.capture.EventSpec;
 import dev.ktrail.capture.Hits;
 import dev.ktrail.capture.Obstacles;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.linux.Descriptor;
+import dev.ktrail.linux.DynamicEvents;
 import dev.ktrail.linux.Errno;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.linux.PerfAttr;
@@ -26,6 +26,7 @@ final class AttachPoint {
     private ProbePlan plan;
     private @Nullable Descriptor pinned;
     private @Nullable EventGroup events;
+    private DynamicEvents.@Nullable Defined defined;
     private boolean enabled;
 
     /** Its binary has been replaced, and it serves the processes that still run the old one. */
@@ -61,13 +62,43 @@ final class AttachPoint {
      *
      * @throws Refusal with nothing left open
      */
-    void open(EventGroups groups, ProbeResolver resolver, ProbeOptions options, Hits hits) {
+    void open(Probe.Tools tools, Hits hits) {
         try {
-            PerfAttr attr = PlanAttrs.of(plan, options.stacks(), config1(resolver));
-            events = groups.open(new EventSpec(
-                    attr, RecordStream.SAMPLES, options.reachOf(plan), plan.filter(), plan.definition(), hits));
+            PerfAttr attr = attr(tools);
+            events = tools.groups()
+                    .open(new EventSpec(
+                            attr,
+                            RecordStream.SAMPLES,
+                            tools.options().reachOf(plan),
+                            plan.filter(),
+                            plan.definition(),
+                            hits));
         } catch (ErrnoException e) {
             throw refusal(e);
+        } finally {
+            if (events == null) {
+                undefine(tools);
+            }
+        }
+    }
+
+    private PerfAttr attr(Probe.Tools tools) throws ErrnoException {
+        String config1 = config1(tools.resolver());
+        if (!plan.needsDefinition()) {
+            return PlanAttrs.of(plan, tools.options().stacks(), config1);
+        }
+        defined = tools.definitions().define(plan.definitionType(), plan.definitionBody(config1));
+        try {
+            return PlanAttrs.ofDefined(plan, tools.options().stacks(), defined);
+        } catch (KtrailException e) {
+            throw new Refusal(plan, String.valueOf(e.getMessage()), false);
+        }
+    }
+
+    private void undefine(Probe.Tools tools) {
+        if (defined != null) {
+            tools.definitions().retire(defined.name());
+            defined = null;
         }
     }
 
@@ -95,9 +126,8 @@ final class AttachPoint {
         if (e.call().equals("mmap")) {
             return new Refusal(plan, Obstacles.explain(e), false);
         }
-        String why = e.call().endsWith("SET_FILTER") ? plan.explainFilter(e.number()) : plan.explain(e.number());
         boolean exhausted = e.errno() == Errno.EMFILE || e.errno() == Errno.ENFILE || e.errno() == Errno.ENOMEM;
-        return new Refusal(plan, e.getMessage() + ": " + why, plan.optional() && !exhausted);
+        return new Refusal(plan, e.getMessage() + ": " + plan.explain(e), plan.optional() && !exhausted);
     }
 
     void setEnabled(boolean wanted) throws ErrnoException {
@@ -112,7 +142,7 @@ final class AttachPoint {
     }
 
     /** Closes the events of several sites with one pass over the rings. */
-    static void close(Collection<AttachPoint> sites, EventGroups groups) throws ErrnoException {
+    static void close(Collection<AttachPoint> sites, Probe.Tools tools) throws ErrnoException {
         List<EventGroup> closing = new ArrayList<>();
         for (AttachPoint site : sites) {
             if (site.events != null) {
@@ -120,15 +150,16 @@ final class AttachPoint {
             }
             site.events = null;
             site.enabled = false;
+            site.undefine(tools);
         }
         if (!closing.isEmpty()) {
-            groups.close(closing);
+            tools.groups().close(closing);
         }
     }
 
     /** Closes sites for good. */
-    static void discard(Collection<AttachPoint> sites, EventGroups groups) throws ErrnoException {
-        close(sites, groups);
+    static void discard(Collection<AttachPoint> sites, Probe.Tools tools) throws ErrnoException {
+        close(sites, tools);
         for (AttachPoint site : sites) {
             if (site.pinned != null) {
                 site.pinned.close();

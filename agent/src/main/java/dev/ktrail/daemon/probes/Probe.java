@@ -6,6 +6,7 @@ import dev.ktrail.format.FactSink;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.Units;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.linux.DynamicEvents;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.probe.ProbeResolver;
 import dev.ktrail.probe.spec.ProbeKind;
@@ -25,6 +26,7 @@ final class Probe {
     /** What all probes of a run work with. */
     record Tools(
             EventGroups groups,
+            DynamicEvents definitions,
             ProbeResolver resolver,
             ProbeOptions options,
             LongSupplier clock,
@@ -43,6 +45,8 @@ final class Probe {
     private long maxRate;
     private @Nullable String missing;
     private @Nullable String refused;
+    private @Nullable String silenced;
+    private long reconciledNs;
     private @Nullable Gap gap;
 
     Probe(String probe, String label, ProbeKind kind, Tools tools, Runnable onExcess) {
@@ -86,7 +90,7 @@ final class Probe {
     }
 
     void open(AttachPoint site) {
-        site.open(tools.groups(), tools.resolver(), tools.options(), hits);
+        site.open(tools, hits);
     }
 
     /** Brings the descriptors and the gap into line with what is wanted now. */
@@ -101,7 +105,8 @@ final class Probe {
             }
             reopen(nowNs);
         }
-        boolean whole = missing == null && refused == null;
+        noticeSilence(nowNs);
+        boolean whole = missing == null && refused == null && silenced == null;
         Gap.Reason reason = paused
                 ? Gap.Reason.PAUSED
                 : rateLimited ? Gap.Reason.RATE_LIMITED : whole ? null : Gap.Reason.NOT_RUNNING;
@@ -112,10 +117,26 @@ final class Probe {
         setGap(reason, nowNs);
     }
 
+    /** A switch that was thrown since the last look must not pass for a time without hits. */
+    private void noticeSilence(long nowNs) {
+        String why = sites.values().stream()
+                .findFirst()
+                .flatMap(site -> tools.resolver().silence(site.plan()))
+                .orElse(null);
+        if (why != null && !why.equals(silenced)) {
+            tools.log().accept(hits.probe() + " cannot fire: " + why);
+            if (gap == null) {
+                setGap(Gap.Reason.NOT_RUNNING, reconciledNs == 0 ? nowNs : reconciledNs);
+            }
+        }
+        silenced = why;
+        reconciledNs = nowNs;
+    }
+
     /** A disabled probe still traps, so it has to be closed. */
     private void closeForRate(long nowNs) throws ErrnoException {
         rateLimited = true;
-        AttachPoint.close(sites.values(), tools.groups());
+        AttachPoint.close(sites.values(), tools);
         tools.log()
                 .accept(hits.probe() + " fired more than " + maxRate + " times in a second and is closed for "
                         + Units.formatDuration(backoff.trouble(nowNs)) + "; narrow it, or raise --max-rate");
@@ -149,7 +170,7 @@ final class Probe {
 
     void discard(Collection<AttachPoint> unwanted) throws ErrnoException {
         if (!unwanted.isEmpty()) {
-            AttachPoint.discard(unwanted, tools.groups());
+            AttachPoint.discard(unwanted, tools);
             sites.values().removeAll(new HashSet<>(unwanted));
         }
     }

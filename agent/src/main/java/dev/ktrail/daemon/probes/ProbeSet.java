@@ -5,6 +5,7 @@ import dev.ktrail.capture.EventSpec;
 import dev.ktrail.daemon.config.Config;
 import dev.ktrail.format.FactSink;
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.linux.DynamicEvents;
 import dev.ktrail.linux.ErrnoException;
 import dev.ktrail.probe.ProbePlan;
 import dev.ktrail.probe.ProbeRequest;
@@ -40,9 +41,19 @@ public final class ProbeSet {
             FactSink facts,
             Consumer<String> log,
             Runnable onExcess) {
-        this.tools = new Probe.Tools(groups, resolver, options, clock, facts, log);
+        this.tools = new Probe.Tools(groups, new DynamicEvents(), resolver, options, clock, facts, log);
         this.upgrades = new Upgrades(tools);
         this.onExcess = onExcess;
+    }
+
+    /** Takes away what a ktrail that was killed left in tracefs. */
+    public void removeAbandonedDefinitions() {
+        int count = tools.definitions().removeAbandoned();
+        if (count > 0) {
+            tools.log()
+                    .accept("removed " + count
+                            + " probe definition(s) that a ktrail which is gone had left in tracefs");
+        }
     }
 
     /** Plans for a new list. A probe whose module or binary is away keeps waiting for it, and is no error. */
@@ -139,7 +150,7 @@ public final class ProbeSet {
                 open(entry.getKey(), entry.getValue());
             }
         } catch (ErrnoException | RuntimeException e) {
-            AttachPoint.discard(all, tools.groups());
+            AttachPoint.discard(all, tools);
             throw e;
         }
     }
@@ -158,7 +169,7 @@ public final class ProbeSet {
             }
         }
         sites.removeAll(skipped.keySet());
-        AttachPoint.discard(skipped.keySet(), tools.groups());
+        AttachPoint.discard(skipped.keySet(), tools);
         skipped.values().stream()
                 .limit(MAX_NAMED_SKIPS)
                 .forEach(refusal -> tools.log().accept(refusal.getMessage() + " (skipped)"));
@@ -170,6 +181,7 @@ public final class ProbeSet {
 
     /** Follows replaced code, applies the rate limit, and opens, enables or disables whatever needs it. */
     public void reconcile() throws IOException {
+        tools.definitions().tidy();
         if (probes.isEmpty()) {
             return;
         }
@@ -206,7 +218,12 @@ public final class ProbeSet {
     public void close() throws ErrnoException {
         List<AttachPoint> all = new ArrayList<>();
         probes.values().forEach(probe -> all.addAll(probe.sites.values()));
-        AttachPoint.discard(all, tools.groups());
+        AttachPoint.discard(all, tools);
         probes.values().forEach(Probe::end);
+    }
+
+    /** Call once the events are closed, since the kernel keeps a definition that is in use. */
+    public void removeDefinitions() {
+        tools.definitions().close();
     }
 }

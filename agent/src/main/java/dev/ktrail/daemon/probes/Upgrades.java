@@ -77,7 +77,7 @@ final class Upgrades {
             probe.found();
         } else {
             probe.displaced(checkedNs, problem);
-            AttachPoint.close(closing, tools.groups());
+            AttachPoint.close(closing, tools);
             probe.discard(replaced);
         }
         return successors;

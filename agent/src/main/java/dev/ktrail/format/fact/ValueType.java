@@ -1,5 +1,7 @@
 package dev.ktrail.format.fact;
 
+import java.util.Locale;
+
 /** How to read an argument or a return value. */
 public enum ValueType {
     S8(8, true),
@@ -35,6 +37,11 @@ public enum ValueType {
 
     public boolean signed() {
         return signed;
+    }
+
+    /** As a probe's argument list spells it. */
+    public String word() {
+        return name().toLowerCase(Locale.ROOT);
     }
 
     public boolean isFloat() {

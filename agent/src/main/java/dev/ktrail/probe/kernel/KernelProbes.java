@@ -4,14 +4,16 @@ import dev.ktrail.format.KtrailException;
 import dev.ktrail.probe.files.CodeOrigin;
 import dev.ktrail.probe.files.KernelFiles;
 import dev.ktrail.probe.site.CompilerSuffix;
+import dev.ktrail.probe.site.EntryDoubt;
 import dev.ktrail.probe.site.FunctionChoice;
 import dev.ktrail.probe.site.Matches;
 import dev.ktrail.probe.site.ProbeAttr;
-import dev.ktrail.probe.site.RecordedValues;
-import dev.ktrail.probe.site.Register;
 import dev.ktrail.probe.site.ResolvedSite;
 import dev.ktrail.probe.spec.ProbeSpec;
+import dev.ktrail.probe.value.Convention;
+import dev.ktrail.probe.value.RecordedValues;
 import dev.ktrail.symbols.Kallsyms.Entry;
+import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.btf.Signature;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -45,11 +47,10 @@ public final class KernelProbes {
         FunctionChoice<Entry> choice =
                 byAddress ? atAddress(spec) : ProbeSpec.isGlob(spec.name()) ? byGlob(spec) : byName(spec);
         long offset = spec.number() - (byAddress ? choice.chosen().getFirst().address() : 0);
-        // Past the first instruction, registers no longer hold what the signature says.
-        boolean typed = offset == 0
-                && (spec.parameters() == null
-                        || (spec.kind().isReturn() && spec.parameters().isEmpty()));
-        Map<Entry, Signature> known = typed ? signatures.of(choice.chosen()) : Map.of();
+        boolean typed = spec.kind().isReturn()
+                || spec.parameters() == null
+                || !spec.parameters().isEmpty();
+        Map<Entry, Signature> known = typed && offset == 0 ? signatures.of(choice.chosen()) : Map.of();
         return choice.chosen().stream()
                 .map(function -> site(spec, pmu, function, offset, known.get(function), choice.warnings()))
                 .toList();
@@ -133,13 +134,17 @@ public final class KernelProbes {
             throw new KtrailException("the offset is past the end of " + function.name() + ", which is at most "
                     + functions().maxLength(function) + " bytes long");
         }
+        if (function.name().startsWith("__pfx_") || function.name().startsWith("__cfi_")) {
+            throw new KtrailException(
+                    function.name() + " is the padding before a function, and a probe there would never"
+                            + " fire; probe " + function.name().substring("__pfx_".length()));
+        }
         if (spec.kind().isReturn() && CompilerSuffix.of(function.name()) == CompilerSuffix.FRAGMENT) {
             throw new KtrailException(function.name()
                     + " is a piece of a function and is never called, so it has no return; probe the function itself");
         }
         String object = KernelFunctions.objectOf(function);
-        RecordedValues values =
-                RecordedValues.of(spec, Register.SYSTEM_V, functions().isSoleInObject(function) ? signature : null);
+        RecordedValues values = values(spec, function, offset, signature);
         List<String> warnings = new ArrayList<>(shared);
         for (String patch : kernel.livepatchesOf(function.name(), object)) {
             warnings.add(
@@ -161,6 +166,25 @@ public final class KernelProbes {
                 null,
                 origin,
                 warnings);
+    }
+
+    private RecordedValues values(ProbeSpec spec, Entry function, long offset, @Nullable Signature signature) {
+        boolean called = CompilerSuffix.of(function.name()) != CompilerSuffix.FRAGMENT;
+        try {
+            return RecordedValues.ofFunction(
+                    spec,
+                    Convention.SYSTEM_V,
+                    functions().isSoleInObject(function) ? signature : null,
+                    EntryDoubt.of(spec, function.name(), offset == 0 && called));
+        } catch (MalformedException e) {
+            throw new KtrailException(
+                    "the BTF of " + function.name() + " " + e.getMessage() + "; write the probe with an empty list, ()",
+                    e);
+        } catch (KtrailException e) {
+            throw ProbeSpec.isGlob(spec.name())
+                    ? new KtrailException("in " + function.name() + ", " + e.getMessage(), e)
+                    : e;
+        }
     }
 
     /** By name where the kernel takes it. Linux 6.1 takes no MODULE:NAME through the PMU, so an address comes next. */

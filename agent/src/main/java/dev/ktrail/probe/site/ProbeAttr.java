@@ -1,6 +1,8 @@
 package dev.ktrail.probe.site;
 
 import dev.ktrail.probe.spec.ProbeKind;
+import dev.ktrail.probe.value.RecordedValues;
+import dev.ktrail.probe.value.Register;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +30,16 @@ public record ProbeAttr(
         // The stack pointer is what pairs a return with its entry, through recursion and missed returns.
         long registers = values.registerMask() | (kind == ProbeKind.USDT ? 0 : 1L << Register.SP.bit());
         return new ProbeAttr(type, config, name, number, registers, false, false, false);
+    }
+
+    /** The same place in the words of tracefs, with {@code name} for {@link #config1}. */
+    public String place(ProbeKind kind, @Nullable String name) {
+        String number = "0x" + Long.toHexString(config2);
+        if (!kind.isUser()) {
+            return name == null ? number : config2 == 0 ? name : name + "+" + number;
+        }
+        long semaphore = config >>> Integer.SIZE;
+        return name + ":" + number + (semaphore == 0 ? "" : "(0x" + Long.toHexString(semaphore) + ")");
     }
 
     public static ProbeAttr tracepoint(int id, boolean excludeKernel) {

@@ -1,6 +1,7 @@
 package dev.ktrail.probe.site;
 
 import dev.ktrail.probe.files.CodeOrigin;
+import dev.ktrail.probe.value.RecordedValues;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -1,21 +1,24 @@
 package dev.ktrail.probe.spec;
 
 import dev.ktrail.format.UsageException;
+import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.ValueType;
 import dev.ktrail.probe.spec.ProbeSpec.Parameter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Finds and parses the argument list that may end a probe: {@code (NAME:TYPE,…)}. */
+/** Finds and parses the argument list that may end a probe: {@code (NAME=VALUE:TYPE,…)}. */
 public final class ArgumentNotation {
     /** The most that a USDT probe can declare. */
     public static final int MAX_PARAMETERS = 12;
 
-    private static final String TYPES = "s8, s16, s32, s64, u8, u16, u32, u64 and ptr";
+    /** How far {@code argN} counts. */
+    public static final int MAX_POSITIONS = 64;
+
+    private static final String TYPES = "s8, s16, s32, s64, u8, u16, u32, u64, f32, f64, ptr and str";
 
     private final String text;
     private final int open;
@@ -66,7 +69,7 @@ public final class ArgumentNotation {
             if (parameters.size() == MAX_PARAMETERS) {
                 throw wrong.apply("it has more than the limit of " + MAX_PARAMETERS + " arguments");
             }
-            Parameter parameter = parameter(item.strip(), parameters.size());
+            Parameter parameter = parameter(item.strip(), parameters.size(), kind);
             if (parameters.stream().anyMatch(other -> other.name().equals(parameter.name()))) {
                 throw wrong.apply("two arguments are named " + parameter.name());
             }
@@ -74,25 +77,51 @@ public final class ArgumentNotation {
         }
         if (kind.isReturn()
                 && !parameters.isEmpty()
-                && !(parameters.size() == 1 && parameters.getFirst().name().equals("retval"))) {
+                && !(parameters.size() == 1 && parameters.getFirst().name().equals(EventDefinition.RESULT))) {
             throw wrong.apply(
                     "arguments are gone when a function returns. List them on an entry probe, which is paired with"
-                            + " this one; to type the result, write (retval:s32)");
+                            + " this one; to type the result, write (retval:s32), and to follow it, (retval=+8(retval):u32)");
         }
         return List.copyOf(parameters);
     }
 
-    private Parameter parameter(String item, int index) {
-        int colon = item.indexOf(':');
-        String name = colon < 0 ? "arg" + index : item.substring(0, colon).strip();
-        String typeName = item.substring(colon + 1).strip();
-        Optional<ValueType> type = Arrays.stream(ValueType.values())
-                .filter(candidate -> candidate.compareTo(ValueType.PTR) <= 0
-                        && candidate.name().equalsIgnoreCase(typeName))
-                .findFirst();
-        if (type.isEmpty() || !name.matches("[A-Za-z_]\\w*")) {
-            throw wrong.apply("the argument '" + item + "' is not NAME:TYPE; the types are " + TYPES);
+    private Parameter parameter(String item, int index, ProbeKind kind) {
+        int colon = item.lastIndexOf(':');
+        ValueType type = typeNamed(item.substring(colon + 1).strip());
+        if (colon < 0 && type != null) {
+            return new Parameter("arg" + index, type);
         }
-        return new Parameter(name, type.get());
+        String head = colon < 0 ? item : item.substring(0, colon).strip();
+        int equals = head.indexOf('=');
+        String name = equals < 0 ? head : head.substring(0, equals).strip();
+        boolean named = name.matches(ExpressionNotation.NAME);
+        // A program has no BTF, which alone could give a bare name its type.
+        boolean typed =
+                type != null || (colon < 0 && !(kind.isUser() && head.matches("(?!arg\\d+$|retval$)[\\w *&]+")));
+        if (head.isEmpty() || !typed || (equals >= 0 && !named)) {
+            throw wrong.apply(
+                    "the argument '" + item + "' is not NAME:TYPE or NAME=VALUE:TYPE; the types are " + TYPES);
+        }
+        if (equals < 0 && named) {
+            return new Parameter(name, type);
+        }
+        Expression source = new ExpressionNotation(head.substring(equals + 1), wrong).parse();
+        return new Parameter(
+                named ? name : kind.isReturn() ? EventDefinition.RESULT : nameOf(source, index), type, source);
+    }
+
+    private static String nameOf(Expression source, int index) {
+        return switch (source) {
+            case Expression.Member member -> member.name();
+            case Expression.RegisterNamed register -> register.name();
+            default -> "arg" + index;
+        };
+    }
+
+    private static @Nullable ValueType typeNamed(String word) {
+        return Arrays.stream(ValueType.values())
+                .filter(candidate -> candidate.name().equalsIgnoreCase(word))
+                .findFirst()
+                .orElse(null);
     }
 }

@@ -31,7 +31,18 @@ public record ProbeSpec(
         FILE_OFFSET
     }
 
-    public record Parameter(String name, ValueType type) {}
+    /**
+     * One item of an argument list.
+     *
+     * @param type null to take the declared one
+     * @param source null for the parameter of that name, or else the one at the item's position
+     */
+    public record Parameter(
+            String name, @Nullable ValueType type, @Nullable Expression source) {
+        public Parameter(String name, @Nullable ValueType type) {
+            this(name, type, null);
+        }
+    }
 
     /** Checks the notation alone, and throws {@link dev.ktrail.format.UsageException} if it is wrong. */
     public static ProbeSpec parse(String text) {

@@ -2,7 +2,6 @@ package dev.ktrail.symbols.btf;
 
 import dev.ktrail.symbols.MalformedException;
 import dev.ktrail.symbols.btf.BtfTable.BtfType;
-import dev.ktrail.symbols.btf.Signature.Category;
 import dev.ktrail.symbols.btf.Signature.Value;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,9 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Btf {
     public static final int MAX_BYTES = 64 << 20;
-    private static final int MAX_TYPE_DEPTH = 32;
     private static final int MAX_PARAMETERS = 64;
-    private static final int INT_SIGNED_BIT = 1 << 24;
 
     private final BtfTable table;
 
@@ -74,7 +71,7 @@ public final class Btf {
             if (wanted.test(name)) {
                 Signature signature = signature(table.type(function.sizeOrType()));
                 Signature earlier = found.put(name, signature);
-                if (earlier != null && !earlier.equals(signature)) {
+                if (earlier != null && !earlier.matches(signature)) {
                     ambiguous.add(name);
                 }
             }
@@ -99,7 +96,7 @@ public final class Btf {
     }
 
     private void addMembers(BtfType struct, String prefix, int base, Map<String, Integer> offsets, int depth) {
-        checkDepth(depth);
+        CType.checkDepth(depth);
         for (int index = 0; index < struct.vlen(); index++) {
             String name = table.string(struct.data(3 * index));
             // With the flag, the top byte is the width of a bit field.
@@ -126,74 +123,11 @@ public final class Btf {
                 parameters.add(value(table.string(prototype.data(2 * index)), typeId));
             }
         }
-        return new Signature(parameters, value("", prototype.sizeOrType()));
+        return new Signature(parameters, value("", prototype.sizeOrType()), parameters.size() < prototype.vlen());
     }
 
     private Value value(String name, int typeId) {
-        String spelling = spell(typeId, 0);
-        int id = typeId;
-        for (int depth = 0; id != 0 && isAlias(table.type(id)); depth++) {
-            checkDepth(depth);
-            id = table.type(id).sizeOrType();
-        }
-        if (id == 0) {
-            return new Value(name, spelling, Category.VOID, 0);
-        }
-        BtfType type = table.type(id);
-        Category category = switch (type.kind()) {
-            case BtfTable.INT -> (type.data(0) & INT_SIGNED_BIT) != 0 ? Category.SIGNED : Category.UNSIGNED;
-            case BtfTable.ENUM, BtfTable.ENUM64 -> isSignedEnum(type) ? Category.SIGNED : Category.UNSIGNED;
-            case BtfTable.FLOAT -> Category.FLOAT;
-            case BtfTable.STRUCT, BtfTable.UNION -> Category.AGGREGATE;
-            default -> Category.POINTER;
-        };
-        return new Value(name, spelling, category, category == Category.POINTER ? Long.BYTES : type.sizeOrType());
-    }
-
-    /** Before Linux 6.0 BTF had no sign flag for enums, so a negative first value has to stand in for it. */
-    private static boolean isSignedEnum(BtfType type) {
-        return type.kindFlag() || (type.kind() == BtfTable.ENUM && type.vlen() > 0 && type.data(1) < 0);
-    }
-
-    private static boolean isAlias(BtfType type) {
-        return switch (type.kind()) {
-            case BtfTable.TYPEDEF, BtfTable.VOLATILE, BtfTable.CONST, BtfTable.RESTRICT, BtfTable.TYPE_TAG -> true;
-            default -> false;
-        };
-    }
-
-    private String spell(int id, int depth) {
-        checkDepth(depth);
-        if (id == 0) {
-            return "void";
-        }
-        BtfType type = table.type(id);
-        String name = table.string(type.nameOffset());
-        return switch (type.kind()) {
-            case BtfTable.PTR -> pointerTo(spell(type.sizeOrType(), depth + 1));
-            case BtfTable.CONST -> constant(spell(type.sizeOrType(), depth + 1));
-            case BtfTable.VOLATILE, BtfTable.RESTRICT, BtfTable.TYPE_TAG -> spell(type.sizeOrType(), depth + 1);
-            case BtfTable.ARRAY -> spell(type.data(0), depth + 1) + "[" + type.data(2) + "]";
-            case BtfTable.STRUCT -> ("struct " + name).strip();
-            case BtfTable.UNION -> ("union " + name).strip();
-            case BtfTable.FWD -> (type.kindFlag() ? "union " : "struct ") + name;
-            case BtfTable.ENUM, BtfTable.ENUM64 -> ("enum " + name).strip();
-            case BtfTable.FUNC_PROTO -> "function";
-            default -> name;
-        };
-    }
-
-    private static String pointerTo(String target) {
-        return target.endsWith("*") ? target + "*" : target + " *";
-    }
-
-    private static String constant(String type) {
-        return type.endsWith("*") ? type + "const" : "const " + type;
-    }
-
-    private static void checkDepth(int depth) {
-        if (depth > MAX_TYPE_DEPTH) {
-            throw new MalformedException("has a type nested more than " + MAX_TYPE_DEPTH + " deep");
-        }
+        CType type = new CType(table, typeId);
+        return new Value(name, type.spelling(), type);
     }
 }

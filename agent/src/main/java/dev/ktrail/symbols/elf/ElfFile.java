@@ -223,6 +223,13 @@ public final class ElfFile implements Closeable {
                 || !ElfNotes.find(file, headers, "Go", NT_GO_BUILD_ID).isEmpty();
     }
 
+    /** Go 1.18 moved the version into the build information itself, and set a flag there to say so. */
+    public boolean isGoSince118() throws IOException {
+        ElfHeaders.Section information = headers.section(".go.buildinfo").orElse(null);
+        byte[] header = information == null ? new byte[0] : bytes(information.offset(), 16);
+        return header.length == 16 && (header[15] & 2) != 0;
+    }
+
     /** The libraries that it names, by soname. */
     public List<String> needed() throws IOException {
         return new DynamicSection(file, headers).strings(DynamicSection.DT_NEEDED);

@@ -20,7 +20,7 @@ class ProbeTest {
             "kprobe:f",
             "kprobe:f",
             ProbeKind.KPROBE,
-            new Probe.Tools(null, null, null, () -> nowNs, facts, _ -> {}),
+            new Probe.Tools(null, null, null, null, () -> nowNs, facts, _ -> {}),
             () -> {});
 
     @Test

@@ -81,16 +81,21 @@ class KernelProbesTest {
                 .containsExactly("uid:U32@5", "two:U64@?", "three:U64@?", "after:S32@2");
         assertThat(arguments(kernel.plan("kprobe:returns_big"))).containsExactly("first:S32@4");
         assertThat(arguments(kernel.plan("kprobe:seven"))).endsWith("e:S32@16", "f:S32@17", "g:S32@?");
-        assertThat(kernel.refusal("kprobe:seven(s8,s8,s8,s8,s8,s8,s8)")).contains("only the first 6");
     }
 
     @Test
     void showsRawRegistersWhereTheSignatureCannotBeTrusted() {
-        for (String probe : List.of("vfs_read+9", "renamed", "0xffffffff81003100", "vfs_readv")) {
+        for (String probe : List.of("renamed.isra.0", "0xffffffff81003100", "vfs_readv")) {
             assertThat(arguments(kernel.plan("kprobe:" + probe)))
                     .as(probe)
                     .containsExactly(
                             "arg0:PTR@5", "arg1:PTR@4", "arg2:PTR@3", "arg3:PTR@2", "arg4:PTR@16", "arg5:PTR@17");
+        }
+        for (String probe : List.of("vfs_read+9", "renamed", "vfs_read.cold")) {
+            assertThat(arguments(kernel.plan("kprobe:" + probe)))
+                    .as(probe)
+                    .hasSize(6)
+                    .allMatch(one -> one.endsWith("@?"));
         }
         kernel.write("sys/kernel/btf/vmlinux", "damaged");
         assertThat(arguments(kernel.plan("kprobe:vfs_read"))).hasSize(6);

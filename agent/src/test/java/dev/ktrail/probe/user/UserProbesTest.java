@@ -224,7 +224,7 @@ class UserProbesTest {
         assertThat(kernel.plan("usdt:" + binary + ":shop:stored").warnings())
                 .singleElement()
                 .asString()
-                .contains("arg0 in memory");
+                .contains("arg0 will be unknown", "tracefs");
         assertThat(kernel.refusal("usdt:" + binary + ":shop:stored(s8,s8)")).contains("declares 1");
         assertThat(kernel.refusal("usdt:" + binary + ":shop:ordre")).contains("Did you mean shop:order?");
         assertThat(kernel.refusal("usdt:" + app() + ":a:b")).contains("no USDT probes");

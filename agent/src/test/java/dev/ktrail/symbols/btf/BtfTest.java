@@ -31,17 +31,25 @@ class BtfTest {
     @Test
     void readsSignaturesAsTheSourceDeclaresThem() throws IOException {
         Map<String, Signature> all = Btf.read(Binaries.btf(), null).signatures(_ -> true);
-        assertThat(all.get("vfs_read"))
-                .isEqualTo(new Signature(
-                        List.of(
-                                new Value("file", "struct file *", Category.POINTER, 8),
-                                new Value("buf", "const char *", Category.POINTER, 8),
-                                new Value("count", "size_t", Category.UNSIGNED, 8),
-                                new Value("pos", "long long int *", Category.POINTER, 8)),
-                        new Value("", "ssize_t", Category.SIGNED, 8)));
-        assertThat(all.get("by_value").parameters()).extracting(Value::size).containsExactly(4, 16, 24, 4);
-        assertThat(all.get("by_value").result().category()).isEqualTo(Category.VOID);
+        assertThat(all.get("vfs_read").parameters())
+                .extracting(BtfTest::described)
+                .containsExactly(
+                        "struct file * file POINTER 8",
+                        "const char * buf POINTER 8",
+                        "size_t count UNSIGNED 8",
+                        "long long int * pos POINTER 8");
+        assertThat(described(all.get("vfs_read").result())).isEqualTo("ssize_t  SIGNED 8");
+        assertThat(all.get("by_value").parameters())
+                .extracting(value -> value.cType().size())
+                .containsExactly(4, 16, 24, 4);
+        assertThat(all.get("by_value").result().cType().category()).isEqualTo(Category.VOID);
+        assertThat(all.get("variadic").variadic()).isTrue();
         assertThat(all.get("variadic").parameters()).extracting(Value::name).containsExactly("format");
+    }
+
+    private static String described(Value value) {
+        return value.type() + " " + value.name() + " " + value.cType().category() + " "
+                + value.cType().size();
     }
 
     @Test
@@ -81,7 +89,8 @@ class BtfTest {
         Btf module = Btf.parse(file("mtu\0grow\0", 0, PROTO | 1, 1, 5, 1, 9, FUNC, 2), base);
         assertThat(module.functionName(3)).contains("grow");
         assertThat(module.signatures(_ -> true).get("grow").parameters())
-                .containsExactly(new Value("mtu", "int", Category.SIGNED, 4));
+                .extracting(BtfTest::described)
+                .containsExactly("int mtu SIGNED 4");
     }
 
     @Test

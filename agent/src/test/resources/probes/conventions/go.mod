@@ -1,0 +1,3 @@
+module conventions
+
+go 1.17
