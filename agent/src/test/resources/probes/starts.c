@@ -8,7 +8,7 @@
 
 FUNCTION(start_locked, "lock incl (%rdi); ret");
 FUNCTION(start_looping, "dec %edi; jnz start_looping; ret");
-FUNCTION(start_padded, "xchg %ax,%ax; mov %edi,%eax; ret");
+FUNCTION(start_padded, "cs nopw 0(%rax,%rax); mov %edi,%eax; ret");
 FUNCTION(start_plain, "mov %edi,%eax; ret");
 __asm__(".globl other_name\n.type other_name,@function\n.set other_name,start_plain");
 FUNCTION(start_vex, "vpxor %xmm0,%xmm0,%xmm0; vmovdqu (%rdi),%xmm1; mov %edi,%eax; ret");

@@ -60,7 +60,7 @@ record UprobeOpcodes(Verdicts kernel) {
             rex = (bytes[at] & 0xf0) == 0x40 ? bytes[at] : 0;
         }
         if (instruction.getEncoding() != EncodingKind.LEGACY && instruction.getEncoding() != EncodingKind.D3NOW) {
-            return kernel.takes(VECTOR_SAMPLE).orElse(false) ? Optional.empty() : vector(bytes, at);
+            return vector(bytes, at, taken.get());
         }
         byte opcode = bytes[at];
         boolean setsStackSegment = opcode == (byte) 0x8e && (bytes[at + 1] >> 3 & 7) == 2;
@@ -70,7 +70,9 @@ record UprobeOpcodes(Verdicts kernel) {
                 || (doubtful && !taken.get().orElse(true))) {
             return never.apply("a trapping or system instruction");
         }
-        if (operandSize && (isEmulated(opcode) || (opcode == 0x0f && (bytes[at + 1] & 0xf0) == 0x80))) {
+        // Only older kernels count the two-byte nop among these.
+        boolean wideNop = operandSize && opcode == (byte) 0x90 && taken.get().orElse(true);
+        if (operandSize && !wideNop && (isEmulated(opcode) || (opcode == 0x0f && (bytes[at + 1] & 0xf0) == 0x80))) {
             return never.apply("a branch or nop with an operand-size prefix");
         }
         return opcode == (byte) 0x90 && (rex & 1) != 0
@@ -78,16 +80,16 @@ record UprobeOpcodes(Verdicts kernel) {
                 : Optional.empty();
     }
 
-    /** An older kernel judges the opcode after a VEX or EVEX prefix as if it stood alone, and XOP as a pop. */
-    private static Optional<String> vector(byte[] bytes, int prefix) {
+    /** An older kernel judges the opcode after a VEX or EVEX prefix as if it stood alone, and XOP as a pop. It also refuses the instructions that are newer than its decoder. */
+    private Optional<String> vector(byte[] bytes, int prefix, Optional<Boolean> taken) {
         int lead = bytes[prefix] & 0xff;
         int at = prefix + (lead == 0xc5 ? 2 : lead == 0x62 ? 4 : 3);
         String what = "a vector instruction (" + (lead == 0x62 ? "EVEX" : lead == 0x8f ? "XOP" : "VEX") + ")";
-        if (has(REFUSED, bytes[at])) {
+        if (!taken.orElse(!has(REFUSED, bytes[at]))) {
             return Optional.of(what + NEVER);
         }
         boolean mistaken = lead == 0x8f || isEmulated(bytes[at]) || has(FIXED_UP, bytes[at]);
-        return mistaken ? Optional.of(what + MISTAKEN) : Optional.empty();
+        return mistaken && !kernel.takes(VECTOR_SAMPLE).orElse(false) ? Optional.of(what + MISTAKEN) : Optional.empty();
     }
 
     private static boolean isEmulated(byte opcode) {

@@ -55,6 +55,8 @@ class UprobeOpcodesIT {
         assertThat(taken).hasSize(instructions.size()).hasSizeGreaterThan(900);
         assertAgrees(taken, bytes -> Optional.of(taken.get(HexFormat.of().formatHex(bytes))));
         if (!guest.kernel().isAtLeast(Kernel.V6_1)) {
+            // The table alone cannot know which of the newest instructions a kernel's decoder lacks.
+            instructions.keySet().removeIf(code -> code.matches("c4e279(?:5[0-3]|d[23a]).*"));
             assertAgrees(taken, UprobeOpcodes.Verdicts.UNKNOWN);
         }
     }
