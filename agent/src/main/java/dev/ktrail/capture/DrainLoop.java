@@ -21,7 +21,7 @@ final class DrainLoop implements Job, AutoCloseable {
     private static final long SAMPLING_INTERVAL_NS = 500 * MS;
 
     /** Just over the journal's heartbeat, so that no idle mark is made in vain. */
-    private static final long IDLE_INTERVAL_NS = 2050 * MS;
+    private static final long IDLE_INTERVAL_NS = 4050 * MS;
 
     private static final long BUSY_FOR_NS = 3000 * MS;
     private static final long MAX_REST_NS = 16 * MS;

@@ -30,7 +30,7 @@ public final class Handoff implements AutoCloseable {
     private static final int MARKS_UNTIL_TRIM = 10;
 
     /** An idle recorder's marks come more often, so this wakes nobody while all is well. */
-    private static final Duration LONGEST_WAIT = Duration.ofSeconds(3);
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
 
     private record Entry(Batch batch, long end) {}
 

@@ -2,7 +2,7 @@ package dev.ktrail.capture;
 
 import dev.ktrail.linux.Cpus;
 import dev.ktrail.linux.ErrnoException;
-import dev.ktrail.linux.Proc;
+import dev.ktrail.linux.PolledFile;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param sentinels an enabled CPU-wide event; null if there can be none, and so none can die
  */
 record LiveCpus(EventGroups groups, @Nullable EventGroup sentinels) implements CpuWatch.Machine {
+    private static final PolledFile UEVENTS = new PolledFile("/sys/kernel/uevent_seqnum");
+
     static boolean isOffline(int cpu) {
         try {
             return !Cpus.online().get(cpu);
@@ -41,7 +43,11 @@ record LiveCpus(EventGroups groups, @Nullable EventGroup sentinels) implements C
 
     @Override
     public @Nullable String uevents() {
-        return Proc.read("/sys/kernel/uevent_seqnum");
+        try {
+            return UEVENTS.read();
+        } catch (IOException unknown) {
+            return null;
+        }
     }
 
     @Override

@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** Records a new clock pair the moment that the wall clock steps. Between steps, both clocks are slewed alike. */
 final class ClockWatch implements AutoCloseable {
     private static final int READINGS = 5;
-    private static final Duration LONGEST_WAIT = Duration.ofSeconds(15);
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(60);
 
     private final ClockSteps steps = new ClockSteps();
     private final AtomicBoolean stepped = new AtomicBoolean();

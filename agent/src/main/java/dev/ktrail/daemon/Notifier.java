@@ -36,10 +36,14 @@ final class Notifier {
         send("RELOADING=1\nMONOTONIC_USEC=" + TimeUnit.NANOSECONDS.toMicros(Clocks.monotonicNanos()));
     }
 
+    /** Whether the watchdog wants to be fed. */
+    boolean isDue() {
+        return watchdogPeriodNs > 0 && Clocks.monotonicNanos() - fedNs >= watchdogPeriodNs;
+    }
+
     void alive() {
-        long nowNs = Clocks.monotonicNanos();
-        if (watchdogPeriodNs > 0 && nowNs - fedNs >= watchdogPeriodNs) {
-            fedNs = nowNs;
+        if (isDue()) {
+            fedNs = Clocks.monotonicNanos();
             send("WATCHDOG=1");
         }
     }

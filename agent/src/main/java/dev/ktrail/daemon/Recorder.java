@@ -40,6 +40,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Recorder {
     private static final Duration TICK = Duration.ofSeconds(1);
+    /** How many ticks in a row may be mere glances. */
+    private static final int MAX_GLANCES = 3;
 
     private final Settings settings;
     private final String version;
@@ -253,6 +255,7 @@ public final class Recorder {
         private final Session running;
         private long endNs;
         private @Nullable Request request;
+        private int glances;
 
         Control(Session running) {
             this.running = running;
@@ -283,6 +286,10 @@ public final class Recorder {
                 endNs = Long.MAX_VALUE;
                 end(Signal.TERM, "duration reached");
             }
+            if (request == null && glances++ < MAX_GLANCES && !notifier.isDue() && running.glance()) {
+                return;
+            }
+            glances = 0;
             running.tick();
             if (running.supervisor().fatality() != null) {
                 stop("failed");

@@ -52,7 +52,7 @@ import org.jspecify.annotations.Nullable;
 /** The parts of one run, in the order in which they start and stop. The control thread calls it, except for status. */
 final class Session implements Capture.Observer {
     /** A model that is further behind is still at work. */
-    private static final long MAX_IDLE_LAG_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final long MAX_IDLE_LAG_NS = TimeUnit.SECONDS.toNanos(7);
 
     /** What a session asks of the loop that drives it; any thread may call. */
     interface Driver {
@@ -244,7 +244,16 @@ final class Session implements Capture.Observer {
         capture.coverage().launched(pid);
     }
 
-    /** The housekeeping of each second. Probes go first: one whose code has gone must not be opened on a new CPU. */
+    /** With no probes, only hotplug must be noticed within a second. Returns whether that was all there was to do. */
+    boolean glance() throws IOException, InterruptedException {
+        if (sampling || target instanceof Target.Running) {
+            return false;
+        }
+        Objects.requireNonNull(cpuWatch).check(wallClock.stepped());
+        return true;
+    }
+
+    /** All housekeeping. Probes go first: one whose code has gone must not be opened on a new CPU. */
     void tick() throws IOException, InterruptedException {
         probes.reconcile();
         supervisor.check();
@@ -350,6 +359,7 @@ final class Session implements Capture.Observer {
         if (feature != null) {
             outbox.publish(RecordStream.CHANGES, new Feature(feature, up, up ? null : message));
         }
+        driver.wake();
         if (feature == null || up) {
             driver.say(message);
         }

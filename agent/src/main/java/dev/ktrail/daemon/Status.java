@@ -38,7 +38,7 @@ public record Status(
     static final Status STARTING = new Status(
             false, false, Map.of(), List.of(), null, null, null, 0, 0, Map.of(), Map.of(), List.of(), Map.of());
 
-    /** A mark is two seconds old at most, and a poke's reading follows it within another few. */
+    /** A mark is four seconds old at most, and a poke's reading follows it within another few. */
     private static final Duration MAX_MODEL_LAG = Duration.ofSeconds(10);
 
     /** Whether the model's counts are of the present. */

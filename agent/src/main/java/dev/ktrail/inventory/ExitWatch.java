@@ -17,6 +17,8 @@ final class ExitWatch {
     /** A start time is only good to a clock tick. */
     private static final long SLACK_NS = 50_000_000;
 
+    private static final String PROC = KernelPaths.RUNNING.of("proc").toString();
+
     private final Map<Integer, Long> aliveNs = new ConcurrentHashMap<>();
 
     /** @param monoNs a time at which the process existed, which tells it from a later one with its pid */
@@ -34,7 +36,7 @@ final class ExitWatch {
     List<Integer> exited() {
         List<Integer> exited = new ArrayList<>();
         aliveNs.forEach((pid, monoNs) -> {
-            Proc.Stat stat = Proc.stat(pid, pid);
+            Proc.Stat stat = Proc.stat(PROC, pid, pid);
             if (stat == null || stat.ended() || Clocks.monotonicNanos() - stat.ageNanos() > monoNs + SLACK_NS) {
                 exited.add(pid);
             }

@@ -98,6 +98,11 @@ final class HiddenSearch {
         return outcome;
     }
 
+    /** Whether a listing that is as before needs no judging. */
+    boolean isAtRest(long nowNs) {
+        return absences.isEmpty() && nowNs < searchDueNs;
+    }
+
     private void followTraces(Set<String> listed, Map<String, KernelModule> missing, Outcome outcome) {
         Map<String, Trace> suspects = traces(listed);
         Set<String> traced = new HashSet<>(suspects.keySet());

@@ -27,8 +27,10 @@ import org.jspecify.annotations.Nullable;
  */
 record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusals) {
     /** The property lets tests and benchmarks stand a copy of a guest's files in for this kernel's. */
-    static final KernelPaths RUNNING =
-            new KernelPaths(Path.of(System.getProperty("ktrail.kernelRoot", "/")), Tracefs::locate);
+    static final KernelPaths RUNNING = Optional.ofNullable(System.getProperty("ktrail.kernelRoot"))
+            .map(Path::of)
+            .map(root -> new KernelPaths(root, () -> Optional.of(root.resolve("sys/kernel/tracing"))))
+            .orElseGet(() -> new KernelPaths(Path.of("/"), Tracefs::locate));
 
     static final String KCORE_REMEDY = "that takes root or CAP_SYS_RAWIO, and a kernel built with CONFIG_PROC_KCORE and"
             + " not in confidentiality lockdown; in a container, /proc/kcore must not be masked";
@@ -39,7 +41,7 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusal
 
     /** Whether system calls tell of the same kernel as these files. */
     boolean isRunning() {
-        return equals(RUNNING);
+        return root.getNameCount() == 0;
     }
 
     Path of(String path) {

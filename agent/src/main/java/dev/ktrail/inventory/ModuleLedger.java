@@ -111,6 +111,11 @@ final class ModuleLedger {
         return loaded;
     }
 
+    /** Whether loadings and unloadings are being recorded. */
+    boolean isOpen() {
+        return source != null;
+    }
+
     boolean burstSince(long timeNs) {
         return burstNs.get() >= timeNs;
     }

@@ -6,6 +6,7 @@ import dev.ktrail.format.Page;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.inventory.code.Machine;
+import dev.ktrail.linux.Proc;
 import dev.ktrail.symbols.SymbolListing;
 import dev.ktrail.symbols.elf.Kcore;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -29,12 +31,15 @@ final class ModuleWatch {
 
     private static final int TEXT_BUDGET_BYTES = 4 << 20;
 
+    private static final Pattern USERS = Pattern.compile("(?m)^(\\S+ \\d+) \\S+ \\S+");
+
     private final KernelPaths paths;
     private final Features features;
     private final ModuleFolders folders;
     private boolean failed;
     private Map<String, KernelModule> known = Map.of();
     private int loadings;
+    private String acceptedText = "";
 
     /** The known modules of which kallsyms showed no code, or perhaps only some, since they left the list during its read. */
     private final Set<String> nameless = new HashSet<>();
@@ -51,9 +56,11 @@ final class ModuleWatch {
     /** One reading of the list. */
     final class Listing {
         private final List<Line> lines;
+        private final String text;
         private final boolean provided;
 
-        private Listing(List<Line> lines, boolean provided) {
+        private Listing(String text, List<Line> lines, boolean provided) {
+            this.text = text;
             this.lines = lines;
             this.provided = provided;
         }
@@ -126,9 +133,9 @@ final class ModuleWatch {
                 if (old == null) {
                     boolean wanted = line.size() <= Math.min(budget, MAX_TEXT_BYTES)
                             && (!atStart || line.taints().matches(".*[OEK].*"));
-                    Blob text = wanted ? readText(line, symbols) : null;
-                    budget -= text == null ? 0 : text.size();
-                    found.add(module(line, loadings++, line.inode(), symbols.moduleLines(), text));
+                    Blob code = wanted ? readText(line, symbols) : null;
+                    budget -= code == null ? 0 : code.size();
+                    found.add(module(line, loadings++, line.inode(), symbols.moduleLines(), code));
                     next.put(line.name(), found.getLast());
                     if (symbols.extents().containsKey(line.name()) && stayed.contains(line.name())) {
                         nameless.remove(line.name());
@@ -162,6 +169,7 @@ final class ModuleWatch {
                     .forEach(module -> next.put(module.name(), module));
             nameless.retainAll(next.keySet());
             known = next;
+            acceptedText = text;
             return found;
         }
     }
@@ -179,7 +187,7 @@ final class ModuleWatch {
         try {
             Listing listing = KernelPaths.provided(file)
                     ? parse(Files.readString(file, StandardCharsets.ISO_8859_1))
-                    : new Listing(List.of(), false);
+                    : new Listing("", List.of(), false);
             if (failed) {
                 features.available(Feature.MODULE_LIST);
             }
@@ -193,6 +201,16 @@ final class ModuleWatch {
                     "leave the file unmasked");
             return null;
         }
+    }
+
+    /** Whether the list reads as the one last accepted, but for the users. A module may have been loaded anew in its old place. */
+    boolean looksUnchanged() {
+        String text = Proc.read(paths.of("proc/modules").toString());
+        return text != null && (text.equals(acceptedText) || withoutUsers(text).equals(withoutUsers(acceptedText)));
+    }
+
+    private static String withoutUsers(String list) {
+        return USERS.matcher(list).replaceAll("$1");
     }
 
     private Listing parse(String text) {
@@ -210,7 +228,7 @@ final class ModuleWatch {
                         folders.inode(fields[0])));
             }
         }
-        return new Listing(lines, true);
+        return new Listing(text, lines, true);
     }
 
     /** By name. */

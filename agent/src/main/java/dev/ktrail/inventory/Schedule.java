@@ -180,7 +180,9 @@ final class Schedule {
     private void reconcile() {
         recheckDueNs = NEVER;
         reconciledNs = clock.getAsLong();
-        readModules(null);
+        if (!surveyor.modulesAtRest()) {
+            readModules(null);
+        }
         HookLists hooks = surveyor.hooks();
         if (burstFromNs == NEVER
                 && (hooks.cheap() || reconciledNs >= hooksReadNs + IDLE_REST * hooksCostNs || hooks.othersChanged())) {

@@ -167,6 +167,24 @@ final class Surveyor {
         return sought;
     }
 
+    /**
+     * A cheap look between two searches for hidden modules. Returns whether it is enough: the list is as it was, and a
+     * reloading in place would have left records.
+     */
+    boolean modulesAtRest() {
+        long nowNs = clock.getAsLong();
+        List<KernelModule> present = modules.present();
+        boolean atRest = modules.looksUnchanged()
+                && signals.modules().isOpen()
+                && !modulesUndecided
+                && hidden.isAtRest(nowNs)
+                && present.stream().allMatch(KernelModule::live);
+        if (atRest) {
+            present.forEach(module -> signals.modules().seen(module.name(), nowNs));
+        }
+        return atRest;
+    }
+
     /** Whether the last listing lacked a module that is not yet known to be either hidden or gone. */
     boolean modulesUndecided() {
         return modulesUndecided;

@@ -7,7 +7,7 @@ final class MarkPace {
 
     private static final long LINGERING_STEP_NS = 400_000_000;
     /** How closely the end of a killed run is known. */
-    private static final long HEARTBEAT_NS = 2_000_000_000L;
+    private static final long HEARTBEAT_NS = 4_000_000_000L;
 
     private long storedNs;
     private long latestNs = Long.MIN_VALUE;

@@ -17,7 +17,7 @@ import java.util.Set;
 /** Opens, rolls, syncs and seals the segments of one run's streams. */
 final class Segments {
     /** How often written batches are forced to disk. */
-    private static final long SYNC_NS = 5_000_000_000L;
+    private static final long SYNC_NS = 4_000_000_000L;
 
     /** Marks alone are forced to disk this rarely, to let an idle host's disk rest. */
     private static final long IDLE_SYNC_NS = 60_000_000_000L;

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Forces files to disk on a worker of its own, one a step, so that a slow disk does not hold up the writer. */
 final class Syncer implements Job, AutoCloseable {
-    private static final Duration HEARTBEAT = Duration.ofSeconds(5);
+    private static final Duration HEARTBEAT = Duration.ofSeconds(35);
 
     private final Set<Path> dirty = ConcurrentHashMap.newKeySet();
     private final Queue<Path> requested = new ArrayDeque<>();
@@ -36,7 +36,9 @@ final class Syncer implements Job, AutoCloseable {
     }
 
     void request() {
-        requests.release();
+        if (!dirty.isEmpty()) {
+            requests.release();
+        }
     }
 
     Worker worker() {
@@ -77,7 +79,7 @@ final class Syncer implements Job, AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        request();
+        requests.release();
         try {
             worker.join(Duration.ZERO);
         } catch (InterruptedException e) {

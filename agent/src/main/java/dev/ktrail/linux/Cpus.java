@@ -14,10 +14,12 @@ import org.jspecify.annotations.Nullable;
 public final class Cpus {
     private static final Path ONLINE = Path.of("/sys/devices/system/cpu/online");
 
+    private static final PolledFile ONLINE_LIST = new PolledFile(ONLINE.toString());
+
     private Cpus() {}
 
     public static BitSet online() throws IOException {
-        return parse(Files.readString(ONLINE));
+        return parse(ONLINE_LIST.read());
     }
 
     /** Differs each time that a CPU comes online, since sysfs then makes its topology anew. Null if there is none. */

@@ -57,7 +57,11 @@ public final class Proc {
     }
 
     public static @Nullable Stat stat(int pid, int tid) {
-        String text = read("/proc/" + pid + "/task/" + tid + "/stat");
+        return stat("/proc", pid, tid);
+    }
+
+    public static @Nullable Stat stat(String proc, int pid, int tid) {
+        String text = read(proc + "/" + pid + "/task/" + tid + "/stat");
         // A name may hold spaces, parentheses and line breaks, so the fields start after the last parenthesis.
         int nameEnd = text == null ? -1 : text.lastIndexOf(')');
         if (text == null || nameEnd < 0) {

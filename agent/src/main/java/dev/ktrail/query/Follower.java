@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * that place with a new listener, and waits there. Each pass thus hears what a reading of the finished recording will.
  */
 public final class Follower {
-    /** A recorder stores a mark every two seconds, however idle it is. */
+    /** A recorder stores a mark every four seconds, however idle it is. */
     private static final Duration SILENCE = Duration.ofSeconds(8);
 
     /** Where in a pass the listener is called. */

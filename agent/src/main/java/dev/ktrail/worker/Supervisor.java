@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Supervisor {
     /** A longer silence between two checks means that the whole process stood still. */
-    private static final long MAX_CHECK_INTERVAL_NS = 4_000_000_000L;
+    private static final long MAX_CHECK_INTERVAL_NS = 6_000_000_000L;
 
     /** Hears when a worker stops being up, and when it is again. It must not block. */
     @FunctionalInterface

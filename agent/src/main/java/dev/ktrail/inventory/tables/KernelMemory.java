@@ -3,13 +3,13 @@ package dev.ktrail.inventory.tables;
 import dev.ktrail.symbols.btf.Layouts;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One walk's view of kernel memory. It takes no lock, so any pointer may lead to memory that was freed: every loop is
@@ -17,8 +17,9 @@ import java.util.Map;
  * {@code struct.member}.
  */
 final class KernelMemory {
-    private static final int BLOCK_BYTES = 512;
-    private static final int BLOCKS = 128;
+    private static final int BLOCK_BYTES = Footprint.BLOCK_BYTES;
+    /** Some 2,000 attachments. A walk that needs more starts its cache anew, and leaves no footprint. */
+    private static final int MAX_BLOCKS = 8192;
 
     /** Several ops that each filter all of a large kernel's functions stay well below this. */
     private static final int MAX_READS = 1 << 24;
@@ -38,8 +39,9 @@ final class KernelMemory {
     private final KernelTables.Source source;
     private final Layouts layouts;
     private final Map<String, Long> symbols;
-    private final long[] cached = new long[BLOCKS];
-    private final ByteBuffer[] blocks = new ByteBuffer[BLOCKS];
+    private final Map<Long, Footprint.Block> blocks = new HashMap<>();
+    private Footprint.@Nullable Block latest;
+    private boolean forgot;
     private int reads;
 
     KernelMemory(KernelTables.Source source, Layouts layouts, Map<String, Long> symbols) {
@@ -77,7 +79,7 @@ final class KernelMemory {
         if (address % Integer.BYTES != 0) {
             throw new TornException("a pointer is misaligned");
         }
-        return block(address).getInt((int) (address & (BLOCK_BYTES - 1)));
+        return Footprint.int32(block(address), (int) (address & (BLOCK_BYTES - 1)));
     }
 
     long u32(long struct, String member) {
@@ -159,7 +161,7 @@ final class KernelMemory {
     String string(long address) {
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         for (long at = address; text.size() < MAX_STRING_BYTES; at++) {
-            byte letter = block(at).get((int) (at & (BLOCK_BYTES - 1)));
+            byte letter = block(at)[(int) (at & (BLOCK_BYTES - 1))];
             if (letter == 0) {
                 return text.toString(StandardCharsets.UTF_8);
             }
@@ -168,23 +170,38 @@ final class KernelMemory {
         throw new TornException("a name does not end");
     }
 
-    private ByteBuffer block(long address) {
+    /** Null if it was too large to keep. */
+    @Nullable
+    Footprint footprint() {
+        return forgot ? null : new Footprint(blocks.values());
+    }
+
+    /** The block that holds an address, whose word counts as used from now on. */
+    private byte[] block(long address) {
         if (address >= 0 || ++reads > MAX_READS) {
             throw new TornException(address >= 0 ? "a pointer leads out of the kernel" : "the tables do not end");
         }
         long start = address & -BLOCK_BYTES;
-        int slot = (int) (start / BLOCK_BYTES & (BLOCKS - 1));
-        if (cached[slot] != start) {
-            if (cached[slot] == 0) {
-                blocks[slot] = ByteBuffer.allocate(BLOCK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        Footprint.Block block = latest;
+        if (block == null || block.start != start) {
+            if (blocks.size() == MAX_BLOCKS) {
+                blocks.clear();
+                forgot = true;
             }
-            try {
-                source.read(start, blocks[slot].array());
-            } catch (IOException e) {
-                throw new TornException("a pointer leads to no memory");
-            }
-            cached[slot] = start;
+            block = blocks.computeIfAbsent(start, this::read);
+            latest = block;
         }
-        return blocks[slot];
+        block.used.set((int) (address - start) / Integer.BYTES);
+        return block.bytes;
+    }
+
+    private Footprint.Block read(long start) {
+        Footprint.Block block = new Footprint.Block(start);
+        try {
+            source.read(start, block.bytes);
+        } catch (IOException e) {
+            throw new TornException("a pointer leads to no memory");
+        }
+        return block;
     }
 }

@@ -11,8 +11,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The tables of one kernel. What differs between kernels is told from their symbols and structs. */
+/** The tables of one kernel. What differs between kernels is told from their symbols and structs. For one thread. */
 public final class KernelTables {
     /** Each table that a kernel may lack, with a function that shows that it has the feature. */
     private static final Map<String, String> TABLE_OF = Map.of(
@@ -67,6 +68,8 @@ public final class KernelTables {
 
     private final Layouts layouts;
     private final Map<String, Long> symbols;
+    private @Nullable Walk lastWalk;
+    private @Nullable Footprint lastFootprint;
 
     KernelTables(Layouts layouts, Map<String, Long> symbols) {
         this.layouts = layouts;
@@ -96,6 +99,10 @@ public final class KernelTables {
      * @throws MalformedException if a struct is not as this code knows it
      */
     public Optional<Walk> walk(Source source) {
+        if (lastFootprint != null && lastFootprint.holds(source)) {
+            return Optional.ofNullable(lastWalk);
+        }
+        lastFootprint = null;
         return attempt(source, memory -> {
             BpfLinkTable links = new BpfLinkTable(memory);
             TraceEventTable events = new TraceEventTable(memory, links);
@@ -107,7 +114,10 @@ public final class KernelTables {
                     new TracepointTable(memory, links, events).probes(),
                     new UprobeTable(memory, links, events).programs(),
                     links.tracingLinks());
-            return new Walk(tables, links.references(), links.settled());
+            Walk walk = new Walk(tables, links.references(), links.settled());
+            lastWalk = walk;
+            lastFootprint = memory.footprint();
+            return walk;
         });
     }
 

@@ -21,7 +21,7 @@ public final class HooksAt implements HookObserver {
     public static final long END = Long.MAX_VALUE;
 
     /** A killed recorder lived until at most this long after its last mark. */
-    private static final long MARK_INTERVAL_NS = 2_000_000_000L;
+    private static final long MARK_INTERVAL_NS = 4_000_000_000L;
 
     private final Context context;
     private final long wallNs;

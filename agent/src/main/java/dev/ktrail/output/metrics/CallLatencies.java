@@ -34,7 +34,7 @@ public final class CallLatencies {
     private final Map<String, Timer> timers = new ConcurrentHashMap<>();
 
     public CallLatencies(Metrics metrics) {
-        this.registry = metrics.registry();
+        this.registry = metrics.timers();
     }
 
     /** What feeds this from a decoder, on the decoder's thread. */

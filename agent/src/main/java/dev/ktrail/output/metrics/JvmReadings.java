@@ -1,44 +1,45 @@
 package dev.ktrail.output.metrics;
 
-import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.binder.MeterBinder;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
-import java.util.function.Supplier;
+import java.util.List;
 
 /** The heap and its collectors. Micrometer's binders label memory by pool, and listen to every collection. */
-final class JvmReadings implements MeterBinder {
-    @Override
-    public void bindTo(MeterRegistry registry) {
-        Runtime jvm = Runtime.getRuntime();
-        heap(
-                registry,
-                "jvm_memory_used_bytes",
-                "Memory in use, garbage included.",
-                () -> jvm.totalMemory() - jvm.freeMemory());
-        heap(
-                registry,
-                "jvm_memory_committed_bytes",
-                "Memory that the JVM has taken from the system.",
-                jvm::totalMemory);
-        heap(registry, "jvm_memory_max_bytes", "The most that the JVM may take.", jvm::maxMemory);
-        for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
-            // A counter holds its object weakly, so the functions hold the bean.
-            FunctionCounter.builder("jvm_gc_collections_total", collector, _ -> collector.getCollectionCount())
-                    .description("Garbage collections.")
-                    .tag("gc", collector.getName())
-                    .register(registry);
-            FunctionCounter.builder(
-                            "jvm_gc_collection_seconds_total", collector, _ -> collector.getCollectionTime() / 1e3)
-                    .description("Time spent collecting garbage.")
-                    .tag("gc", collector.getName())
-                    .register(registry);
-        }
-    }
+final class JvmReadings {
+    private JvmReadings() {}
 
-    private static void heap(MeterRegistry registry, String name, String help, Supplier<Number> bytes) {
-        Gauge.builder(name, bytes).description(help).tag("area", "heap").register(registry);
+    static void bind(Metrics metrics) {
+        double startSeconds = ManagementFactory.getRuntimeMXBean().getStartTime() / 1e3;
+        metrics.gauge("process_start_time_seconds", "Start time of the process since unix epoch.", () -> startSeconds);
+        List<String> area = List.of("area");
+        metrics.of(Runtime::getRuntime)
+                .gauges(
+                        "jvm_memory_used_bytes",
+                        "Memory in use, garbage included.",
+                        area,
+                        (jvm, rows) -> rows.put(jvm.totalMemory() - jvm.freeMemory(), "heap"))
+                .gauges(
+                        "jvm_memory_committed_bytes",
+                        "Memory that the JVM has taken from the system.",
+                        area,
+                        (jvm, rows) -> rows.put(jvm.totalMemory(), "heap"))
+                .gauges(
+                        "jvm_memory_max_bytes",
+                        "The most that the JVM may take.",
+                        area,
+                        (jvm, rows) -> rows.put(jvm.maxMemory(), "heap"));
+        List<GarbageCollectorMXBean> collectors = ManagementFactory.getGarbageCollectorMXBeans();
+        List<String> gc = List.of("gc");
+        metrics.of(() -> collectors)
+                .counters(
+                        "jvm_gc_collections_total",
+                        "Garbage collections.",
+                        gc,
+                        (all, rows) -> all.forEach(one -> rows.put(one.getCollectionCount(), one.getName())))
+                .counters(
+                        "jvm_gc_collection_seconds_total",
+                        "Time spent collecting garbage.",
+                        gc,
+                        (all, rows) -> all.forEach(one -> rows.put(one.getCollectionTime() / 1e3, one.getName())));
     }
 }

@@ -1,7 +1,5 @@
 package dev.ktrail.output.metrics;
 
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.MultiGauge;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
@@ -13,18 +11,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The meters that read one snapshot, which is taken once for a scrape. Where the snapshot or a value is null, the
- * series is absent. A plain Gauge can only say NaN, so even a gauge with no labels is a MultiGauge, of one row or none.
+ * series is absent.
  *
  * <p>Names are spelt as Prometheus shows them.
  */
 public final class Meters<S> {
-    private final MeterRegistry registry;
+    private final Consumer<Family> families;
 
     /** Each takes the snapshot, and returns how many series it had to leave out. */
     private final List<ToIntFunction<@Nullable S>> readers = new CopyOnWriteArrayList<>();
 
-    Meters(MeterRegistry registry) {
-        this.registry = registry;
+    /** @param families hears of each new one */
+    Meters(Consumer<Family> families) {
+        this.families = families;
     }
 
     public Meters<S> gauge(String name, String help, Function<S, @Nullable Number> value) {
@@ -41,22 +40,16 @@ public final class Meters<S> {
     }
 
     public Meters<S> gauges(String name, String help, List<String> labels, BiConsumer<S, Rows> values) {
-        MultiGauge gauges = MultiGauge.builder(name).description(help).register(registry);
-        return family(
-                labels,
-                values,
-                rows -> gauges.register(rows.tags().stream()
-                        .map(tags -> MultiGauge.Row.of(tags, rows, known -> known.value(tags)))
-                        .toList()));
+        return family(new Family(Family.Kind.GAUGE, name, help, labels), values);
     }
 
     public Meters<S> counters(String name, String help, List<String> labels, BiConsumer<S, Rows> values) {
-        return family(labels, values, new MultiCounter(registry, name, help)::register);
+        return family(new Family(Family.Kind.COUNTER, name, help, labels), values);
     }
 
     /** Meters of a part of the snapshot, which may be null. */
     public <T> Meters<T> map(Function<S, @Nullable T> part) {
-        Meters<T> meters = new Meters<>(registry);
+        Meters<T> meters = new Meters<>(families);
         readers.add(snapshot -> meters.refresh(snapshot == null ? null : part.apply(snapshot)));
         return meters;
     }
@@ -78,17 +71,21 @@ public final class Meters<S> {
 
     /** Returns how many series were left out because their family is full. */
     int refresh(@Nullable S snapshot) {
-        return readers.stream().mapToInt(reader -> reader.applyAsInt(snapshot)).sum();
+        int omitted = 0;
+        for (ToIntFunction<@Nullable S> reader : readers) {
+            omitted += reader.applyAsInt(snapshot);
+        }
+        return omitted;
     }
 
-    private Meters<S> family(List<String> labels, BiConsumer<S, Rows> values, Consumer<Rows> register) {
-        Rows rows = new Rows(labels);
+    private Meters<S> family(Family family, BiConsumer<S, Rows> values) {
+        families.accept(family);
         readers.add(snapshot -> {
-            rows.clear();
+            Rows rows = family.newRows();
             if (snapshot != null) {
                 values.accept(snapshot, rows);
             }
-            register.accept(rows);
+            family.show(rows);
             return rows.omitted();
         });
         return this;

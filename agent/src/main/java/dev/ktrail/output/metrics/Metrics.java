@@ -1,17 +1,17 @@
 package dev.ktrail.output.metrics;
 
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.binder.system.UptimeMetrics;
-import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Prometheus registry. Values are pulled by a scrape, so whoever counts never touches it, and nothing runs between
+ * All metrics of a process. Values are pulled by a scrape, so whoever counts never touches it, and nothing runs between
  * scrapes. A supplier must not wait for anything; null makes its series absent. Any thread may call.
  */
 public final class Metrics {
@@ -22,25 +22,30 @@ public final class Metrics {
         void bindTo(Metrics metrics);
     }
 
-    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final Meters<Metrics> all = new Meters<>(registry);
-    private final AtomicInteger omitted = new AtomicInteger();
+    private final Map<String, Family> families = new ConcurrentSkipListMap<>();
+    private final PrometheusMeterRegistry timers = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final Meters<Metrics> all = new Meters<>(this::enrol);
+    private final Meters<Integer> omissions = new Meters<>(this::enrol);
 
     /** Starts with the build's, the process's and the JVM's metrics. */
     public Metrics(String version) {
-        // Of this binder, only process_start_time_seconds is wanted.
-        registry.config().meterFilter(MeterFilter.denyNameStartsWith("process.uptime"));
-        new UptimeMetrics().bindTo(registry);
-        new JvmReadings().bindTo(registry);
+        JvmReadings.bind(this);
         ProcessReadings.bind(this);
         // Micrometer keeps the suffix of an info metric only if the name comes in its own, dotted, spelling.
-        Gauge.builder("ktrail.build.info", () -> 1)
-                .description("Always 1; the labels tell what is running.")
-                .tags("version", version, "java_version", Runtime.version().toString())
-                .register(registry);
-        Gauge.builder("ktrail_series_omitted", omitted::get)
-                .description("Series left out of this scrape because their family is full.")
-                .register(registry);
+        String java = Runtime.version().toString();
+        all.gauges(
+                "ktrail.build.info",
+                "Always 1; the labels tell what is running.",
+                List.of("version", "java_version"),
+                (_, rows) -> rows.put(1, version, java));
+        omissions.gauge(
+                "ktrail_series_omitted",
+                "Series left out of this scrape because their family is full.",
+                count -> count);
+    }
+
+    private void enrol(Family family) {
+        families.put(family.name(), family);
     }
 
     public void add(Binder binder) {
@@ -65,13 +70,21 @@ public final class Metrics {
         all.counter(name, help, _ -> value.get());
     }
 
-    MeterRegistry registry() {
-        return registry;
+    /** For meters that are told of each event, and not read at a scrape. */
+    MeterRegistry timers() {
+        return timers;
+    }
+
+    MeterRegistry registryOf(String family) {
+        return Objects.requireNonNull(families.get(family)).registry();
     }
 
     /** All metrics in Prometheus's text format. */
     public synchronized String scrape() {
-        omitted.set(all.refresh(this));
-        return registry.scrape(CONTENT_TYPE);
+        omissions.refresh(all.refresh(this));
+        StringBuilder text = new StringBuilder();
+        families.values().forEach(family -> text.append(family.text()));
+        return text.append(timers.getMeters().isEmpty() ? "" : timers.scrape(CONTENT_TYPE))
+                .toString();
     }
 }

@@ -1,11 +1,10 @@
 package dev.ktrail.output.metrics;
 
 import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +23,7 @@ final class ProcessReadings {
         metrics.counter("process_cpu_seconds_total", "User and system CPU time.", ProcessReadings::cpuSeconds);
         metrics.gauge("process_open_fds", "Open descriptors.", ProcessReadings::openDescriptors);
         metrics.gauge("process_max_fds", "The soft limit on descriptors.", ProcessReadings::descriptorLimit);
-        metrics.of(() -> lines("/proc/self/status"))
+        metrics.of(() -> text("/proc/self/status"))
                 .gauge(
                         "process_resident_memory_bytes",
                         "Resident memory, mapped files and rings included.",
@@ -37,13 +36,13 @@ final class ProcessReadings {
     }
 
     static @Nullable Long descriptorLimit() {
-        return number(lines("/proc/self/limits"), "Max open files", 1);
+        return number(text("/proc/self/limits"), "Max open files", 1);
     }
 
     /** Not from ProcessHandle.info(): it looks the user's name up, which on some hosts asks a directory server. */
     private static @Nullable Double cpuSeconds() {
-        String stat = String.join(" ", lines("/proc/self/stat"));
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).split(" ");
+        String stat = text("/proc/self/stat");
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).split(" ", SYSTEM_TIME + 2);
         if (fields.length <= SYSTEM_TIME) {
             return null;
         }
@@ -56,22 +55,23 @@ final class ProcessReadings {
         return descriptors == null ? null : (Integer) (descriptors.length - 1);
     }
 
-    private static List<String> lines(String file) {
-        try {
-            return Files.readAllLines(Path.of(file), StandardCharsets.ISO_8859_1);
+    private static String text(String file) {
+        try (InputStream in = new FileInputStream(file)) {
+            return new String(in.readAllBytes(), StandardCharsets.ISO_8859_1);
         } catch (IOException unknown) {
-            return List.of();
+            return "";
         }
     }
 
-    /** The first word after {@code title}, if it is a number. */
-    private static @Nullable Long number(List<String> lines, String title, long unit) {
-        for (String line : lines) {
-            if (line.startsWith(title)) {
-                String word = line.substring(title.length()).strip().split(" ", 2)[0];
-                return word.equals("unlimited") ? null : (Long) (Long.parseLong(word) * unit);
-            }
+    /** The first word after {@code title} at the start of a line, if it is a number. */
+    private static @Nullable Long number(String text, String title, long unit) {
+        int at = text.indexOf("\n" + title);
+        if (at < 0) {
+            return null;
         }
-        return null;
+        String word = text.substring(at + 1 + title.length(), text.indexOf('\n', at + 1))
+                .strip()
+                .split(" ", 2)[0];
+        return word.equals("unlimited") ? null : (Long) (Long.parseLong(word) * unit);
     }
 }

@@ -1,10 +1,8 @@
 package dev.ktrail.output.metrics;
 
-import io.micrometer.core.instrument.Tags;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The known values of one family, for one scrape. */
@@ -13,7 +11,7 @@ public final class Rows {
     static final int MAX_SERIES = 256;
 
     private final List<String> keys;
-    private final Map<Tags, Double> values = new HashMap<>();
+    private final Map<List<String>, Double> values = new HashMap<>();
     private int omitted;
 
     Rows(List<String> keys) {
@@ -28,10 +26,7 @@ public final class Rows {
         if (value == null || Double.isNaN(value.doubleValue())) {
             return;
         }
-        Tags tags = Tags.empty();
-        for (int i = 0; i < labels.length; i++) {
-            tags = tags.and(keys.get(i), labels[i]);
-        }
+        List<String> tags = List.of(labels);
         if (values.size() < MAX_SERIES || values.containsKey(tags)) {
             values.merge(tags, value.doubleValue(), Double::sum);
         } else {
@@ -44,17 +39,9 @@ public final class Rows {
         put(value == null ? null : (Integer) (value ? 1 : 0), labels);
     }
 
-    void clear() {
-        values.clear();
-        omitted = 0;
-    }
-
-    Set<Tags> tags() {
-        return values.keySet();
-    }
-
-    double value(Tags tags) {
-        return values.getOrDefault(tags, Double.NaN);
+    /** By their labels. */
+    Map<List<String>, Double> values() {
+        return values;
     }
 
     int omitted() {

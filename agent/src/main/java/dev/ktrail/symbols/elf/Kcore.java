@@ -22,6 +22,8 @@ public final class Kcore implements AutoCloseable {
 
     private final RandomAccessFile file;
     private final List<Segment> segments = new ArrayList<>();
+    /** The segment of the last read, where the search for the next begins. */
+    private int latest;
 
     private Kcore(RandomAccessFile file) {
         this.file = file;
@@ -49,7 +51,8 @@ public final class Kcore implements AutoCloseable {
 
     /** Fills the array. Memory that is in a segment but not mapped reads as zeros. */
     public void read(long address, byte[] into) throws IOException {
-        for (Segment segment : segments) {
+        for (int tried = 0; tried < segments.size(); tried++, latest = (latest + 1) % segments.size()) {
+            Segment segment = segments.get(latest);
             long offset = address - segment.address();
             if (offset >= 0 && offset <= segment.length() - into.length) {
                 readAt(segment.offset() + offset, into);

@@ -35,7 +35,8 @@ class FleetRulesIT {
     @GuestTest
     void rulesOutlastRestartsAndAlertOnStrangersAndLosses(Kernel kernel) throws IOException {
         TestAgents.loader();
-        Path next = kernel.module("guest/hooks/modules/kt_patch_next.c");
+        Path next =
+                kernel.module("guest/hooks/modules/kt_patch_next.c", "-I" + Programs.resource("guest/hooks/modules"));
         Path foreign = kernel.module("guest/inventory/kt_brief.c");
         String drafted;
         try (Guest _ = boot(kernel)) {

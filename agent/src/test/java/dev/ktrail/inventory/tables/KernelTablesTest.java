@@ -57,6 +57,22 @@ class KernelTablesTest {
                 .containsExactly(tuple(SITE, HANDLER));
     }
 
+    @Test
+    void aWalkIsRepeatedOnlyIfAWordThatItUsedHasChanged() {
+        KernelTables.Walk first = tables.walk(this::read).orElseThrow();
+        put(KPROBE + 200, 1);
+        assertThat(tables.walk(this::read)).containsSame(first);
+
+        put(KPROBE + 64, HANDLER + 16);
+        assertThat(tables.walk(this::read).orElseThrow().tables().kprobes())
+                .extracting(kprobe -> kprobe.probe().callback())
+                .containsExactly(HANDLER + 16);
+        put(TABLE + 8, 0);
+        assertThat(tables.walk(this::read).orElseThrow().tables().kprobes()).isEmpty();
+        put(TABLE + 16, KPROBE);
+        assertThat(tables.walk(this::read).orElseThrow().tables().kprobes()).hasSize(1);
+    }
+
     /** Itself, the kernel's list poison, user memory, memory that kcore lacks, and no pointer at all. */
     @ParameterizedTest
     @ValueSource(longs = {KPROBE, 0xdead000000000100L, 0x7000_0000L, BASE + BYTES, KPROBE + 1})

@@ -50,7 +50,7 @@ class MetricsTest {
         snapshots.map(n -> -n).gauge("test_negated", "Help.", n -> n);
         series();
         AtomicInteger removed = new AtomicInteger();
-        metrics.registry().config().onMeterRemoved(_ -> removed.incrementAndGet());
+        metrics.registryOf("test_now").config().onMeterRemoved(_ -> removed.incrementAndGet());
         System.gc();
         assertThat(series())
                 .containsEntry("test_now", 2.0)
@@ -92,12 +92,12 @@ class MetricsTest {
             }
         });
         int first = series().size();
-        int meters = metrics.registry().getMeters().size();
+        int meters = metrics.registryOf("test_patches").getMeters().size();
         series();
         Map<String, Double> third = series();
         assertThat(third).hasSize(first).containsEntry("ktrail_series_omitted", 44.0);
         assertThat(third.keySet()).filteredOn(key -> key.startsWith("test_")).hasSize(256);
-        assertThat(metrics.registry().getMeters()).hasSize(meters);
+        assertThat(metrics.registryOf("test_patches").getMeters()).hasSize(meters);
     }
 
     @Test
