@@ -60,7 +60,7 @@ class DiffCommandIT {
 
         assertThat(differences)
                 .filteredOn(line -> !"vfs_rmdir".equals(line.get("function")))
-                .extracting("what", "change", "module", "function")
+                .map(line -> tuple(line.get("what"), line.get("change"), line.get("module"), line.get("function")))
                 .containsExactly(
                         tuple("module", "changed", "kt_kprobe", null), tuple("hook", "changed", null, "vfs_mknod"));
         assertThat(Json.map(differences.getFirst().get("b")))
