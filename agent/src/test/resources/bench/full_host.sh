@@ -20,7 +20,8 @@ done >> "$TRACING/kprobe_events"
 echo 1 > "$TRACING/events/host/enable"
 agent bpftrace -e 'tracepoint:ext4:* { @ = count(); } interval:s:1 { printf("attached\n"); }' > "$OUT/agent.log" 2>&1 &
 await grep -qx attached "$OUT/agent.log"
-"$3" 2000 > /dev/null 2>&1
+"$3" 2000 > "$OUT/idlers.log" 2>&1 &
+await grep -q forked "$OUT/idlers.log"
 
 bash "$vendor/capture.sh" "$ROOT" "$2"
 files=$(mktemp -dp /scratch)

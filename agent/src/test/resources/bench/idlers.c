@@ -1,7 +1,10 @@
-/* idlers COUNT: leaves that many processes that do nothing, each with a dozen descriptors. */
+/* idlers COUNT: forks that many processes with a dozen descriptors each, prints a line, and waits. They end with it. */
 #include <err.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 int main(int argc, char **argv)
@@ -13,8 +16,12 @@ int main(int argc, char **argv)
 
 		if (child < 0)
 			err(1, "fork");
-		if (child == 0)
-			pause();
+		if (child == 0) {
+			prctl(PR_SET_PDEATHSIG, SIGKILL);
+			return pause();
+		}
 	}
-	return 0;
+	puts("forked");
+	fflush(stdout);
+	return pause();
 }

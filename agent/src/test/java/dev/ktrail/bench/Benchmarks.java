@@ -23,7 +23,7 @@ public final class Benchmarks {
         PARTS.put("read", ReadingCost::besidePerf);
         PARTS.put("seek", ReadingCost::tenTimesAsLong);
         PARTS.put("start", DaemonCost::startUp);
-        PARTS.put("idle", DaemonCost::idle);
+        PARTS.put("idle", IdleCost::run);
         PARTS.put("verify", VerifyCost::run);
         PARTS.put("replay", RingReplay::run);
         PARTS.put("storm", StormCost::run);

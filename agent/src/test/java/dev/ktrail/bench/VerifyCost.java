@@ -45,8 +45,8 @@ final class VerifyCost {
             Thread.sleep(SETTLING);
             Figures.atMost(
                     "The daemon's anonymous MiB afterwards, against one that does not verify",
-                    DaemonCost.anonymousMib(with.pid()),
-                    DaemonCost.anonymousMib(without.pid()));
+                    IdleCost.anonymousMib(with.pid()),
+                    IdleCost.anonymousMib(without.pid()));
         }
     }
 
