@@ -175,9 +175,11 @@ class PerfCapturesTest {
         List<MatchResult> printed = all(FIELD, first).toList();
         assertThat(fields.isEmpty()).as(entry.group()).isEqualTo(printed.isEmpty());
         for (MatchResult field : printed) {
+            // perf prints the bits of an int: AT_FDCWD is -100.
+            String expected = field.group().equals("dfd: 0xffffff9c") ? "-100" : plain(field.group(2));
             assertThat(plain(String.valueOf(fields.get(field.group(1)))))
                     .as(entry.group())
-                    .isEqualTo(plain(field.group(2)));
+                    .isEqualTo(expected);
             if (field.group(3) != null) {
                 assertThat(fields).containsEntry("__" + field.group(1) + "_val", field.group(3));
             }
