@@ -27,7 +27,8 @@ bash "$vendor/capture.sh" "$ROOT" "$2"
 files=$(mktemp -dp /scratch)
 holders=$(find /proc/[0-9]*/fd -lname 'anon_inode:*' -printf '%h\n' 2> /dev/null | sort -u | cut -d/ -f3)
 {
-  printf '%s\n' "$TRACING/enabled_functions" /sys/kernel/debug/kprobes/{list,enabled} /proc/sys/kernel/ftrace_enabled
+  printf '%s\n' "$TRACING/enabled_functions" /sys/kernel/debug/kprobes/{list,enabled} /proc/sys/kernel/ftrace_enabled \
+    /sys/kernel/uevent_seqnum
   find /sys/kernel/livepatch -type f -readable ! -name force
   find /sys/module/*/{initstate,taint}
   for pid in $holders; do find "/proc/$pid/fdinfo" "/proc/$pid/task/$pid/stat" -type f; done

@@ -40,6 +40,7 @@ final class ModuleWatch {
     private Map<String, KernelModule> known = Map.of();
     private int loadings;
     private String acceptedText = "";
+    private @Nullable String acceptedUevents;
 
     /** The known modules of which kallsyms showed no code, or perhaps only some, since they left the list during its read. */
     private final Set<String> nameless = new HashSet<>();
@@ -57,9 +58,11 @@ final class ModuleWatch {
     final class Listing {
         private final List<Line> lines;
         private final String text;
+        private final @Nullable String uevents;
         private final boolean provided;
 
-        private Listing(String text, List<Line> lines, boolean provided) {
+        private Listing(String text, @Nullable String uevents, List<Line> lines, boolean provided) {
+            this.uevents = uevents;
             this.text = text;
             this.lines = lines;
             this.provided = provided;
@@ -170,6 +173,7 @@ final class ModuleWatch {
             nameless.retainAll(next.keySet());
             known = next;
             acceptedText = text;
+            acceptedUevents = uevents;
             return found;
         }
     }
@@ -186,8 +190,8 @@ final class ModuleWatch {
         Path file = paths.of("proc/modules");
         try {
             Listing listing = KernelPaths.provided(file)
-                    ? parse(Files.readString(file, StandardCharsets.ISO_8859_1))
-                    : new Listing("", List.of(), false);
+                    ? parse(uevents(), Files.readString(file, StandardCharsets.ISO_8859_1))
+                    : new Listing("", null, List.of(), false);
             if (failed) {
                 features.available(Feature.MODULE_LIST);
             }
@@ -209,11 +213,20 @@ final class ModuleWatch {
         return text != null && (text.equals(acceptedText) || withoutUsers(text).equals(withoutUsers(acceptedText)));
     }
 
+    /** Whether the kernel has sent no uevent since that list, as it does for each loading and unloading. */
+    boolean sentNoUevent() {
+        return acceptedUevents != null && acceptedUevents.equals(uevents());
+    }
+
+    private @Nullable String uevents() {
+        return KernelPaths.text(paths.of("sys/kernel/uevent_seqnum"));
+    }
+
     private static String withoutUsers(String list) {
         return USERS.matcher(list).replaceAll("$1");
     }
 
-    private Listing parse(String text) {
+    private Listing parse(@Nullable String uevents, String text) {
         List<Line> lines = new ArrayList<>();
         for (String line : text.split("\n", -1)) {
             // name size references users state address [(taints)]
@@ -228,7 +241,7 @@ final class ModuleWatch {
                         folders.inode(fields[0])));
             }
         }
-        return new Listing(text, lines, true);
+        return new Listing(text, uevents, lines, true);
     }
 
     /** By name. */

@@ -169,13 +169,13 @@ final class Surveyor {
 
     /**
      * A cheap look between two searches for hidden modules. Returns whether it is enough: the list is as it was, and a
-     * reloading in place would have left records.
+     * reloading in place would have left records or a uevent.
      */
     boolean modulesAtRest() {
         long nowNs = clock.getAsLong();
         List<KernelModule> present = modules.present();
         boolean atRest = modules.looksUnchanged()
-                && signals.modules().isOpen()
+                && (signals.modules().isOpen() || modules.sentNoUevent())
                 && !modulesUndecided
                 && hidden.isAtRest(nowNs)
                 && present.stream().allMatch(KernelModule::live);

@@ -35,6 +35,8 @@ import java.util.Objects;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Steps the inventory through made-up time. */
 class ScheduleTest {
@@ -160,13 +162,20 @@ class ScheduleTest {
                 .containsExactly(LAST_MARK_NS);
     }
 
-    @Test
-    void tellsAReloadAtTheSameAddressFromTheLoadingBefore() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void tellsAReloadAtTheSameAddressFromTheLoadingBefore(boolean countsUevents) throws IOException {
         kernel.write("proc/modules", "dummy 12288 0 - Live 0xffffffffc0000000\n");
         kernel.write("sys/module/dummy/refcnt", "0");
-        pass(10_001);
+        if (countsUevents) {
+            kernel.write("sys/kernel/uevent_seqnum", "7\n");
+        }
+        pass(20_002);
         Files.move(kernel.paths.of("sys/module/dummy"), kernel.paths.of("unloaded"));
         kernel.write("sys/module/dummy/refcnt", "0");
+        if (countsUevents) {
+            kernel.write("sys/kernel/uevent_seqnum", "9\n");
+        }
         pass(10_001);
         assertThat(kernel.facts(ModuleTable.class))
                 .flatExtracting(ModuleTable::modules)

@@ -20,17 +20,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Adds up what one check compared, what it did not, and what it found. */
 final class CheckSheet {
     private record Cause(Region region, Reason reason, String detail, boolean fellBack) {}
 
+    private static final class Missed {
+        private long bytes;
+        private final Set<String> modules = new LinkedHashSet<>();
+    }
+
     private final Map<Region, Long> fileBytes = new EnumMap<>(Region.class);
     private final Map<Region, Long> recordingBytes = new EnumMap<>(Region.class);
     private final Map<Region, Set<Path>> files = new EnumMap<>(Region.class);
-    private final Map<Cause, Shortfall> shortfalls = new LinkedHashMap<>();
+    private final Map<Cause, Missed> shortfalls = new LinkedHashMap<>();
     private final Set<Deviation> deviations = new LinkedHashSet<>();
 
     void compared(Region region, @Nullable Path file, long bytes) {
@@ -42,10 +46,7 @@ final class CheckSheet {
 
     /** @param bytes 0 if not even that is known */
     void missed(Region region, @Nullable String module, UncheckableException why, long bytes, boolean fellBack) {
-        add(
-                region,
-                new Shortfall(
-                        why.reason(), why.detail(), bytes, fellBack, module == null ? List.of() : List.of(module)));
+        add(new Cause(region, why.reason(), why.detail(), fellBack), bytes, module == null ? Set.of() : Set.of(module));
         if (fellBack) {
             compared(region, null, bytes);
         }
@@ -62,22 +63,14 @@ final class CheckSheet {
         part.recordingBytes.forEach((region, bytes) -> recordingBytes.merge(region, bytes, Long::sum));
         part.files.forEach((region, paths) ->
                 files.computeIfAbsent(region, _ -> new HashSet<>()).addAll(paths));
-        part.shortfalls.forEach((cause, shortfall) -> add(cause.region(), shortfall));
+        part.shortfalls.forEach((cause, missed) -> add(cause, missed.bytes, missed.modules));
         found(part.deviations);
     }
 
-    private void add(Region region, Shortfall more) {
-        shortfalls.merge(
-                new Cause(region, more.reason(), more.detail(), more.fellBack()),
-                more,
-                (known, _) -> new Shortfall(
-                        known.reason(),
-                        known.detail(),
-                        known.bytes() + more.bytes(),
-                        known.fellBack(),
-                        Stream.concat(known.modules().stream(), more.modules().stream())
-                                .distinct()
-                                .toList()));
+    private void add(Cause cause, long bytes, Set<String> modules) {
+        Missed missed = shortfalls.computeIfAbsent(cause, _ -> new Missed());
+        missed.bytes += bytes;
+        missed.modules.addAll(modules);
     }
 
     /** Null unless there was exactly one. */
@@ -92,8 +85,8 @@ final class CheckSheet {
         return deviations.stream().noneMatch(found -> found.place().overlaps(earlier.place()))
                 && shortfalls.entrySet().stream()
                         .anyMatch(entry -> entry.getKey().region() == earlier.region()
-                                && (entry.getValue().modules().isEmpty()
-                                        || entry.getValue().modules().contains(earlier.module())));
+                                && (entry.getValue().modules.isEmpty()
+                                        || entry.getValue().modules.contains(earlier.module())));
     }
 
     Set<Deviation> deviations() {
@@ -115,7 +108,12 @@ final class CheckSheet {
                 recordingBytes.getOrDefault(region, 0L),
                 shortfalls.entrySet().stream()
                         .filter(entry -> entry.getKey().region() == region)
-                        .map(Map.Entry::getValue)
+                        .map(entry -> shortfall(entry.getKey(), entry.getValue()))
                         .toList());
+    }
+
+    private static Shortfall shortfall(Cause cause, Missed missed) {
+        return new Shortfall(
+                cause.reason(), cause.detail(), missed.bytes, cause.fellBack(), List.copyOf(missed.modules));
     }
 }

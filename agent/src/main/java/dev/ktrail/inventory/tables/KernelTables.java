@@ -68,8 +68,9 @@ public final class KernelTables {
 
     private final Layouts layouts;
     private final Map<String, Long> symbols;
-    private @Nullable Walk lastWalk;
-    private @Nullable Footprint lastFootprint;
+    private final Repeated<Walk> hooks = new Repeated<>(KernelTables::hooks);
+    private final Repeated<CodeTables> code = new Repeated<>(KernelTables::code);
+    private final Repeated<List<UnlistedModules.Entry>> unlistedModules = new Repeated<>(UnlistedModules::of);
 
     KernelTables(Layouts layouts, Map<String, Long> symbols) {
         this.layouts = layouts;
@@ -99,34 +100,31 @@ public final class KernelTables {
      * @throws MalformedException if a struct is not as this code knows it
      */
     public Optional<Walk> walk(Source source) {
-        if (lastFootprint != null && lastFootprint.holds(source)) {
-            return Optional.ofNullable(lastWalk);
-        }
-        lastFootprint = null;
-        return attempt(source, memory -> {
-            BpfLinkTable links = new BpfLinkTable(memory);
-            TraceEventTable events = new TraceEventTable(memory, links);
-            FtraceTable ftrace = new FtraceTable(memory, links, events);
-            HookTables tables = new HookTables(
-                    ftrace.ops(),
-                    ftrace.directCalls(),
-                    new KprobeTable(memory, events).armed(),
-                    new TracepointTable(memory, links, events).probes(),
-                    new UprobeTable(memory, links, events).programs(),
-                    links.tracingLinks());
-            Walk walk = new Walk(tables, links.references(), links.settled());
-            lastWalk = walk;
-            lastFootprint = memory.footprint();
-            return walk;
-        });
+        return hooks.from(source);
+    }
+
+    private static Walk hooks(KernelMemory memory) {
+        BpfLinkTable links = new BpfLinkTable(memory);
+        TraceEventTable events = new TraceEventTable(memory, links);
+        FtraceTable ftrace = new FtraceTable(memory, links, events);
+        HookTables tables = new HookTables(
+                ftrace.ops(),
+                ftrace.directCalls(),
+                new KprobeTable(memory, events).armed(),
+                new TracepointTable(memory, links, events).probes(),
+                new UprobeTable(memory, links, events).programs(),
+                links.tracingLinks());
+        return new Walk(tables, links.references(), links.settled());
     }
 
     /** Empty and exceptions are as for {@link #walk}. */
     public Optional<CodeTables> code(Source source) {
-        return attempt(source, memory -> {
-            BpfLinkTable links = new BpfLinkTable(memory);
-            return CodeTables.read(memory, new FtraceTable(memory, links, new TraceEventTable(memory, links)));
-        });
+        return code.from(source);
+    }
+
+    private static CodeTables code(KernelMemory memory) {
+        BpfLinkTable links = new BpfLinkTable(memory);
+        return CodeTables.read(memory, new FtraceTable(memory, links, new TraceEventTable(memory, links)));
     }
 
     /** A module's code, and then its read-only data. Empty and exceptions are as for {@link #walk}. */
@@ -145,7 +143,7 @@ public final class KernelTables {
 
     /** Empty and exceptions are as for {@link #walk}. */
     public Optional<List<UnlistedModules.Entry>> unlistedModules(Source source) {
-        return attempt(source, UnlistedModules::of);
+        return unlistedModules.from(source);
     }
 
     private <T> Optional<T> attempt(Source source, Function<KernelMemory, T> walk) {
@@ -153,6 +151,30 @@ public final class KernelTables {
             return Optional.of(walk.apply(new KernelMemory(source, layouts, symbols)));
         } catch (KernelMemory.TornException changed) {
             return Optional.empty();
+        }
+    }
+
+    /** A walk that is made again only once a word that it went by has changed. */
+    private final class Repeated<T> {
+        private final Function<KernelMemory, T> walk;
+        private @Nullable T found;
+        private @Nullable Footprint footprint;
+
+        Repeated(Function<KernelMemory, T> walk) {
+            this.walk = walk;
+        }
+
+        Optional<T> from(Source source) {
+            if (footprint != null && footprint.holds(source)) {
+                return Optional.ofNullable(found);
+            }
+            footprint = null;
+            return attempt(source, memory -> {
+                T result = walk.apply(memory);
+                found = result;
+                footprint = memory.footprint();
+                return result;
+            });
         }
     }
 
