@@ -1,4 +1,5 @@
 package dev.ktrail.daemon;
+import dev.ktrail.format.fact.HostRules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -104,7 +105,7 @@ class SessionIT {
                 0,
                 new Inventory.Settings(Duration.ofSeconds(10), verifyInterval),
                 null,
-                null);
+                HostRules.NONE);
     }
 
     private final class Driver implements Session.Driver {
