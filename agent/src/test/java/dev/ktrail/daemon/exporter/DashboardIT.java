@@ -37,6 +37,7 @@ class DashboardIT {
             "ktrail_verified_bytes",
             "ktrail_last_verify_timestamp_seconds",
             "ktrail_livepatch_enabled",
+            "ktrail_livepatch_replaced",
             "ktrail_livepatch_in_transition");
 
     @TempDir
@@ -49,6 +50,7 @@ class DashboardIT {
                 store: rec
                 listen: 0
                 expected_hooks: []
+                expected_modules: []
                 probes: ["uprobe:%1$s:nap", "uretprobe:%1$s:nap"]
                 """.formatted(program));
         try (Running recorder = Ktrail.start("record", "--config", config).awaitRecording();
