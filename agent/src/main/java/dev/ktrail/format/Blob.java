@@ -35,6 +35,7 @@ public final class Blob {
     private volatile @Nullable String name;
     private final Supplier<ByteBuffer> loader;
     private volatile @Nullable ByteBuffer encoded;
+    private volatile boolean foundIntact;
 
     /** @param name null to have it computed on first use, which a blob that is never stored is spared */
     Blob(@Nullable String name, Supplier<ByteBuffer> loader) {
@@ -110,6 +111,13 @@ public final class Blob {
 
     /** Whether the header and every chunk's checksum hold. */
     public boolean intact() {
+        if (!foundIntact) {
+            foundIntact = check();
+        }
+        return foundIntact;
+    }
+
+    private boolean check() {
         ByteBuffer bytes = buffer();
         if (size() == 0) {
             return bytes.limit() == HEADER_BYTES && bytes.getLong(0) == MAGIC && bytes.getLong(8) == 0;

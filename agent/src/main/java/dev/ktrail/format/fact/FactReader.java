@@ -6,7 +6,6 @@ import dev.ktrail.format.Blob;
 import dev.ktrail.format.DamagedException;
 import java.io.IOException;
 import java.lang.reflect.ParameterizedType;
-import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,9 +28,6 @@ final class FactReader {
             return readList(list.getActualTypeArguments()[0]);
         }
         Class<?> plain = (Class<?>) type;
-        if (plain.isRecord()) {
-            return readRecord(plain);
-        }
         if (plain == boolean.class || plain == Boolean.class) {
             return json.getBooleanValue();
         }
@@ -41,15 +37,28 @@ final class FactReader {
         if (plain == int.class || plain == Integer.class) {
             return json.getIntValue();
         }
+        if (plain != String.class && plain != Blob.class && !plain.isEnum()) {
+            return readRecord(plain);
+        }
         expect(JsonToken.VALUE_STRING);
         String text = json.getText();
         if (plain == Blob.class) {
-            if (!text.matches("[0-9a-f]{32}")) {
+            if (!isHash(text)) {
                 throw new DamagedException("a fact refers to context by something that is no hash");
             }
             return blobs.apply(text);
         }
         return plain.isEnum() ? constant(plain, text) : text;
+    }
+
+    private static boolean isHash(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            char digit = text.charAt(i);
+            if ((digit < '0' || digit > '9') && (digit < 'a' || digit > 'f')) {
+                return false;
+            }
+        }
+        return text.length() == 32;
     }
 
     private List<Object> readList(Type item) throws IOException {
@@ -64,23 +73,23 @@ final class FactReader {
     private Object readRecord(Class<?> type) throws IOException {
         expect(JsonToken.START_OBJECT);
         RecordShape shape = RecordShape.of(type);
-        @Nullable Object[] values = new Object[shape.names().size()];
+        @Nullable Object[] values = new Object[shape.parts.length];
+        int index = -1;
         while (json.nextToken() == JsonToken.FIELD_NAME) {
-            int index = shape.names().indexOf(json.currentName());
+            index = shape.indexOf(json.currentName(), index + 1);
             if (json.nextToken() == JsonToken.VALUE_NULL || index < 0) {
                 json.skipChildren();
             } else {
-                values[index] = read(shape.components().get(index).getGenericType());
+                values[index] = read(shape.parts[index].type);
             }
         }
         for (int i = 0; i < values.length; i++) {
-            RecordComponent component = shape.components().get(i);
-            if (values[i] == null && !component.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
-                throw new DamagedException("a fact lacks its " + shape.names().get(i));
+            if (values[i] == null && !shape.parts[i].isOptional()) {
+                throw new DamagedException("a fact lacks its " + shape.parts[i].name);
             }
         }
         try {
-            return shape.constructor().newInstance(values);
+            return shape.constructor.newInstance(values);
         } catch (ReflectiveOperationException e) {
             throw new DamagedException("a fact is inconsistent: " + e.getCause());
         }

@@ -39,15 +39,15 @@ final class FactWriter {
     private static void writeRecord(JsonGenerator json, Object value, Consumer<Blob> blobs) throws IOException {
         RecordShape shape = RecordShape.of(value.getClass());
         json.writeStartObject();
-        for (int i = 0; i < shape.names().size(); i++) {
+        for (RecordShape.Part part : shape.parts) {
             Object component;
             try {
-                component = shape.components().get(i).getAccessor().invoke(value);
+                component = part.accessor.invoke(value);
             } catch (ReflectiveOperationException e) {
                 throw new IllegalStateException("facts and their parts are public records", e);
             }
             if (component != null) {
-                json.writeFieldName(shape.names().get(i));
+                json.writeFieldName(part.name);
                 write(json, component, blobs);
             }
         }

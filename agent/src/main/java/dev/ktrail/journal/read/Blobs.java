@@ -51,8 +51,7 @@ final class Blobs {
             if (Files.isRegularFile(file)) {
                 ByteBuffer bytes = read(file);
                 Blob blob = Blob.stored(name, () -> bytes);
-                // No checksum covers the size, but the last chunk only fits the right one.
-                if (!blob.intact() || (blob.chunks() > 0 && blob.chunk(blob.chunks() - 1) == null)) {
+                if (!blob.intact()) {
                     problems.accept(file, "some of this context is unreadable, so symbols or code may be unknown");
                 }
                 return blob;
