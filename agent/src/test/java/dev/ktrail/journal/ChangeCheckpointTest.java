@@ -98,6 +98,21 @@ class ChangeCheckpointTest {
     }
 
     @Test
+    void keepsASiteThatIsOnlyBackAtWhatAnEarlierCheckpointBeganWith() {
+        byte[] returnsZero = hex("2e2e2e31c0");
+        Checkpoint earlier = new Checkpoint(CHANGES);
+        Feed before = new Feed(earlier);
+        before.record(CHANGES, 0, 1, RecordBytes.poke(TEXT, NOP, returnsZero));
+        before.record(CHANGES, 0, 2, RecordBytes.poke(TEXT, returnsZero, CALL));
+        before.pass(30 * SECOND);
+        earlier.replay(checkpoint);
+        feed.pass(30 * SECOND);
+        poke(3, TEXT, CALL, returnsZero);
+
+        assertThat(settled()).extracting(PerfRecord::tid).containsExactly(2, 3);
+    }
+
+    @Test
     void keepsATrampolineWithItsLastRetargetUntilItIsFreed() {
         byte[] body = new byte[200];
         feed.record(CHANGES, 0, 1, RecordBytes.ksymbol(DYNAMIC, 200, 2, false, "ftrace_trampoline"));
@@ -201,7 +216,7 @@ class ChangeCheckpointTest {
 
     @Test
     void repeatsAStateOnlyWithAllThatFollowedIt() {
-        ModelState state = new ModelState(now().fromNs(), EMPTY);
+        ModelState state = new ModelState(now().fromNs(), EMPTY, null);
         feed.note(CHANGES, state).pass(SECOND);
         onAndOff(1, TEXT);
         assertThat(settled()).hasSize(2);

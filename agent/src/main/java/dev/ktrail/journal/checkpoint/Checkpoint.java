@@ -117,7 +117,9 @@ public final class Checkpoint implements BatchSink {
         for (int offset = 0; record.moveTo(batch.bytes(), offset); offset += record.size()) {
             if (record.wellFormed()) {
                 long timeNs = Math.max(record.timeNs(), batch.firstNs());
-                waiting.add(Kept.record(timeNs, batch.cpu(), arrivals++, record.copy(0, record.size())));
+                Kept item = Kept.record(timeNs, batch.cpu(), arrivals++, record.copy(0, record.size()));
+                item.repeated = batch.checkpoint();
+                waiting.add(item);
             }
         }
     }

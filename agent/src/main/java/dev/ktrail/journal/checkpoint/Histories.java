@@ -26,7 +26,7 @@ final class Histories {
                 // The highest addresses are of dynamic code, which is where stale entries gather.
                 histories.pollLastEntry();
             }
-            history = new History(address, before, after, afterGap);
+            history = new History(address, before, after, afterGap, record.repeated);
             histories.put(address, history);
         }
         history.add(record, before, after, snapshots);

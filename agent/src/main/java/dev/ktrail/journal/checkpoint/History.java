@@ -37,10 +37,11 @@ final class History {
      */
     private record Change(Kept record, int length, boolean opens, boolean restores) {}
 
-    History(long address, byte[] before, byte[] after, boolean afterGap) {
+    /** @param repeated whether the first change is an earlier checkpoint's, so that its old bytes need not be the site's first */
+    History(long address, byte[] before, byte[] after, boolean afterGap, boolean repeated) {
         this.address = address;
         origin = current = before;
-        startedAtRest = opens(before, after);
+        startedAtRest = before.length == 0 || (!repeated && opens(before, after));
         originKnown = before.length == 0 || !afterGap;
     }
 

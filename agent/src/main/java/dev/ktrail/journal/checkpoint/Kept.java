@@ -19,6 +19,9 @@ final class Kept implements Comparable<Kept> {
     @Nullable
     Kept identity;
 
+    /** Whether it comes from an earlier checkpoint, which may have left out what went before it. */
+    boolean repeated;
+
     private final long arrival;
 
     private Kept(long timeNs, int cpu, long arrival, byte[] bytes, @Nullable Fact fact) {

@@ -2,6 +2,7 @@ package dev.ktrail.journal.read;
 
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSource;
+import dev.ktrail.format.Blob;
 import dev.ktrail.format.DamagedException;
 import dev.ktrail.format.fact.ClockPair;
 import dev.ktrail.format.fact.Fact;
@@ -17,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
@@ -34,6 +36,11 @@ final class Delivery implements AutoCloseable {
     private final List<BatchSource.Damage> damage = new ArrayList<>();
     private final LinkedHashSet<ClockPair> clocks = new LinkedHashSet<>();
 
+    /** Most blobs of what is skipped are never needed. Those of the facts that remain are loaded when it ends. */
+    private final IdentityHashMap<Fact, List<Blob>> unloaded = new IdentityHashMap<>();
+
+    private @Nullable FastForward skipping;
+
     Delivery(Path root) {
         this.root = root;
         this.blobs = new Blobs(root);
@@ -45,7 +52,33 @@ final class Delivery implements AutoCloseable {
     }
 
     void add(Batch batch) {
-        ready.add(batch);
+        if (skipping == null) {
+            ready.add(batch);
+        } else if (!skipping.take(batch)) {
+            stopSkipping();
+        }
+    }
+
+    /** Holds back the run's changes from here on, to give most of them as a checkpoint. */
+    void skip(FastForward forward) {
+        skipping = forward;
+    }
+
+    /** Returns whether it was skipping. */
+    boolean stopSkipping() {
+        FastForward skipped = skipping;
+        if (skipped == null) {
+            return false;
+        }
+        skipping = null;
+        skipped.release(batch -> {
+            if (batch instanceof Batch.Note note) {
+                unloaded.getOrDefault(note.fact(), List.of()).forEach(Blob::encoded);
+            }
+            ready.add(batch);
+        });
+        unloaded.clear();
+        return true;
     }
 
     RunStarted startRun(Run run) {
@@ -72,7 +105,7 @@ final class Delivery implements AutoCloseable {
         }
         if (bytes.limit() > 0) {
             long firstNs = Math.max(frame.firstNs(), fromNs);
-            ready.add(new Batch.Records(
+            add(new Batch.Records(
                     segment.stream(),
                     frame.cpu(),
                     firstNs,
@@ -92,12 +125,9 @@ final class Delivery implements AutoCloseable {
         List<Fact> facts = new ArrayList<>();
         boolean checkpoint = frame.has(Frame.CHECKPOINT);
         for (FactPack.Entry entry : FactPack.split(decoder.payload(frame))) {
-            Fact fact = entry.timeNs() < fromNs
-                    ? null
-                    : FactCodec.decode(
-                            entry.json(), name -> blobs.get(name, (file, problem) -> badBlob(segment, file, problem)));
+            Fact fact = entry.timeNs() < fromNs ? null : decode(segment, entry.json());
             if (fact != null && !(fact instanceof ClockPair pair && heardBefore(pair) && checkpoint)) {
-                ready.add(new Batch.Note(segment.stream(), entry.timeNs(), checkpoint, fact));
+                add(new Batch.Note(segment.stream(), entry.timeNs(), checkpoint, fact));
                 facts.add(fact);
             }
         }
@@ -115,6 +145,25 @@ final class Delivery implements AutoCloseable {
 
     List<BatchSource.Damage> damage() {
         return List.copyOf(damage);
+    }
+
+    private @Nullable Fact decode(Segment segment, byte[] json) {
+        if (skipping == null) {
+            return FactCodec.decode(json, name -> load(segment, name));
+        }
+        List<Blob> named = new ArrayList<>();
+        Fact fact = FactCodec.decode(json, name -> {
+            named.add(Blob.stored(name, () -> load(segment, name).encoded()));
+            return named.getLast();
+        });
+        if (fact != null && !named.isEmpty()) {
+            unloaded.put(fact, named);
+        }
+        return fact;
+    }
+
+    private Blob load(Segment segment, String name) {
+        return blobs.get(name, (file, problem) -> badBlob(segment, file, problem));
     }
 
     /** Every stream has a copy of each clock pair. */

@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
@@ -72,7 +73,7 @@ final class JournalSource implements BatchSource {
                 if (Thread.currentThread().isInterrupted()) {
                     return null;
                 }
-                if (!(cursors.isEmpty() ? startRun() : merge())) {
+                if (!(cursors.isEmpty() ? startRun() : merge()) && !delivery.stopSkipping()) {
                     if (!query.follow() || waited++ >= mostPolls) {
                         return null;
                     }
@@ -142,6 +143,13 @@ final class JournalSource implements BatchSource {
             return false;
         }
         RunStarted run = delivery.startRun(window.run());
+        // One mark stands for all streams, so those of a reader of several cannot be held back.
+        if (query.attachments()
+                && run.isTracking()
+                && query.streams().equals(Set.of(RecordStream.CHANGES))
+                && window.earlyNs() > run.monoNs()) {
+            delivery.skip(new FastForward(run, window.earlyNs()));
+        }
         markNs = 0;
         stopNs = window.lateNs();
         growing = !query.follow() && windows.isEmpty() && window.run().underway();
@@ -173,6 +181,7 @@ final class JournalSource implements BatchSource {
             markNs = Math.min(lowestNs, coveredNs);
             delivery.add(new Batch.Mark(markNs));
         } else if (laggard == null || lowestNs > stopNs) {
+            delivery.stopSkipping();
             endRun();
         } else {
             return laggard.step();

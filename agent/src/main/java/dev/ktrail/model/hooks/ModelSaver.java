@@ -4,6 +4,7 @@ import dev.ktrail.format.Blob;
 import dev.ktrail.format.fact.BlobCodec;
 import dev.ktrail.format.fact.ClockPair;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.ModelState;
 import dev.ktrail.format.fact.RunStarted;
@@ -34,6 +35,7 @@ public final class ModelSaver implements HookObserver {
     private final Consumer<Fact> facts;
     private final int threshold;
     private @Nullable Blob saved;
+    private @Nullable Long missedNs;
     private long savedNs;
     private long changedNs;
     private long weight;
@@ -58,6 +60,7 @@ public final class ModelSaver implements HookObserver {
         savedNs = run.monoNs();
         weight = 0;
         hasBaseline = false;
+        missedNs = null;
     }
 
     @Override
@@ -72,6 +75,9 @@ public final class ModelSaver implements HookObserver {
 
     @Override
     public void fact(Fact fact) {
+        if (fact instanceof Gap gap && gap.reason() == Gap.Reason.HANDOFF_FULL && TextScan.missesPokes(gap)) {
+            missedNs = model.context().nowNs();
+        }
         if (fact instanceof TextScan || fact instanceof ClockPair) {
             weight++;
         } else if (!(fact instanceof ModelState)) {
@@ -93,7 +99,7 @@ public final class ModelSaver implements HookObserver {
         boolean quiet = markNs - changedNs >= QUIET_NS || weight >= (long) RESTLESS_FACTOR * threshold;
         if (due && quiet && hasBaseline && model.isSettled()) {
             Blob state = saved == null || stale ? BlobCodec.encode(model.save()) : saved;
-            facts.accept(new ModelState(markNs, state));
+            facts.accept(new ModelState(markNs, state, missedNs));
             saved = state;
             savedNs = markNs;
             afterBurst = weight >= threshold;

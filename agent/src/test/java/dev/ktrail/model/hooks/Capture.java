@@ -29,6 +29,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 
 /**
  * The changes of a real run of a scenario, less the kernel's text, unused symbols and most switches, with the kernel's
@@ -132,6 +133,11 @@ public record Capture(List<Batch> batches, List<Step> steps, Map<String, String>
 
     /** Stores the batches as a recorder does, beside a model whose state it saves after every few records. */
     public static Recording store(List<Batch> batches, JournalSettings settings) {
+        return store(batches, settings, UnaryOperator.identity());
+    }
+
+    /** @param heard gives what the model gets in place of each batch */
+    static Recording store(List<Batch> batches, JournalSettings settings, UnaryOperator<Batch> heard) {
         KernelModel model = new KernelModel(new Context());
         Decoder decoder = new Decoder(model.context(), model);
         try (JournalWriter writer = JournalWriter.open(settings)) {
@@ -142,7 +148,7 @@ public record Capture(List<Batch> batches, List<Step> steps, Map<String, String>
                     20);
             for (Batch batch : marked(batches, 250_000_000)) {
                 writer.accept(batch);
-                decoder.accept(batch);
+                decoder.accept(heard.apply(batch));
             }
         }
         return Journal.open(settings.directory());

@@ -62,7 +62,7 @@ class HiddenModulesTest {
         list(story, 1000, "Hidden");
         KernelStory later = new KernelStory().checkpoint(true).start();
         list(later, 1000, "Hidden");
-        later.at(2000).fact(new ModelState(0, BlobCodec.encode(model(story).save())));
+        later.at(2000).fact(new ModelState(0, BlobCodec.encode(model(story).save()), null));
         list(later.checkpoint(false), 3000, "Hidden");
 
         assertThat(lines(later)).isEmpty();
