@@ -11,8 +11,12 @@ import java.util.function.LongSupplier;
 public final class HeapTrimmer {
     private static final long SLACK_BYTES = 16 << 20;
 
-    /** After the last change: once its events are out, and once the model has forgotten when each byte was poked. */
-    private static final List<Duration> DELAYS = List.of(Duration.ofSeconds(15), Duration.ofSeconds(160));
+    /**
+     * After the last change: once its events are out, once a saved state has let the checkpoint drop its pokes, and once
+     * the model has forgotten when each byte was poked.
+     */
+    private static final List<Duration> DELAYS =
+            List.of(Duration.ofSeconds(15), Duration.ofSeconds(60), Duration.ofSeconds(160));
 
     private final LongSupplier heapBytes;
     private final Runnable collector;

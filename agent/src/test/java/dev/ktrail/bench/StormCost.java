@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What a storm of pokes costs a JVM that is started as the daemon is. */
@@ -64,9 +65,12 @@ final class StormCost {
         List<Running> replays = new ArrayList<>();
         try {
             for (int round = 0; round < Rounds.COUNT; round++) {
-                replays.add(
-                        Command.of(jvm, "-Daftermath=" + StormReplay.AFTERMATH.toSeconds(), StormReplay.class.getName())
-                                .start());
+                replays.add(Command.of(
+                                jvm,
+                                "-Xshare:on",
+                                "-Daftermath=" + StormReplay.AFTERMATH.toSeconds(),
+                                StormReplay.class.getName())
+                        .start());
                 replays.getLast().awaitStdout("unhooked");
             }
             Iterator<Running> next = replays.iterator();
@@ -106,7 +110,13 @@ final class StormCost {
                     .split("\0")));
             daemon.stop().ok();
             int main = words.indexOf(Main.class.getName());
-            words.set(main - 1, words.get(main - 1) + ":" + System.getProperty("java.class.path"));
+            // The class archive is refused unless all of the class path is spelt from the daemon's own folder.
+            Path lib = Path.of(words.get(main - 1).split(":", 2)[0]).getParent();
+            String ours = Stream.of(System.getProperty("java.class.path").split(":"))
+                    .map(entry ->
+                            ":" + lib + "/" + lib.relativize(Path.of(entry).toAbsolutePath()))
+                    .collect(Collectors.joining());
+            words.set(main - 1, words.get(main - 1) + ours);
             return words.subList(0, main);
         }
     }

@@ -36,6 +36,9 @@ public final class StormReplay {
     /** Time for the timeline to fold, and for the model to be saved. */
     private static final Duration HOOKED = Duration.ofSeconds(6);
 
+    /** The recorder reads the kernel's lists again once pokes have paused for this long. */
+    private static final Duration READING_DELAY = Duration.ofMillis(100);
+
     private static final long MAX_IDLE_LAG_NS = 5_000_000_000L;
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 
@@ -79,8 +82,8 @@ public final class StormReplay {
 
         patch(false);
         long endNs = System.nanoTime();
-        // The recorder reads the kernel's lists again after a storm.
-        replay(kernel.after((endNs - kernel.nowNs()) / MadeUpKernel.MILLISECOND + 1)
+        Thread.sleep(READING_DELAY);
+        replay(kernel.after((System.nanoTime() - kernel.nowNs()) / MadeUpKernel.MILLISECOND + 1)
                 .lists("", ""));
         awaitHooks(0);
         System.out.println("unhooked");

@@ -25,7 +25,7 @@ class HeapTrimmerTest {
         pass(100, false);
         liveMib = 25;
         pass(10_000, false);
-        assertThat(collected).containsExactly(165, 310);
+        assertThat(collected).containsExactly(165, 210, 310);
         assertThat(heapMib).isEqualTo(25);
     }
 
@@ -33,7 +33,7 @@ class HeapTrimmerTest {
     void aHeapThatIsNeededIsNotCollectedAgainAndAgain() {
         heapMib = liveMib = 200;
         pass(10_000, false);
-        assertThat(collected).hasSize(2);
+        assertThat(collected).hasSize(3);
     }
 
     private void pass(int seconds, boolean busy) {

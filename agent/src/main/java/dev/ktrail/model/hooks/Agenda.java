@@ -1,17 +1,28 @@
 package dev.ktrail.model.hooks;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.function.Consumer;
 
 /** The changes that are known and not yet made, and those who will hear of them. */
 final class Agenda {
-    private record Entry(long monoNs, long order, Runnable change) {}
+    private record Entry(long monoNs, long order, Runnable change) implements Comparable<Entry> {
+        @Override
+        public int compareTo(Entry other) {
+            return monoNs != other.monoNs ? Long.compare(monoNs, other.monoNs) : Long.compare(order, other.order);
+        }
+    }
 
     private final List<HookObserver> observers = new ArrayList<>();
-    private PriorityQueue<Entry> entries = queue();
+
+    /** Most entries come in time order, and need no sorting. */
+    private Deque<Entry> inOrder = new ArrayDeque<>();
+
+    private PriorityQueue<Entry> backdated = new PriorityQueue<>();
     private long added;
     private long made;
     private long nowNs = Long.MIN_VALUE;
@@ -22,10 +33,6 @@ final class Agenda {
     private long replayToNs;
     private boolean inReplay;
 
-    private static PriorityQueue<Entry> queue() {
-        return new PriorityQueue<>(Comparator.comparingLong(Entry::monoNs).thenComparingLong(Entry::order));
-    }
-
     void observe(HookObserver observer) {
         observers.add(observer);
     }
@@ -35,7 +42,8 @@ final class Agenda {
     }
 
     void at(long monoNs, Runnable change) {
-        entries.add(new Entry(monoNs, added++, change));
+        Entry last = inOrder.peekLast();
+        (last == null || last.monoNs <= monoNs ? inOrder : backdated).add(new Entry(monoNs, added++, change));
     }
 
     /** For what makes counts known or unknown, and changes no hook. */
@@ -54,7 +62,7 @@ final class Agenda {
     }
 
     boolean isEmpty() {
-        return entries.isEmpty();
+        return inOrder.isEmpty() && backdated.isEmpty();
     }
 
     /** Notes each record and fact, so that what follows from a checkpoint can later be told from the rest. */
@@ -68,16 +76,25 @@ final class Agenda {
 
     /** Makes the changes up to a time, but none from the horizon on. */
     void advance(long monoNs, long horizonNs) {
-        boolean any = !entries.isEmpty();
-        while (!entries.isEmpty() && entries.element().monoNs <= monoNs && entries.element().monoNs < horizonNs) {
-            Entry next = entries.remove();
+        boolean any = !isEmpty();
+        while (!isEmpty()) {
+            Queue<Entry> earliest = backdated.isEmpty()
+                            || (!inOrder.isEmpty() && inOrder.element().compareTo(backdated.element()) < 0)
+                    ? inOrder
+                    : backdated;
+            Entry next = earliest.element();
+            if (next.monoNs > monoNs || next.monoNs >= horizonNs) {
+                break;
+            }
+            earliest.remove();
             reach(next.monoNs);
             made++;
             next.change.run();
         }
-        if (any && entries.isEmpty()) {
+        if (any && isEmpty()) {
             // A storm's room would otherwise be kept.
-            entries = queue();
+            inOrder = new ArrayDeque<>();
+            backdated = new PriorityQueue<>();
         }
         if (Math.min(monoNs, horizonNs) != Long.MAX_VALUE) {
             reach(Math.min(monoNs, horizonNs));

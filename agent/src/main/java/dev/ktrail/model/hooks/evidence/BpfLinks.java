@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,9 @@ public final class BpfLinks {
             return BpfLinks.number(fields, name);
         }
     }
+
+    private static final Description.Custody UNHELD = new Description.Custody(List.of(), List.of());
+    private static final Pattern NUMBER = Pattern.compile("0|[1-9]\\d{0,17}|0x\\p{XDigit}{1,15}");
 
     private final Map<Object, Link> links = new LinkedHashMap<>();
     private final Map<Long, List<HookHolders.PerfDescriptor>> events = new HashMap<>();
@@ -110,6 +114,9 @@ public final class BpfLinks {
             Link link = links.get(id);
             return new Description.Custody(link == null ? List.of() : List.copyOf(link.holders()), pinsOf(id));
         }
+        if (!events.containsKey(event)) {
+            return UNHELD;
+        }
         return new Description.Custody(
                 descriptors(event, program)
                         .map(open -> actor(open.holder()))
@@ -120,6 +127,9 @@ public final class BpfLinks {
 
     /** The id of the one perf event that has an event open. */
     public @Nullable Long soleEventId(long event, HookTables.@Nullable Program program) {
+        if (!events.containsKey(event)) {
+            return null;
+        }
         List<Long> ids = descriptors(event, program)
                 .map(HookHolders.PerfDescriptor::id)
                 .distinct()
@@ -142,6 +152,6 @@ public final class BpfLinks {
 
     private static @Nullable Long number(Map<String, String> fields, String name) {
         String text = fields.getOrDefault(name, "");
-        return text.matches("0|[1-9]\\d{0,17}|0x\\p{XDigit}{1,15}") ? Long.decode(text) : null;
+        return NUMBER.matcher(text).matches() ? Long.decode(text) : null;
     }
 }

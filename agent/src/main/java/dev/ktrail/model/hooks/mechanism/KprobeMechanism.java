@@ -156,6 +156,9 @@ final class KprobeMechanism {
                         Integer::sum));
         Map<Target, Map<Long, BpfLinks.Link>> programs =
                 reading.tables() == null ? programs(reading.links()) : Map.of();
+        if (run.isTracking() && own.isEmpty() && programs.isEmpty()) {
+            return;
+        }
         for (ListedSites.Entry entry : entries) {
             Long offset = entry.site.offset();
             for (boolean returns : new boolean[] {false, true}) {
@@ -193,6 +196,9 @@ final class KprobeMechanism {
      * first release announced none, but opened one on each CPU right after its poke.
      */
     private void markOwn(ListedSites.Entry entry, boolean returns, int announcedCount, Reading reading) {
+        if (run.isTracking() && announcedCount == 0) {
+            return;
+        }
         List<Description> alike = entry.attachments.stream()
                 .filter(kprobe -> isKind(kprobe, returns))
                 .toList();

@@ -28,6 +28,10 @@ final class Member {
     /** Whether the poke that it came with may have been for another. */
     boolean contested;
 
+    /** What it has come to, once the history is worked out. */
+    @Nullable
+    Attachment settled;
+
     Member(Description what, Origin origin) {
         this.what = what;
         this.origin = origin;

@@ -359,14 +359,21 @@ public final class Reconciler {
                 && state.route() == entry.route
                 && state.target() == entry.target
                 && state.site().or(entry.site).equals(state.site())
-                && state.attachments().stream()
-                        .map(Attachment::what)
-                        .toList()
-                        .equals(
-                                entry.groups.isEmpty()
-                                        ? entry.attachments
-                                        : Stream.concat(entry.attachments.stream(), entry.groups.stream())
-                                                .toList());
+                && isDescribedBy(state.attachments(), entry);
+    }
+
+    private static boolean isDescribedBy(List<Attachment> attachments, ListedSites.Entry entry) {
+        int singles = entry.attachments.size();
+        if (attachments.size() != singles + entry.groups.size()) {
+            return false;
+        }
+        for (int index = 0; index < attachments.size(); index++) {
+            Description listed = index < singles ? entry.attachments.get(index) : entry.groups.get(index - singles);
+            if (!attachments.get(index).what().equals(listed)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /**

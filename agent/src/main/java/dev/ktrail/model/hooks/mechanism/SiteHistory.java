@@ -15,7 +15,6 @@ import dev.ktrail.model.hooks.state.SiteChange;
 import dev.ktrail.model.hooks.state.SiteState;
 import dev.ktrail.model.hooks.state.TrampolineCode;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +59,6 @@ final class SiteHistory {
     private final List<Member> members = new ArrayList<>();
     private final List<Step> steps = new ArrayList<>();
     private final List<Step> touches = new ArrayList<>(0);
-    private final Map<Member, Attachment> attachments = new HashMap<>();
     private Site site;
     private Route route;
     private long target;
@@ -222,16 +220,18 @@ final class SiteHistory {
     private void leaveTogether(List<Member> leaving, Origin origin, boolean oneAction) {
         confuseTwinsOf(leaving, origin);
         for (Member member : leaving) {
-            Actor thread = origin.thread();
-            boolean related = thread != null
-                    && (thread.isProcess(member.origin.by())
-                            || member.what.custody().holders().stream().anyMatch(thread::isProcess));
             leave(
                     member,
-                    oneAction || related || leaving.size() == 1
+                    oneAction || leaving.size() == 1 || isMakerOrHolder(origin.thread(), member)
                             ? ending(member, origin)
                             : ending(member, origin.orEarlier()));
         }
+    }
+
+    private static boolean isMakerOrHolder(@Nullable Actor thread, Member member) {
+        return thread != null
+                && (thread.isProcess(member.origin.by())
+                        || member.what.custody().holders().stream().anyMatch(thread::isProcess));
     }
 
     /** A kworker only finishes a removal, and so does the recorder if it was looking at a link just then. */
@@ -425,9 +425,11 @@ final class SiteHistory {
     private void confuseTwinsOf(List<Member> leaving, Origin origin) {
         for (Member member : leaving) {
             long tag = member.twins;
-            List<Member> twins = members.stream()
-                    .filter(other -> tag != 0 && other.twins == tag)
-                    .toList();
+            if (tag == 0) {
+                continue;
+            }
+            List<Member> twins =
+                    members.stream().filter(other -> other.twins == tag).toList();
             if (!new HashSet<>(leaving).containsAll(twins)) {
                 Member.confuse(twins, origin.at());
             }
@@ -466,13 +468,23 @@ final class SiteHistory {
     }
 
     private List<Member> matching(Predicate<Description> test) {
-        return members.stream().filter(member -> test.test(member.what)).toList();
+        List<Member> found = new ArrayList<>(0);
+        for (Member member : members) {
+            if (test.test(member.what)) {
+                found.add(member);
+            }
+        }
+        return found;
     }
 
     /** In time order; none if nothing is different. */
     List<SiteChange> changes() {
         members.forEach(this::id);
-        steps.stream().map(step -> step.joined).filter(Objects::nonNull).forEach(this::id);
+        for (Step step : steps) {
+            if (step.joined != null) {
+                id(step.joined);
+            }
+        }
         List<SiteChange> changes = new ArrayList<>();
         List<Member> present = new ArrayList<>(initial);
         SiteState shown = start;
@@ -504,16 +516,22 @@ final class SiteHistory {
     private SiteState state(List<Member> present, Route at, long to) {
         // A touch is noted before it is known what it did.
         Route known = at == Route.NONE ? Route.TRACEPOINT : at;
-        return present.isEmpty()
-                ? SiteState.empty(site)
-                : new SiteState(
-                        site, known, to, present.stream().map(this::attachment).toList());
+        if (present.isEmpty()) {
+            return SiteState.empty(site);
+        }
+        Attachment[] attachments = new Attachment[present.size()];
+        for (int index = 0; index < attachments.length; index++) {
+            attachments[index] = attachment(present.get(index));
+        }
+        return new SiteState(site, known, to, List.of(attachments));
     }
 
     /** The states of a site with a probe for each CPU share theirs. */
     private Attachment attachment(Member member) {
-        return attachments.computeIfAbsent(
-                member, _ -> new Attachment(member.id, member.what, member.origin, member.twins));
+        if (member.settled == null) {
+            member.settled = new Attachment(member.id, member.what, member.origin, member.twins);
+        }
+        return member.settled;
     }
 
     /**
@@ -539,12 +557,20 @@ final class SiteHistory {
                             what.callback().name(),
                             what.identity().get(Identity.Kind.PROGRAM),
                             what.identity().get(Identity.Kind.PERF_EVENT));
-            Set<Long> taken = members.stream().map(other -> other.id).collect(Collectors.toSet());
-            while ((id & ID_MASK) == 0 || taken.contains(id & ID_MASK)) {
+            while ((id & ID_MASK) == 0 || isTaken(id & ID_MASK)) {
                 id = Identity.hash(id);
             }
             member.id = id & ID_MASK;
         }
         return member.id;
+    }
+
+    private boolean isTaken(long id) {
+        for (Member member : members) {
+            if (member.id == id) {
+                return true;
+            }
+        }
+        return false;
     }
 }

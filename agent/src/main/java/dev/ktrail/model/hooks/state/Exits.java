@@ -4,6 +4,7 @@ import dev.ktrail.format.fact.ProcessIdentity;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,11 @@ public final class Exits {
 
     private final Map<Integer, Long> goneNs = new HashMap<>();
     private final boolean watched;
+
+    /** A storm is all one thread's, so its changes share one actor. */
+    private @Nullable Actor latest;
+
+    private @Nullable ProcessIdentity latestIdentity;
 
     /** @param watched whether the recorder looked; if not, nothing is said either way */
     public Exits(boolean watched) {
@@ -28,6 +34,18 @@ public final class Exits {
     /** The process that has that pid now. */
     public Actor actor(int pid, int tid, @Nullable ProcessIdentity identity) {
         long afterNs = goneNs.getOrDefault(pid, 0L);
+        if (latest == null
+                || latest.pid() != pid
+                || latest.tid() != tid
+                || latest.afterNs() != afterNs
+                || !Objects.equals(identity, latestIdentity)) {
+            latest = actor(pid, tid, identity, afterNs);
+            latestIdentity = identity;
+        }
+        return latest;
+    }
+
+    private static Actor actor(int pid, int tid, @Nullable ProcessIdentity identity, long afterNs) {
         return identity == null || identity.pid() != pid
                 ? new Actor(pid, tid, null, null, null, null, false, false, false, afterNs, null)
                 : new Actor(

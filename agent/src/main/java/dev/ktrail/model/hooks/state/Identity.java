@@ -1,8 +1,7 @@
 package dev.ktrail.model.hooks.state;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +10,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record Identity(List<Trait> traits) {
     public static final Identity UNKNOWN = new Identity(List.of());
+
+    private static final List<Identity> OF_MECHANISMS = Stream.of(Mechanism.values())
+            .map(mechanism -> UNKNOWN.with(Kind.MECHANISM, hash(mechanism.label())))
+            .toList();
 
     /** What a trait is of. */
     public enum Kind {
@@ -45,7 +48,7 @@ public record Identity(List<Trait> traits) {
     public record Trait(Kind kind, long value) {}
 
     public static Identity of(Mechanism mechanism) {
-        return UNKNOWN.with(Kind.MECHANISM, hash(mechanism.label()));
+        return OF_MECHANISMS.get(mechanism.ordinal());
     }
 
     /** A null value adds nothing. */
@@ -53,10 +56,13 @@ public record Identity(List<Trait> traits) {
         if (value == null || get(kind) != null) {
             return this;
         }
-        List<Trait> more = new ArrayList<>(traits);
-        more.add(new Trait(kind, value));
-        more.sort(Comparator.comparing(Trait::kind));
-        return new Identity(List.copyOf(more));
+        Trait[] more = traits.toArray(new Trait[traits.size() + 1]);
+        int place = traits.size();
+        for (; place > 0 && more[place - 1].kind.compareTo(kind) > 0; place--) {
+            more[place] = more[place - 1];
+        }
+        more[place] = new Trait(kind, value);
+        return new Identity(List.of(more));
     }
 
     public Identity with(Kind kind, boolean value) {
