@@ -22,6 +22,7 @@ public final class Benchmarks {
         PARTS.put("probes", RecordingCost::probes);
         PARTS.put("read", ReadingCost::besidePerf);
         PARTS.put("seek", ReadingCost::tenTimesAsLong);
+        PARTS.put("history", HistoryCost::run);
         PARTS.put("start", DaemonCost::startUp);
         PARTS.put("idle", IdleCost::run);
         PARTS.put("verify", VerifyCost::run);
