@@ -31,7 +31,8 @@ import java.util.stream.Stream;
  */
 final class IdleCost {
     private static final Duration SCRAPE_INTERVAL = Duration.ofSeconds(15);
-    private static final Duration WARM_UP = Duration.ofSeconds(Long.getLong("warm", 60));
+    private static final Duration YOUNG = Duration.ofMinutes(1);
+    private static final Duration WARM = Duration.ofSeconds(Long.getLong("warm", 1200));
     private static final Duration IDLE = Duration.ofSeconds(Long.getLong("idle", 180));
     private static final String HERE = "This kernel";
     private static final String FULL = "A full host";
@@ -87,34 +88,40 @@ final class IdleCost {
                 daemons.add(start(HERE, "", round));
                 daemons.add(start(FULL, full.option(), round));
             }
-            scrapeFor(WARM_UP, daemons);
-            Map<Daemon, Meter> before = new HashMap<>();
-            for (Daemon daemon : daemons) {
-                before.put(daemon, Meter.of(daemon));
-            }
-            scrapeFor(IDLE, daemons);
-            Map<String, Deque<Cost>> costs = new LinkedHashMap<>();
-            for (Daemon daemon : daemons) {
-                costs.computeIfAbsent(daemon.host, _ -> new ArrayDeque<>())
-                        .add(new Cost(
-                                Meter.of(daemon).perMinuteSince(before.get(daemon)),
-                                anonymousMib(daemon.process.pid())));
-            }
-            Set<String> threads = costs.get(FULL).getFirst().perMinute.cpuMillis.keySet();
-            print(
-                    new Rounds<Cost>()
-                            .add(HERE, costs.get(HERE)::remove)
-                            .add(FULL, costs.get(FULL)::remove)
-                            .run(),
-                    threads);
+            scrapeFor(YOUNG, daemons);
+            measure(YOUNG, daemons);
+            scrapeFor(WARM.minus(YOUNG).minus(IDLE), daemons);
+            measure(WARM, daemons);
             daemons.forEach(daemon -> daemon.process.stop().ok());
         } finally {
             daemons.forEach(daemon -> daemon.process.close());
         }
     }
 
+    private static void measure(Duration age, List<Daemon> daemons) throws IOException, InterruptedException {
+        Map<Daemon, Meter> before = new HashMap<>();
+        for (Daemon daemon : daemons) {
+            before.put(daemon, Meter.of(daemon));
+        }
+        scrapeFor(IDLE, daemons);
+        Map<String, Deque<Cost>> costs = new LinkedHashMap<>();
+        for (Daemon daemon : daemons) {
+            costs.computeIfAbsent(daemon.host, _ -> new ArrayDeque<>())
+                    .add(new Cost(
+                            Meter.of(daemon).perMinuteSince(before.get(daemon)), anonymousMib(daemon.process.pid())));
+        }
+        Set<String> threads = costs.get(FULL).getFirst().perMinute.cpuMillis.keySet();
+        print(
+                age,
+                new Rounds<Cost>()
+                        .add(HERE, costs.get(HERE)::remove)
+                        .add(FULL, costs.get(FULL)::remove)
+                        .run(),
+                threads);
+    }
+
     /** The capture takes minutes, so it is kept. */
-    static BusyKernel fullHost() {
+    private static BusyKernel fullHost() {
         Path kept = Path.of(System.getProperty("ktrail.cache"), "full-host");
         if (!Files.exists(kept)) {
             Command.of("mv", "-T", BusyKernel.fullHost(new Kernel(Kernel.V6_12)).root(), kept)
@@ -133,10 +140,10 @@ final class IdleCost {
         return new Daemon(host, store, process, Scrape.port(process));
     }
 
-    private static void print(Rounds<Cost> rounds, Set<String> threads) {
+    private static void print(Duration age, Rounds<Cost> rounds, Set<String> threads) {
         Figures.table(
                 "Idle daemons, scraped every %d s, over the %d s after their first %d:"
-                        .formatted(SCRAPE_INTERVAL.toSeconds(), IDLE.toSeconds(), WARM_UP.toSeconds()),
+                        .formatted(SCRAPE_INTERVAL.toSeconds(), IDLE.toSeconds(), age.toSeconds()),
                 "Figure",
                 "Measured",
                 "Target",

@@ -103,7 +103,8 @@ final class StormCost {
 
     /** The command line of a real daemon up to its main class, with the benchmarks' classes after its own. */
     private static List<String> daemonsJvm() throws IOException {
-        try (Running daemon = Command.of(Ktrail.executable(), "record", "-o", Scratch.directory("storm"))
+        try (Running daemon = Command.of(
+                        Ktrail.executable(), "record", "-o", Scratch.directory("storm"), "--listen", "0")
                 .start()
                 .awaitRecording()) {
             List<String> words = new ArrayList<>(List.of(Files.readString(Path.of("/proc/" + daemon.pid() + "/cmdline"))
