@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.ktrail.format.FileErrors;
 import dev.ktrail.format.KtrailException;
 import dev.ktrail.format.UsageException;
 import dev.ktrail.format.WrittenPath;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -71,6 +73,7 @@ public final class CursorStore implements AutoCloseable {
         }
     }
 
+    /** @throws Destination.Failure if it may work later, as when the disk is full */
     public void save(Cursor cursor) {
         Properties saved = new Properties();
         saved.setProperty("owner", owner);
@@ -85,8 +88,12 @@ public final class CursorStore implements AutoCloseable {
             out.force(true);
             Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
             folder.force(true);
-        } catch (IOException e) {
+        } catch (NoSuchFileException | AccessDeniedException e) {
             throw unusable(e);
+        } catch (IOException e) {
+            throw new Destination.Failure(
+                    "cannot keep the cursor in " + directory + ": " + FileErrors.reason(e) + "; make room on its disk",
+                    0);
         }
     }
 

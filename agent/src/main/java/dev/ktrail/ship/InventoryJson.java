@@ -7,6 +7,7 @@ import dev.ktrail.format.RecordStream;
 import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.JsonLine;
 import dev.ktrail.output.Out;
@@ -58,11 +59,30 @@ final class InventoryJson {
         state.presentLivepatches()
                 .forEach(patch ->
                         HookJson.fields(json.beginObject(null), patch, state).endObject());
+        modules(json.endArray());
+        json.beginArray("missing");
+        state.missingHooks()
+                .forEach(rule -> HookJson.fields(json.beginObject(null), rule).endObject());
         json.endArray().beginArray("gaps");
         long now = context.now().wallNs();
         for (DatedGap gap : context.gaps().overlapping(RecordStream.CHANGES, new TimeRange(now + 1, now + 2))) {
             GapOutput.fields(json.beginObject(null), gap).endObject();
         }
         json.endArray().end();
+    }
+
+    /** A host has a hundred or so of the kernel's own, which are left out unless they are unexpected. */
+    private void modules(JsonLine json) {
+        List<ModuleState> modules = state.modules();
+        if (modules == null) {
+            json.unknown("modules");
+            return;
+        }
+        json.beginArray("modules");
+        modules.stream()
+                .filter(module -> module.isUnexpected() || !Boolean.TRUE.equals(module.inTree()))
+                .forEach(module ->
+                        HookJson.fields(json.beginObject(null), module).endObject());
+        json.endArray();
     }
 }

@@ -4,13 +4,17 @@ import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
 import dev.ktrail.decode.Event;
 import dev.ktrail.decode.Sample;
+import dev.ktrail.model.hooks.state.FtraceState;
 import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.TimeWriter;
 import dev.ktrail.output.hooks.EventLine;
+import dev.ktrail.output.hooks.Words;
 import dev.ktrail.output.text.MismatchOutput;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
@@ -58,17 +62,33 @@ final class MessageLines {
         return new EventLine('!', "gap", GapOutput.describe(gap, times), List.of(), List.of());
     }
 
-    /** Hooks from before the recorder's start have no event, so this is what tells of an unexpected one. */
+    /** What was so before the recorder's start has no event, so this is what tells of it. */
     EventLine inventory(HookState state, int part, int parts) {
         int hooks = state.hooks().size();
         long unexpected = state.hooks().stream()
                 .filter(hook -> !hook.uncovered().isEmpty())
                 .count();
+        List<String> alarms = new ArrayList<>();
+        if (unexpected > 0) {
+            alarms.add(unexpected + " UNEXPECTED");
+        }
+        List<String> modules =
+                state.unexpectedModules().stream().map(ModuleState::name).toList();
+        if (!modules.isEmpty()) {
+            alarms.add("module " + Words.some(modules, modules.size()) + " UNEXPECTED");
+        }
+        if (!state.missingHooks().isEmpty()) {
+            alarms.add(state.missingHooks().size() + " required MISSING");
+        }
+        FtraceState ftrace = state.ftrace();
+        if (ftrace != null && ftrace != FtraceState.ENABLED) {
+            alarms.add("ftrace " + ftrace.label());
+        }
         return new EventLine(
                 '.',
                 "inventory",
                 hooks + (hooks == 1 ? " hook" : " hooks"),
                 parts == 1 ? List.of() : List.of("part " + part + " of " + parts),
-                unexpected == 0 ? List.of() : List.of(unexpected + " UNEXPECTED"));
+                alarms);
     }
 }

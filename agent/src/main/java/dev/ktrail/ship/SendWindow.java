@@ -1,12 +1,13 @@
 package dev.ktrail.ship;
 
 import dev.ktrail.format.KtrailException;
+import dev.ktrail.output.hooks.Severity;
 import dev.ktrail.output.metrics.Metrics;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,7 @@ public final class SendWindow implements Metrics.Binder {
 
     private final Destination destination;
     private final boolean persistent;
-    private final Consumer<String> log;
+    private final BiConsumer<Severity, String> log;
     private final List<Message> window = new ArrayList<>();
     private final AtomicLong failures = new AtomicLong();
     private final AtomicLong delivered = new AtomicLong();
@@ -29,7 +30,7 @@ public final class SendWindow implements Metrics.Binder {
     private volatile @Nullable String trouble;
 
     /** @param persistent whether to try until it works, rather than throw at the first failure */
-    public SendWindow(Destination destination, boolean persistent, Consumer<String> log) {
+    public SendWindow(Destination destination, boolean persistent, BiConsumer<Severity, String> log) {
         this.destination = destination;
         this.persistent = persistent;
         this.log = log;
@@ -46,19 +47,29 @@ public final class SendWindow implements Metrics.Binder {
 
     /** Returns once everything added has been acknowledged. */
     void flush() {
-        for (Duration pause = FIRST_PAUSE; !window.isEmpty(); pause = longer(pause)) {
-            try {
+        insist(() -> {
+            if (!window.isEmpty()) {
                 destination.deliver(List.copyOf(window));
                 acknowledged(window.size());
+            }
+        });
+        windowBytes = 0;
+    }
+
+    /** Repeats a step of shipping until it no longer throws a {@link Destination.Failure}. */
+    void insist(Runnable step) {
+        for (Duration pause = FIRST_PAUSE; ; pause = longer(pause)) {
+            try {
+                step.run();
+                break;
             } catch (Destination.Failure failure) {
                 acknowledged(failure.acknowledged());
                 failed(failure, pause);
             }
         }
-        windowBytes = 0;
         if (trouble != null) {
             trouble = null;
-            log.accept("shipping again");
+            log.accept(Severity.INFO, "shipping again");
         }
     }
 
@@ -100,7 +111,7 @@ public final class SendWindow implements Metrics.Binder {
         }
         String reason = String.valueOf(failure.getMessage());
         if (!reason.equals(trouble)) {
-            log.accept(reason + ". Trying again");
+            log.accept(Severity.WARNING, reason + ". Trying again");
         }
         trouble = reason;
         try {

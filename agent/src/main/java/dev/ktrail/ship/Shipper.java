@@ -33,6 +33,11 @@ public record Shipper(
     }
 
     private Shipment shipment(Context context) {
-        return new Shipment(context, options, Resumption.of(backlog(), cursors.load()), window, cursors::save);
+        return new Shipment(
+                context,
+                options,
+                Resumption.of(backlog(), cursors.load()),
+                window,
+                cursor -> window.insist(() -> cursors.save(cursor)));
     }
 }

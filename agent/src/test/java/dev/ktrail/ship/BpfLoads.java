@@ -26,10 +26,16 @@ public final class BpfLoads implements AutoCloseable {
     private int nextId;
 
     public BpfLoads(JournalSettings settings, String host, String bootId, int firstId) {
+        this(settings, host, bootId, firstId, null);
+    }
+
+    /** @param tracking whether the run says that it tracks attachments, so that a shipper seeks in it */
+    BpfLoads(JournalSettings settings, String host, String bootId, int firstId, Boolean tracking) {
         journal = JournalWriter.open(settings);
         nextId = firstId;
         long wallNs = (System.currentTimeMillis() / 1000 - 86_400) * SECOND;
-        journal.accept(new Batch.RunStart(new RunStarted(host, bootId, "6.12", null, "test", 1, 2, nowNs, wallNs)));
+        journal.accept(
+                new Batch.RunStart(new RunStarted(host, bootId, "6.12", null, "test", 1, 2, nowNs, wallNs, tracking)));
     }
 
     /** A load a second, each followed by an unload and a mark. */

@@ -135,6 +135,8 @@ class ResumptionTest {
 
     private static SendWindow into(List<String> sent) {
         return new SendWindow(
-                messages -> messages.forEach(message -> sent.add(new String(message.json(), UTF_8))), false, _ -> {});
+                messages -> messages.forEach(message -> sent.add(new String(message.json(), UTF_8))),
+                false,
+                (_, _) -> {});
     }
 }

@@ -62,24 +62,7 @@ class ShipLinesIT {
     @Test
     void aFullDiskHoldsShippingUpAndLeavesNoTornLine() throws IOException {
         Path disk = Files.createDirectory(folder.resolve("disk"));
-        try (BpfLoads run = run()) {
-            run.load(200);
-        }
-        String script =
-                "mount -t tmpfs -o size=1m none \"$1\"; head -c 1000k /dev/zero > \"$1/ballast\"; shift; exec \"$@\"";
-        try (Running shipper = Command.of(
-                        "unshare",
-                        "--mount",
-                        "sh",
-                        "-ec",
-                        script,
-                        "sh",
-                        disk,
-                        Ktrail.executable(),
-                        ship("file:" + disk.resolve("events.json")),
-                        "--listen",
-                        "0")
-                .start()) {
+        try (Running shipper = shipWithFullDisk(disk, "1000k", disk.resolve("events.json"))) {
             shipper.awaitStderr("No space left on device");
             int port = Scrape.port(shipper);
             assertThat(Scrape.get(port, "/readyz").status()).isEqualTo(503);
@@ -90,6 +73,22 @@ class ShipLinesIT {
 
             awaitLoaded(200, inside.resolve("events.json"));
             assertThat(loaded(wholeLines(inside.resolve("events.json")))).isEqualTo(ids(1, 200));
+            shipper.stop().ok();
+        }
+    }
+
+    @Test
+    void aCursorThatFindsNoRoomHoldsShippingUpToo() throws IOException {
+        Path events = folder.resolve("events.json");
+        try (Running shipper = shipWithFullDisk(Files.createDirectories(state), "1024k", events)) {
+            assertThat(shipper.awaitStderr("No space left on device")).contains("cursor");
+            assertThat(Scrape.get(Scrape.port(shipper), "/readyz").status()).isEqualTo(503);
+
+            Files.delete(Path.of("/proc/" + shipper.pid() + "/root" + state, "ballast"));
+
+            shipper.awaitStderr("shipping again");
+            awaitLoaded(200, events);
+            assertThat(loaded(wholeLines(events))).isEqualTo(ids(1, 200));
             shipper.stop().ok();
         }
     }
@@ -201,6 +200,18 @@ class ShipLinesIT {
 
     private List<Object> ship(String to) {
         return List.of("ship", rec, "--to", to, "--state", state);
+    }
+
+    /** Ships 200 loads. The disk has 1 MiB, and only the shipper sees it. */
+    private Running shipWithFullDisk(Path disk, String ballast, Path events) {
+        try (BpfLoads run = run()) {
+            run.load(200);
+        }
+        String script =
+                "mount -t tmpfs -o size=1m none \"$1\"; head -c $2 /dev/zero > \"$1/ballast\"; shift 2; exec \"$@\"";
+        List<Object> shipper = List.of(Ktrail.executable(), ship("file:" + events), "--listen", "0");
+        return Command.of("unshare", "--mount", "sh", "-ec", script, "sh", disk, ballast, shipper)
+                .start();
     }
 
     private Result shell(String script) {

@@ -5,16 +5,19 @@ import static dev.ktrail.ship.BpfLoads.loaded;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.ktrail.decode.Context;
-import dev.ktrail.decode.Decoder;
+import dev.ktrail.decode.KernelStory;
 import dev.ktrail.decode.Runs;
 import dev.ktrail.format.Batch;
-import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.ByteRuns;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.fact.ExpectedHooks;
+import dev.ktrail.format.fact.HostRules;
+import dev.ktrail.format.fact.KernelModule;
+import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.journal.Journal;
@@ -22,6 +25,7 @@ import dev.ktrail.journal.JournalSettings;
 import dev.ktrail.journal.Retention;
 import dev.ktrail.model.timeline.HookedKernel;
 import dev.ktrail.output.hooks.Severity;
+import dev.ktrail.query.Replay;
 import dev.ktrail.testing.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -188,6 +192,38 @@ class ShipmentTest {
     }
 
     @Test
+    void anInventoryWarnsOfWhatWasWrongBeforeTheRecorderStarted() {
+        long second = 1_000_000_000;
+        HostRules.Rule guard = new HostRules.Rule(List.of(new HostRules.Term("owner", List.of("guard"))), true);
+        HostRules.Rule inTree = new HostRules.Rule(List.of(new HostRules.Term("in_tree", List.of("true"))), false);
+        List<KernelModule> modules = List.of(module("ext4", "", 1), module("foreign", "OE", 2));
+        List<Batch> batches = new HookedKernel(4, i -> "f" + i)
+                .fact(0, new ModuleTable(new ReadTime(0, 0), modules))
+                .inventoried()
+                .fact(0, new HostRules(List.of(guard), List.of(inTree)))
+                .until(60 * second);
+
+        assertThat(lines(batches))
+                .contains("warning . inventory  0 hooks  module foreign UNEXPECTED  1 required MISSING");
+        Map<String, Object> inventory = topic.stream()
+                .filter(message -> message.get("type").equals("inventory"))
+                .findFirst()
+                .orElseThrow();
+        assertThat(Json.maps(inventory.get("modules")))
+                .extracting("module", "taint", "unexpected")
+                .containsExactly(tuple("foreign", "OE", true));
+        assertThat(Json.maps(inventory.get("missing")))
+                .extracting("rule")
+                .containsExactly("{owner: guard, required: true}");
+    }
+
+    private static KernelModule module(String name, String taints, int loading) {
+        long address = 0xffffffffc1000000L + loading * 0x10000L;
+        return new KernelModule(
+                name, address, 4096, "Live", taints, loading, (long) loading, KernelStory.text(""), null);
+    }
+
+    @Test
     void refusesADamagedCursorAndAnotherTopics() throws IOException {
         try (CursorStore store = new CursorStore(folder, "topic a")) {
             Files.writeString(folder.resolve("cursor"), "topic=a\nrun=x\nmark_ns=1\nwall_ns=2\n");
@@ -229,14 +265,14 @@ class ShipmentTest {
 
     private void send(List<Batch> batches) {
         Context context = new Context();
-        SendWindow outbox = new SendWindow(acknowledging(Integer.MAX_VALUE), false, line -> {});
+        SendWindow outbox = new SendWindow(acknowledging(Integer.MAX_VALUE), false, (_, _) -> {});
         Runs.decode(context, new Shipment(context, options, Resumption.of(null, null), outbox, moved -> {}), batches);
     }
 
     private BpfLoads run(String bootId, int firstId) {
         JournalSettings settings =
                 JournalSettings.of(folder.resolve("rec")).withRetention(new Retention(Retention.MIN_BYTES, null));
-        return new BpfLoads(settings, "host", bootId, firstId);
+        return new BpfLoads(settings, "host", bootId, firstId, true);
     }
 
     private Destination acknowledging(int limit) {
@@ -253,24 +289,25 @@ class ShipmentTest {
 
     /** One pass to a topic that stops acknowledging after {@code limit} messages; false if it came to that. */
     private boolean ship(int limit) {
-        Recording recording = Journal.open(folder.resolve("rec"));
         Context context = new Context();
-        try (BatchSource source = recording.read(Recording.Query.everything())) {
-            Decoder decoder = new Decoder(
-                    context,
-                    new Shipment(
-                            context,
-                            options,
-                            Resumption.of(recording, saved),
-                            new SendWindow(acknowledging(limit), false, line -> {}),
-                            moved -> {
-                                saved = moved;
-                                savedMarks.add(moved.markNs());
-                            }));
-            for (Batch batch = source.next(); batch != null; batch = source.next()) {
-                decoder.accept(batch);
+        try (CursorStore cursors = new CursorStore(folder.resolve("state"), "a test")) {
+            Recording recording = Journal.open(folder.resolve("rec"));
+            if (saved != null) {
+                cursors.save(saved);
+                recording = new Backlog(recording, cursors);
             }
-            decoder.finish();
+            new Replay(recording)
+                    .run(
+                            context,
+                            new Shipment(
+                                    context,
+                                    options,
+                                    Resumption.of(recording, saved),
+                                    new SendWindow(acknowledging(limit), false, (_, _) -> {}),
+                                    moved -> {
+                                        saved = moved;
+                                        savedMarks.add(moved.markNs());
+                                    }));
             return true;
         } catch (Destination.Failure e) {
             return false;

@@ -115,7 +115,7 @@ public final class HookJson {
                 .bool("unexpected", module.unexpected());
     }
 
-    static JsonLine fields(JsonLine json, UnmetRule rule) {
+    public static JsonLine fields(JsonLine json, UnmetRule rule) {
         return json.number("rule_number", rule.number()).string("rule", RuleText.brief(rule.rule()));
     }
 
