@@ -127,7 +127,12 @@ public record HookUser(
 
     private static Copies copies(Attachment attachment, @Nullable Runs code) {
         Description what = attachment.what();
-        if (!attachment.holders().isEmpty() || (code != null && code.kind() == Runs.Kind.PROGRAM)) {
+        boolean program = code != null && code.kind() == Runs.Kind.PROGRAM;
+        // A trampoline serves every CPU, and calls no program twice.
+        if (program && what.mechanism() == Mechanism.BPF) {
+            return Copies.SEPARATE;
+        }
+        if (program || !attachment.holders().isEmpty()) {
             return Copies.ONE_USER;
         }
         if (what.callback().inModule() || isOfTracefs(what)) {

@@ -12,6 +12,8 @@ import dev.ktrail.model.hooks.Capture;
 import dev.ktrail.model.hooks.HooksAt;
 import dev.ktrail.model.hooks.MadeUpKernel;
 import dev.ktrail.model.hooks.Replays;
+import dev.ktrail.model.hooks.state.Hook;
+import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.diff.DiffJson;
 import dev.ktrail.output.diff.DiffText;
@@ -140,6 +142,21 @@ class KernelDiffTest {
         assertThat(hooks(small, probed(2, "/tmp/stranger"))).containsExactly("changed kprobe vfs_read");
         assertThat(hooks(small, probed(1, "/opt/1.0/agent", "/tmp/stranger")))
                 .containsExactly("changed kprobe vfs_read");
+    }
+
+    @Test
+    void aSecondCopyOfAnFentryProgramCounts() {
+        HooksAt.Answer once = at(TABLES, "vfsstat");
+        HookState state = once.state();
+        List<Hook> doubled = new ArrayList<>(state.hooks());
+        doubled.addAll(state.hooks().stream()
+                .filter(hook -> "vfs_read".equals(hook.function()))
+                .toList());
+        HookState twice = new HookState(
+                doubled, List.of(), List.of(), state.ftrace(), state.sources(), state.modules(), List.of(), List.of());
+
+        assertThat(hooks(once, new HooksAt.Answer(twice, once.gaps(), once.missing(), once.run())))
+                .containsExactly("changed bpf vfs_read");
     }
 
     @Test
