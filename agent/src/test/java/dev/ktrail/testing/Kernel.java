@@ -1,5 +1,6 @@
 package dev.ktrail.testing;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -24,11 +25,14 @@ public record Kernel(String name) {
 
     /** Debian keeps the headers of its latest backports only. */
     public boolean hasHeaders() {
-        return Command.shell("test -d \"$(\"$1\" \"$2\")/usr/src\"", rig("kernel"), name)
-                        .timeout(Duration.ofMinutes(10))
-                        .run()
-                        .status()
-                == 0;
+        return Files.isDirectory(folder().resolve("usr/src"));
+    }
+
+    /** Where its package is unpacked. */
+    public Path folder() {
+        Result fetched =
+                Command.of(rig("kernel"), name).timeout(Duration.ofMinutes(10)).run();
+        return Path.of(fetched.ok().stdout().strip());
     }
 
     /** Builds a one-file module, a test resource, for this kernel. Returns the .ko, which guests see at that path. */
