@@ -5,12 +5,14 @@ import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.model.timeline.Filter;
 import dev.ktrail.symbols.FunctionNames;
 import dev.ktrail.symbols.Glob;
+import dev.ktrail.symbols.Spellings;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
 /** The options that pick hooks and their changes. Each may be repeated; different ones must all match. */
@@ -43,7 +45,7 @@ final class FilterOptions {
     @Option(
             names = "--cgroup",
             paramLabel = "GLOB",
-            description = "The same, for processes in this cgroup, such as '*/agent.service'.")
+            description = "The same, for processes in this cgroup, such as agent.service, or below it.")
     private List<String> cgroups = new ArrayList<>();
 
     @Option(names = "--program", paramLabel = "GLOB", description = "Only the BPF programs of this name.")
@@ -53,9 +55,9 @@ final class FilterOptions {
         return new Filter(
                 globs(functions),
                 mechanisms.stream().map(Mechanism::parse).collect(Collectors.toSet()),
-                globs(owners),
+                globs(owners.stream().map(Spellings::module).toList()),
                 globs(programs),
-                new Filter.Processes(Set.copyOf(pids), globs(comms), globs(exes), globs(cgroups)));
+                new Filter.Processes(Set.copyOf(pids), Spellings.comms(comms), executables(), cgroups()));
     }
 
     /**
@@ -77,6 +79,20 @@ final class FilterOptions {
                 .toList();
         complaints.forEach(Terminal::say);
         return complaints.size() == functions.size();
+    }
+
+    /** A name with no folder stands for a file in any. */
+    private List<Glob> executables() {
+        return globs(
+                exes.stream().map(exe -> exe.contains("/") ? exe : "*/" + exe).toList());
+    }
+
+    /** A path that does not start at the root may start anywhere, and a cgroup takes in those below it. */
+    private List<Glob> cgroups() {
+        return globs(cgroups.stream()
+                .map(path -> Spellings.cgroup(path.startsWith("/") || path.startsWith("*") ? path : "*/" + path))
+                .flatMap(path -> Stream.of(path, path.replaceFirst("/?$", "/*")))
+                .toList());
     }
 
     private static List<Glob> globs(List<String> patterns) {

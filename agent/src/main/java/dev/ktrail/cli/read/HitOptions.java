@@ -8,6 +8,7 @@ import dev.ktrail.model.calls.HitFilter;
 import dev.ktrail.output.hooks.Words;
 import dev.ktrail.symbols.Glob;
 import dev.ktrail.symbols.NearestNames;
+import dev.ktrail.symbols.Spellings;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -41,7 +42,7 @@ final class HitOptions {
         return new HitFilter(
                 context,
                 Set.copyOf(pids),
-                comms.stream().map(Glob::of).toList(),
+                Spellings.comms(comms),
                 probes.stream().map(Glob::of).toList());
     }
 

@@ -12,6 +12,7 @@ import dev.ktrail.model.hooks.RuleTypos;
 import dev.ktrail.model.hooks.state.Hook;
 import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.hooks.state.ModuleState;
+import dev.ktrail.model.hooks.state.Sources;
 import dev.ktrail.model.timeline.Filter;
 import dev.ktrail.output.GapOutput;
 import dev.ktrail.output.Out;
@@ -48,7 +49,8 @@ public final class HooksCommand implements Callable<Integer> {
             names = "--config",
             paramLabel = "FILE",
             description =
-                    "Judge by this file's rules, and name those that match nothing. The status is 3 if they would alert.")
+                    "Judge by this file's rules, and name those that match nothing. The status is 3 if they would alert,"
+                            + " and 1 if that cannot be told.")
     private @Nullable Path config;
 
     @Mixin
@@ -81,7 +83,7 @@ public final class HooksCommand implements Callable<Integer> {
             print(out, hooks, answer, filter, allUnknown);
         }
         out.flush();
-        return config != null && wouldAlert(hooks, state, filter) ? ExitStatus.FOUND_TROUBLE : source.status();
+        return config == null ? source.status() : verdict(new RuleTrial(rules, answer, filter));
     }
 
     private HostRules rules(Path file) {
@@ -94,20 +96,26 @@ public final class HooksCommand implements Callable<Integer> {
         return rules;
     }
 
-    /** What a filter leaves out does not count. */
-    private static boolean wouldAlert(List<Hook> hooks, HookState state, Filter filter) {
-        return hooks.stream().flatMap(hook -> hook.uncovered().stream()).anyMatch(filter::accepts)
-                || (filter.isEmpty()
-                        && !(state.missingHooks().isEmpty()
-                                && state.unexpectedModules().isEmpty()));
+    private int verdict(RuleTrial trial) {
+        trial.unjudged()
+                .forEach(mechanism -> Terminal.say("hooks of the mechanism " + mechanism
+                        + " are not judged, so anyone's pass; name it in the mechanism of some rule"));
+        List<String> unknowns = trial.unknowns();
+        if (!unknowns.isEmpty()) {
+            Terminal.say("not all could be judged, for lack of knowing " + String.join("; ", unknowns)
+                    + ". Try the rules on the running kernel, as root");
+        }
+        if (trial.wouldAlert()) {
+            return ExitStatus.FOUND_TROUBLE;
+        }
+        return source.status() == ExitStatus.DONE && !unknowns.isEmpty() ? ExitStatus.FAILED : source.status();
     }
 
     private static void printRules(Out out, List<Hook> hooks, HooksAt.Answer answer, Filter filter) {
-        RulesOutput.yaml(
-                out,
-                "expected_hooks",
-                RuleDraft.ofHooks(hooks, filter::accepts, answer.state().sources()));
-        List<ModuleState> modules = answer.state().modules();
+        Sources sources = answer.state().sources();
+        List<RuleDraft.Proposal> rules = RuleDraft.ofHooks(hooks, filter::accepts, sources);
+        RulesOutput.yaml(out, "expected_hooks", filter.isEmpty() ? RuleDraft.judgingAll(rules, sources) : rules);
+        List<ModuleState> modules = answer.modules();
         if (modules != null && filter.isEmpty()) {
             RulesOutput.yaml(out, "expected_modules", RuleDraft.ofModules(modules));
         }

@@ -4,6 +4,7 @@ import dev.ktrail.format.UsageException;
 import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.model.hooks.state.Mechanism;
 import dev.ktrail.symbols.Glob;
+import dev.ktrail.symbols.Spellings;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -60,11 +61,8 @@ final class RuleKeys {
         return switch (key) {
             case "mechanism" -> mechanism(text);
             case "unit" -> text.matches(".*(\\.service|\\.scope|\\*)") ? text : text + ".service";
-            case "cgroup" ->
-                text.replaceFirst("^/sys/fs/cgroup(?=/)", "")
-                        .replaceFirst("^(?=\\w)", "/")
-                        .replaceFirst("(?<=.)/$", "");
-            case "name" -> text.contains("[") ? text : text.replace('-', '_');
+            case "cgroup" -> Spellings.cgroup(text);
+            case "name", "owner" -> Spellings.module(text);
             case "in_tree" -> Boolean.toString(Scalars.bool(text));
             case "uid" -> uid(text);
             default -> text;

@@ -32,7 +32,7 @@ public final class KernelDiff {
         this.a = a;
         this.b = b;
         compareKernels();
-        if (bothSee(What.MODULE, KernelDiff::listsModules, Reason.NO_MODULE_LIST)) {
+        if (bothSee(What.MODULE, view -> view.answer().modules() != null, Reason.NO_MODULE_LIST)) {
             compareModules();
         }
         if (bothSee(What.LIVEPATCH, view -> view.read(Feature.LIVEPATCH_LIST), Reason.NO_LIVEPATCH_LIST)) {
@@ -102,10 +102,6 @@ public final class KernelDiff {
         }
     }
 
-    private static boolean listsModules(KernelView view) {
-        return view.read(Feature.MODULE_LIST) && view.state().modules() != null;
-    }
-
     private void compareModules() {
         for (Namesakes<ModuleState> pair :
                 byName(view -> Objects.requireNonNull(view.state().modules()), ModuleState::name)) {
@@ -120,11 +116,10 @@ public final class KernelDiff {
         }
     }
 
-    /** A hidden module that has left sysfs shows no taint. */
     private static boolean differ(ModuleState first, ModuleState second) {
         return first.hidden() != second.hidden()
                 || !HookUser.agree(first.buildId(), second.buildId())
-                || !(first.hidden() || HookUser.agree(first.taint(), second.taint()))
+                || !HookUser.agree(first.taint(), second.taint())
                 || !HookUser.agree(first.signer(), second.signer());
     }
 

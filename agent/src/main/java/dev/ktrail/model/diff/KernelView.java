@@ -1,7 +1,6 @@
 package dev.ktrail.model.diff;
 
 import dev.ktrail.decode.DatedGap;
-import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.model.hooks.HooksAt;
@@ -39,7 +38,7 @@ public record KernelView(Side side, HooksAt.Answer answer) {
         if (!answer.gaps().isEmpty()) {
             return Omission.Reason.GAP;
         }
-        return lacks(Feature.INVENTORY) ? Omission.Reason.STALLED : null;
+        return answer.isCurrent() ? null : Omission.Reason.STALLED;
     }
 
     /** Whether the absence of a hook on a function means anything. */
@@ -53,10 +52,6 @@ public record KernelView(Side side, HooksAt.Answer answer) {
 
     /** Whether the kernel's lists were read, and the one that this feature stands for among them. */
     boolean read(String feature) {
-        return sources().at() != null && !lacks(feature);
-    }
-
-    private boolean lacks(String feature) {
-        return answer.missing().stream().anyMatch(missing -> missing.name().equals(feature));
+        return sources().at() != null && !answer.lacks(feature);
     }
 }

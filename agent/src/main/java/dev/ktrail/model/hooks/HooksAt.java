@@ -11,6 +11,7 @@ import dev.ktrail.format.fact.Gap;
 import dev.ktrail.format.fact.RunEnded;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.model.hooks.state.HookState;
+import dev.ktrail.model.hooks.state.ModuleState;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +50,21 @@ public final class HooksAt implements HookObserver {
             HookState state,
             List<DatedGap> gaps,
             List<Feature> missing,
-            @Nullable RunStarted run) {}
+            @Nullable RunStarted run) {
+        /** Whether nothing can have come or gone unseen, as it can in a gap or once the lists are no longer read. */
+        public boolean isCurrent() {
+            return gaps.isEmpty() && !lacks(Feature.INVENTORY);
+        }
+
+        /** Null unless the kernel's list of them was readable. */
+        public @Nullable List<ModuleState> modules() {
+            return state.sources().at() == null || lacks(Feature.MODULE_LIST) ? null : state.modules();
+        }
+
+        public boolean lacks(String feature) {
+            return missing.stream().anyMatch(one -> one.name().equals(feature));
+        }
+    }
 
     public HooksAt(KernelModel model, long wallNs) {
         this.context = model.context();

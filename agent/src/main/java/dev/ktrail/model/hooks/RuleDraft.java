@@ -28,7 +28,9 @@ import org.jspecify.annotations.Nullable;
 public final class RuleDraft {
     /** Services that run whatever their users ask for, and those whose names are made up at each start. */
     private static final Pattern NO_AGENT = Pattern.compile(
-            "(sshd?|crond?|atd|rc-local|containerd|docker|crio|user|(serial-|console-)?getty)(@.*)?\\.service|run-.*|.*\\.scope");
+            "(sshd?|dropbear|tailscaled|teleport|(serial-|console-)?getty|user|crond?|cronie|anacron|atd|rc-local"
+                    + "|cloud-final|salt-minion|puppet|amazon-ssm-agent|supervisord?|containerd|docker|crio|k3s(-agent)?)"
+                    + "(@.*)?\\.service|run-.*|.*\\.scope");
 
     /** Agents try the kernel's features as they start, with brief hooks of any kind. */
     private static final List<String> ALL_BUT_LIVEPATCH = Stream.of(Mechanism.values())
@@ -80,11 +82,26 @@ public final class RuleDraft {
         return draft.agents.values().stream().map(Terms::proposal).toList();
     }
 
+    /** Adds a rule that has tracepoints and uprobes judged, if they can be seen and no other rule does that. */
+    public static List<Proposal> judgingAll(List<Proposal> rules, Sources sources) {
+        List<String> optional = List.of(Mechanism.TRACEPOINT.label(), Mechanism.UPROBE.label());
+        List<String> named = rules.stream()
+                .flatMap(proposal -> proposal.rule().globs("mechanism").stream())
+                .toList();
+        if (named.containsAll(optional) || !sources.covers(Site.Kind.TRACEPOINT, Mechanism.TRACEPOINT)) {
+            return rules;
+        }
+        Terms nobody = new Terms("nothing more, but these mechanisms are judged only once a rule names them")
+                .with("unit", "ktrail.service");
+        optional.forEach(mechanism -> nobody.with("mechanism", mechanism));
+        return Stream.concat(rules.stream(), Stream.of(nobody.proposal())).toList();
+    }
+
     public static List<Proposal> ofModules(List<ModuleState> modules) {
         return Stream.concat(
                         Stream.of(new Terms(null).with("in_tree", "true")),
                         modules.stream()
-                                .filter(module -> !Boolean.TRUE.equals(module.inTree()))
+                                .filter(module -> !module.hidden() && !Boolean.TRUE.equals(module.inTree()))
                                 .map(module -> new Terms(null)
                                         .with("name", module.name())
                                         .with("signer", module.signer())))
@@ -99,15 +116,12 @@ public final class RuleDraft {
         Program program = attachment.what().program();
         String mechanism = hook.mechanism().label();
         if (attachment.patch() != null) {
-            agent("livepatch " + attachment.patch(), null)
+            agent("livepatch " + attachment.patch(), "this patch alone; make its name a glob, so that the next passes")
                     .with("mechanism", mechanism)
                     .with("owner", attachment.patch());
         } else if (attachment.what().callback().inModule()) {
             anyHookOf("owner", attachment.owner(), null);
-        } else if (holder != null
-                && pins.isEmpty()
-                && holder.unit() != null
-                && !NO_AGENT.matcher(holder.unit()).matches()) {
+        } else if (holder != null && pins.isEmpty() && hasOwnService(holder)) {
             anyHookOf("unit", holder.unit(), null);
         } else if (holder != null && pins.isEmpty() && holder.exe() != null) {
             anyHookOf("exe", holder.exePath(), "any process of this executable; run it as a service to name its unit");
@@ -128,6 +142,13 @@ public final class RuleDraft {
                     .with("function", hook.function())
                     .with("owner", attachment.owner());
         }
+    }
+
+    /** A container's cgroup may lie within the service of its runtime, with those of all the others. */
+    private static boolean hasOwnService(Actor holder) {
+        String unit = holder.unit();
+        String container = holder.container();
+        return unit != null && !NO_AGENT.matcher(unit).matches() && (container == null || unit.contains(container));
     }
 
     /** Naming tracepoints and uprobes has them judged, which is right only if they could be seen. */

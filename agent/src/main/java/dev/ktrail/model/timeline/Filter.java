@@ -31,7 +31,7 @@ public record Filter(
             return isEmpty()
                     || actors.anyMatch(actor -> (pids.isEmpty() || pids.contains(actor.pid()))
                             && matches(comms, actor.comm())
-                            && matches(exes, actor.exe())
+                            && (matches(exes, actor.exe()) || matches(exes, actor.exePath()))
                             && matches(cgroups, actor.cgroup()));
         }
     }

@@ -27,11 +27,12 @@ public final class StartSummary {
         HookTable.health(state).forEach(line -> log.accept(health, line));
     }
 
+    /** Vendors' patches have functions of modules that a host never loads, and that is no fault. */
     private static boolean isHealthy(HookState state) {
         return (state.ftrace() == null || state.ftrace() == FtraceState.ENABLED)
                 && state.livepatches().stream()
-                        .allMatch(patch ->
-                                !patch.isLost() && state.unhooked(patch).isEmpty());
+                        .allMatch(patch -> !patch.isLost()
+                                && state.unhooked(patch).stream().allMatch(function -> function.module() != null));
     }
 
     private static List<String> hooks(HookState state) {

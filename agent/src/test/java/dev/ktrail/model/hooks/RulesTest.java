@@ -23,16 +23,23 @@ import dev.ktrail.model.hooks.state.HookCounts;
 import dev.ktrail.model.hooks.state.HookState;
 import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.ModuleState;
+import dev.ktrail.model.hooks.state.Sources;
 import dev.ktrail.model.hooks.state.UnmetRule;
 import dev.ktrail.model.timeline.Detail;
+import dev.ktrail.model.timeline.Filter;
 import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.hooks.RuleText;
+import dev.ktrail.output.hooks.Severity;
+import dev.ktrail.output.hooks.StartSummary;
 import dev.ktrail.symbols.FunctionNames;
+import dev.ktrail.symbols.Glob;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -44,6 +51,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RulesTest {
     private static final long READ = MadeUpKernel.address("vfs_read");
     private static final long HEAP = 0xffff888000100000L;
+    private static final String CONTAINER = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
     private static final int OUT_OF_TREE = 1 << 12;
     private static final int UNSIGNED = 1 << 13;
 
@@ -75,12 +83,17 @@ class RulesTest {
     void anUpgradedExecutableIsStillTheAgents() throws IOException {
         kernel.fact(rules("expected_hooks: [{exe: /bin/agent}]")).tables(kprobes(1), held(1, "agent (deleted)", "/"));
         assertThat(kernel.hooks()).singleElement().returns(false, Hook::unexpected);
+
+        Filter.Processes byExe = new Filter.Processes(Set.of(), List.of(), List.of(Glob.of("/bin/agent")), List.of());
+        assertThat(kernel.hooks()).allMatch(new Filter(List.of(), Set.of(), List.of(), List.of(), byExe)::accepts);
     }
 
     @ParameterizedTest
     @CsvSource({
         "/system.slice/agent.service, unit: agent.service",
         "/system.slice/cron.service, exe: /bin/agent",
+        "/system.slice/rke2.service/pod.slice:cri-containerd:" + CONTAINER + ", exe: /bin/agent",
+        "/machine.slice/systemd-nspawn@agent.service/payload, unit: systemd-nspawn@agent.service",
         "/system.slice/run-u17.service, exe: /bin/agent",
         "/user.slice/user@0.service, exe: /bin/agent",
         "/user.slice/session-3.scope, exe: /bin/agent",
@@ -104,6 +117,34 @@ class RulesTest {
                 .flatMap(Hook::uncovered)
                 .map(Attachment::event)
                 .containsExactly("event2");
+    }
+
+    @Test
+    void aDraftHasTracepointsAndUprobesJudgedWhereverTheyCanBeSeen() {
+        Sources tables = kernel.tables(kprobes(1), held(1, "agent", "/"))
+                .at(HooksAt.END)
+                .state()
+                .sources();
+        List<RuleDraft.Proposal> agent = RuleDraft.ofHooks(kernel.hooks(), _ -> true, tables);
+
+        assertThat(RuleDraft.judgingAll(List.of(), tables))
+                .map(proposal -> proposal.rule().globs("mechanism"))
+                .containsExactly(List.of("tracepoint", "uprobe"));
+        assertThat(RuleDraft.judgingAll(agent, tables)).isEqualTo(agent);
+        assertThat(RuleDraft.judgingAll(List.of(), Sources.NONE)).isEmpty();
+    }
+
+    @Test
+    void aPatchOfAModuleThatIsNotLoadedIsNoWarningAtTheStart() {
+        assertThat(Stream.of("xfs", "vmlinux").map(object -> {
+                    List<Severity> told = new ArrayList<>();
+                    HookInventory.PatchedFunction function = new HookInventory.PatchedFunction(object, "f", 1);
+                    MadeUpKernel patched = new MadeUpKernel()
+                            .patches(new HookInventory.Livepatch("fix", true, false, null, List.of(function)));
+                    StartSummary.tell(patched.at(HooksAt.END).state(), (severity, _) -> told.add(severity));
+                    return told.getLast();
+                }))
+                .containsExactly(Severity.INFO, Severity.WARNING);
     }
 
     @Test
@@ -176,6 +217,32 @@ class RulesTest {
                 .extracting(ModuleState::taint, ModuleState::unexpected)
                 .containsExactly(tuple("OE", true), tuple("", null));
         assertThat(counts(story.batches()).unexpectedModules()).isZero();
+    }
+
+    @Test
+    void aHiddenModuleNeitherPassesForInTreeNorGetsARule() throws IOException {
+        watchModules("[{in_tree: true}]");
+        story.at(1000)
+                .fact(new ModuleTable(
+                        story.since(990),
+                        List.of(new KernelModule(
+                                "ghost",
+                                0xffffffffc0010000L,
+                                4096,
+                                KernelModule.HIDDEN,
+                                "",
+                                1,
+                                null,
+                                KernelStory.text(""),
+                                null))));
+
+        List<ModuleState> modules = model(story.batches()).state().modules();
+        assertThat(modules)
+                .extracting(ModuleState::name, ModuleState::unexpected)
+                .containsExactly(tuple("ghost", null));
+        assertThat(RuleDraft.ofModules(modules))
+                .map(proposal -> RuleText.brief(proposal.rule()))
+                .containsExactly("{in_tree: true}");
     }
 
     @Test

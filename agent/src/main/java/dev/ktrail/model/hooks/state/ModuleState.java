@@ -50,7 +50,9 @@ public record ModuleState(
         return new ModuleState(name, taint, buildId, sought, file, signer, verdict, hidden);
     }
 
+    /** One that has left sysfs too shows no taint, and must not pass for in-tree. */
     public ModuleState hiddenIf(boolean unlisted) {
-        return new ModuleState(name, taint, buildId, sought, file, signer, unexpected, unlisted);
+        String known = unlisted && "".equals(taint) ? null : taint;
+        return new ModuleState(name, known, buildId, sought, file, signer, unexpected, unlisted);
     }
 }
