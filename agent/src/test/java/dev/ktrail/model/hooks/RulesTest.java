@@ -91,6 +91,7 @@ class RulesTest {
     @ParameterizedTest
     @CsvSource({
         "/system.slice/agent.service, unit: agent.service",
+        "/system.slice/_io.service, unit: io.service",
         "/system.slice/cron.service, exe: /bin/agent",
         "/system.slice/rke2.service/pod.slice:cri-containerd:" + CONTAINER + ", exe: /bin/agent",
         "/machine.slice/systemd-nspawn@agent.service/payload, unit: systemd-nspawn@agent.service",

@@ -57,8 +57,9 @@ public record Actor(
         return null;
     }
 
+    /** systemd puts an underscore before a name that could be a controller's file, such as {@code io.service}. */
     private List<String> cgroups() {
-        return cgroup == null ? List.of() : List.of(cgroup.split("/"));
+        return cgroup == null ? List.of() : List.of(cgroup.split("/_?"));
     }
 
     /** Processes outside the recorder's namespace cannot be told apart. */
