@@ -323,10 +323,11 @@ final class Session implements Capture.Observer {
         Long verifiedNs = inventory.verifiedNs();
         return new Status(
                 started && workers.getOrDefault(Role.DRAIN, true) && workers.getOrDefault(Role.DISPATCH, true),
-                running != null
-                        && running.storeUp()
-                        && workers.getOrDefault(Role.STORE, true)
-                        && workers.getOrDefault(Role.SYNC, true),
+                running == null
+                        ? null
+                        : running.storeUp()
+                                && workers.getOrDefault(Role.STORE, true)
+                                && workers.getOrDefault(Role.SYNC, true),
                 workers,
                 supervisor.obstacles(),
                 decoder == null ? null : Duration.ofNanos(Math.max(0, nowNs - decoder.reachedNs())),

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A recorder's counters and gauges at one moment.
  *
  * @param capturing whether every event is live, and its records are being drained and passed on
+ * @param storeUp null until the store has been opened, which follows the first reading of the kernel
  * @param obstacles what is wrong with the workers, a line each
  * @param modelLag null until there is a model
  * @param verifiedWallNs when the latest comparison of the kernel's code began; null before the first
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Status(
         boolean capturing,
-        boolean storeUp,
+        @Nullable Boolean storeUp,
         Map<Role, Boolean> workers,
         List<String> obstacles,
         @Nullable Duration modelLag,

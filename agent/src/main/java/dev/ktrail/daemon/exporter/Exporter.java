@@ -26,7 +26,7 @@ public final class Exporter {
         if (!status.capturing()) {
             obstacles.add("capture is not running");
         }
-        if (!status.storeUp()) {
+        if (Boolean.FALSE.equals(status.storeUp())) {
             obstacles.add("the recording is not being written");
         }
         return obstacles;
