@@ -5,7 +5,7 @@ import dev.ktrail.model.hooks.state.Origin;
 
 /** A module's loading. It waits for the recorder to find the module's file. */
 final class ModuleNews implements OpenEvent {
-    private static final long WAIT_NS = 10_000_000_000L;
+    private static final long WAIT_NS = 60_000_000_000L;
 
     private final EventQueue.Slot slot;
     private final Counters counters;
