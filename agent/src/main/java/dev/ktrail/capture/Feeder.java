@@ -1,6 +1,5 @@
 package dev.ktrail.capture;
 
-import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.linux.ErrnoException;
 import org.jspecify.annotations.Nullable;
 
@@ -40,8 +39,8 @@ final class Feeder {
         return echoes != null && echoes.possible;
     }
 
-    boolean isEcho(PerfRecord sample) {
-        return echoes != null && echoes.repeats(sample);
+    boolean isEcho(int tid, long timeNs) {
+        return echoes != null && echoes.repeats(tid, id, timeNs);
     }
 
     /**
@@ -64,16 +63,16 @@ final class Feeder {
             possible = true;
         }
 
-        private boolean repeats(PerfRecord sample) {
+        private boolean repeats(int newTid, long newId, long newTimeNs) {
             if (!possible) {
                 return false;
             }
-            if (sample.tid() == tid && sample.id() != id && sample.timeNs() - timeNs < MAX_DELAY_NS) {
+            if (newTid == tid && newId != id && newTimeNs - timeNs < MAX_DELAY_NS) {
                 return true;
             }
-            tid = sample.tid();
-            id = sample.id();
-            timeNs = sample.timeNs();
+            tid = newTid;
+            id = newId;
+            timeNs = newTimeNs;
             return false;
         }
     }

@@ -122,14 +122,7 @@ public final class Handoff implements AutoCloseable {
             drop(records);
             return;
         }
-        commit(new Batch.Records(
-                records.stream(),
-                records.cpu(),
-                records.firstNs(),
-                records.lastNs(),
-                records.count(),
-                records.checkpoint(),
-                bytes.put(0, records.bytes(), 0, length)));
+        commit(records.withBytes(bytes.put(0, records.bytes(), 0, length), records.codedFromBytes()));
     }
 
     private void note(Batch.Note note) {

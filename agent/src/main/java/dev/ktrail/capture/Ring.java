@@ -3,6 +3,7 @@ package dev.ktrail.capture;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.linux.PerfRing;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,17 @@ final class Ring {
 
     long pendingBytes() {
         return passEnd - memory.tail();
+    }
+
+    /** How much of that one batch may take. */
+    int spanBytes() {
+        return (int) Math.min(pendingBytes(), Math.min(Batch.Records.MAX_BYTES, memory.capacity()));
+    }
+
+    /** A batch of this ring, ordered no earlier than the last mark. {@code firstNs > lastNs} if no record had a time. */
+    Batch.Records batch(long markNs, long firstNs, long lastNs, int count, ByteBuffer bytes) {
+        long fromNs = firstNs <= lastNs ? Math.max(firstNs, markNs) : markNs;
+        return new Batch.Records(stream, cpu, fromNs, Math.max(fromNs, lastNs), count, false, bytes);
     }
 
     void add(Feeder feeder) {

@@ -45,23 +45,20 @@ final class Sieve {
         return storingTasks && inScope(ring.feeder(record.id()), record.s32(SUBJECT_PID), record.timeNs());
     }
 
-    /** The time before which later samples of this one's event and process are bound to be judged as it is. */
-    long sameVerdictUntil(@Nullable Feeder feeder, PerfRecord sample) {
-        long timeNs = sample.timeNs();
+    /** The time before which later samples of one event and process are bound to be judged as the one at {@code timeNs}. */
+    long sameVerdictUntil(@Nullable Feeder feeder, int pid, long timeNs) {
         if (feeder != null && feeder.mayEcho()) {
             return timeNs;
         }
         long secondEndNs = Hits.endOfSecond(timeNs);
-        return scope == null ? secondEndNs : Math.min(secondEndNs, scope.nextChange(sample.pid(), timeNs));
+        return scope == null ? secondEndNs : Math.min(secondEndNs, scope.nextChange(pid, timeNs));
     }
 
     /** Judges {@code count} samples in a row by the first. */
-    boolean keepsSamples(@Nullable Feeder feeder, PerfRecord sample, int count) {
-        int pid = sample.pid();
-        if (pid == ownPid || (feeder != null && feeder.isEcho(sample))) {
+    boolean keepsSamples(@Nullable Feeder feeder, int pid, int tid, long timeNs, int count) {
+        if (pid == ownPid || (feeder != null && feeder.isEcho(tid, timeNs))) {
             return false;
         }
-        long timeNs = sample.timeNs();
         boolean kept = inScope(feeder, pid, timeNs);
         Hits hits = feeder == null ? null : feeder.hits;
         if (hits != null) {

@@ -8,15 +8,18 @@ import dev.ktrail.format.perf.RecordType;
 import dev.ktrail.linux.Clocks;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a ring's records into the hand-off: one bulk copy a span, then one walk over the copy that dates, counts and
- * sieves them. It allocates for each span, never for a record. The drain's lock guards it.
+ * sieves them. A flood of samples goes through the {@link SamplePacker} instead. It allocates for each span, never for a
+ * record. The drain's lock guards it.
  */
 final class SpanMover {
     private static final int LOST_COUNT = 16;
-    private static final int SAMPLE_ID = 8;
-    private static final int SAMPLE_PID = 24;
+
+    /** Fewer bytes of samples are left for the store to code. */
+    private static final int FLOOD_BYTES = 16 << 10;
 
     private final Outbox outbox;
     private final Sieve sieve;
@@ -28,7 +31,7 @@ final class SpanMover {
     private int keptCount;
     private long firstNs;
     private long lastNs;
-    private long runLastNs;
+    private @Nullable SamplePacker packer;
 
     /**
      * @param scratch {@link Batch.Records#MAX_BYTES} in which records that will be dropped are counted
@@ -49,7 +52,13 @@ final class SpanMover {
         long mostFilled = 0;
         while (ring.pendingBytes() > leaveBytes) {
             long oldTail = ring.memory.tail();
-            stored |= moveSpan(ring);
+            if (ring.stream == RecordStream.SAMPLES && ring.pendingBytes() >= FLOOD_BYTES) {
+                packer = packer == null ? new SamplePacker(outbox, sieve, counters) : packer;
+                stored |= packer.move(ring);
+            }
+            if (ring.memory.tail() == oldTail) {
+                stored |= moveSpan(ring);
+            }
             mostFilled = Math.max(mostFilled, ring.memory.head() - oldTail);
         }
         if (mostFilled > 0) {
@@ -59,7 +68,7 @@ final class SpanMover {
     }
 
     private boolean moveSpan(Ring ring) {
-        int length = (int) Math.min(ring.pendingBytes(), Math.min(Batch.Records.MAX_BYTES, ring.memory.capacity()));
+        int length = ring.spanBytes();
         Handoff handoff = outbox.handoff();
         ByteBuffer reserved = sieve.stores(ring.stream) ? handoff.reserve(ring.stream, length) : null;
         ByteBuffer span = reserved != null ? reserved : scratch.limit(length);
@@ -73,10 +82,7 @@ final class SpanMover {
         if (keptCount == 0) {
             return false;
         }
-        long markNs = outbox.markNs();
-        long fromNs = firstNs <= lastNs ? Math.max(firstNs, markNs) : markNs;
-        Batch.Records records = new Batch.Records(
-                ring.stream, ring.cpu, fromNs, Math.max(fromNs, lastNs), keptCount, false, span.limit(keptBytes));
+        Batch.Records records = ring.batch(outbox.markNs(), firstNs, lastNs, keptCount, span.limit(keptBytes));
         if (ring.stream == RecordStream.CHANGES) {
             changes.accept(records);
         }
@@ -96,59 +102,26 @@ final class SpanMover {
         lastNs = Long.MIN_VALUE;
         int offset = 0;
         while (record.moveTo(span, offset) && record.size() % Long.BYTES == 0) {
-            int count = 1;
             boolean kept;
             if (!record.wellFormed()) {
                 kept = sieve.stores(ring.stream);
             } else {
                 long timeNs = record.timeNs();
-                runLastNs = timeNs;
-                if (record.type() == RecordType.SAMPLE && ring.stream == RecordStream.SAMPLES) {
-                    Feeder feeder = ring.feeder(record.id());
-                    count = runLength(span, offset, timeNs, sieve.sameVerdictUntil(feeder, record));
-                    kept = sieve.keepsSamples(feeder, record, count);
-                } else {
-                    kept = keepsOther(ring, span, offset);
-                }
-                ring.losses.sawRecordAt(runLastNs);
+                boolean hit = record.type() == RecordType.SAMPLE && ring.stream == RecordStream.SAMPLES;
+                kept = hit
+                        ? sieve.keepsSamples(ring.feeder(record.id()), record.pid(), record.tid(), timeNs, 1)
+                        : keepsOther(ring, span, offset);
+                ring.losses.sawRecordAt(timeNs);
                 firstNs = kept ? Math.min(firstNs, timeNs) : firstNs;
-                lastNs = kept ? Math.max(lastNs, runLastNs) : lastNs;
+                lastNs = kept ? Math.max(lastNs, timeNs) : lastNs;
             }
             if (kept) {
-                counters.count(ring.stream, record.type(), count);
-                keep(span, offset, count);
+                counters.count(ring.stream, record.type(), 1);
+                keep(span, offset);
             }
-            offset += count * record.size();
+            offset += record.size();
         }
         return offset;
-    }
-
-    /**
-     * Counts the samples in a row that differ from the present one only in thread, payload and a later time, so that
-     * they can be judged together. A flood consists of such runs. The loop is kept this small so that the JIT compiles
-     * it within the first spans.
-     */
-    private int runLength(ByteBuffer span, int start, long startNs, long untilNs) {
-        int size = record.size();
-        long header = span.getLong(start);
-        long id = record.id();
-        int pid = record.pid();
-        long latestNs = startNs;
-        int count = 1;
-        for (int at = start + size, last = span.limit() - size; at <= last; at += size) {
-            long timeNs = span.getLong(at + PerfRecord.SAMPLE_TIME);
-            if (span.getLong(at) != header
-                    || span.getLong(at + SAMPLE_ID) != id
-                    || span.getInt(at + SAMPLE_PID) != pid
-                    || timeNs < latestNs
-                    || timeNs >= untilNs) {
-                break;
-            }
-            latestNs = timeNs;
-            count++;
-        }
-        runLastNs = latestNs;
-        return count;
     }
 
     private boolean keepsOther(Ring ring, ByteBuffer span, int offset) {
@@ -158,13 +131,12 @@ final class SpanMover {
         return ring.stream != RecordStream.TASKS || sieve.keepsTask(ring, record, span, offset);
     }
 
-    private void keep(ByteBuffer span, int offset, int count) {
-        int bytes = count * record.size();
+    private void keep(ByteBuffer span, int offset) {
         if (keptBytes != offset) {
-            span.put(keptBytes, span, offset, bytes);
+            span.put(keptBytes, span, offset, record.size());
         }
-        keptBytes += bytes;
-        keptCount += count;
+        keptBytes += record.size();
+        keptCount++;
     }
 
     /** An impossible size hides where the next record starts. The head is the only boundary still known. */

@@ -7,6 +7,7 @@ import dev.ktrail.decode.Listener;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSink;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.delta.RecordExpander;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Gap;
 import dev.ktrail.linux.ErrnoException;
@@ -58,6 +59,7 @@ final class LiveDecoder implements BatchSink, AutoCloseable {
     private final Consumer<Fact> conclusions;
     private final CountDownLatch finishing = new CountDownLatch(1);
     private final Handoff queue;
+    private final RecordExpander expander = new RecordExpander();
     private final Worker worker = new Worker(Role.MODEL, new Decoding());
     private volatile boolean wantsSamples;
     private volatile long reachedNs;
@@ -100,7 +102,8 @@ final class LiveDecoder implements BatchSink, AutoCloseable {
                     || note.fact() instanceof Gap;
         }
         if (wanted && worker.failure() == null) {
-            queue.put(batch);
+            // Coded, so many samples would fit that the model could fall minutes behind.
+            queue.put(expander.expand(batch));
         }
     }
 

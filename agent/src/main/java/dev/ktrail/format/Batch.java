@@ -24,13 +24,42 @@ public sealed interface Batch {
      * @param lastNs the latest record time, and at least {@code firstNs}
      * @param bytes little-endian, from index 0 to its limit; lent until {@link BatchSink#accept} returns or
      *     {@link BatchSource#next} is called again
+     * @param codedFromBytes 0, unless {@code bytes} is the delta coding of that many bytes of records. Only the drain's
+     *     samples are coded, on their way to the store; no reader gets such a batch
      */
     record Records(
-            RecordStream stream, int cpu, long firstNs, long lastNs, int count, boolean checkpoint, ByteBuffer bytes)
+            RecordStream stream,
+            int cpu,
+            long firstNs,
+            long lastNs,
+            int count,
+            boolean checkpoint,
+            ByteBuffer bytes,
+            int codedFromBytes)
             implements Batch {
 
         /** The most bytes that one batch holds: as many as a frame takes uncompressed, since each batch has a cost. */
         public static final int MAX_BYTES = 1920 << 10;
+
+        public Records(
+                RecordStream stream,
+                int cpu,
+                long firstNs,
+                long lastNs,
+                int count,
+                boolean checkpoint,
+                ByteBuffer bytes) {
+            this(stream, cpu, firstNs, lastNs, count, checkpoint, bytes, 0);
+        }
+
+        public boolean coded() {
+            return codedFromBytes > 0;
+        }
+
+        /** The same records, held in other bytes. */
+        public Records withBytes(ByteBuffer other, int otherCodedFromBytes) {
+            return new Records(stream, cpu, firstNs, lastNs, count, checkpoint, other, otherCodedFromBytes);
+        }
     }
 
     /** A fact, in effect from {@code timeNs}, ahead of its stream's records of that time. */

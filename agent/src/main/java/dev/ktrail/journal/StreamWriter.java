@@ -78,16 +78,9 @@ final class StreamWriter {
     void write(Batch.Records records) throws IOException {
         flushPack();
         int flags = records.checkpoint() ? Frame.CHECKPOINT : 0;
-        append(
-                new Frame.Header(
-                        Frame.RECORDS,
-                        flags,
-                        sequence(),
-                        records.cpu(),
-                        records.firstNs(),
-                        records.lastNs(),
-                        records.count()),
-                records.bytes());
+        Frame.Header header = new Frame.Header(
+                Frame.RECORDS, flags, sequence(), records.cpu(), records.firstNs(), records.lastNs(), records.count());
+        append(store.encoder().encode(header, records));
     }
 
     void write(Batch.Note note) throws IOException {
@@ -155,16 +148,22 @@ final class StreamWriter {
     }
 
     private void append(Frame.Header header, ByteBuffer payload) throws IOException {
-        Frame frame =
-                payload.limit() > Frame.MAX_RAW_BYTES ? null : store.encoder().encode(header, payload);
-        if (frame == null || frame.length() > Frame.MAX_BYTES) {
+        if (payload.limit() > Frame.MAX_RAW_BYTES) {
             store.tooLarge(payload.limit());
+        } else {
+            append(store.encoder().encode(header, payload));
+        }
+    }
+
+    private void append(Frame frame) throws IOException {
+        if (frame.length() > Frame.MAX_BYTES) {
+            store.tooLarge(frame.rawLength());
             return;
         }
         RecordStream stream = name().stream();
         store.makeRoom(frame.length());
         segment.append(frame);
         store.grew(stream, segment.bytes());
-        dirty |= header.kind() != Frame.MARK;
+        dirty |= frame.kind() != Frame.MARK;
     }
 }

@@ -5,6 +5,7 @@ import dev.ktrail.format.Page;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 
 /**
  * The reader's side of a perf ring: a control page, then a power of two of data bytes. One thread owns it.
@@ -18,6 +19,7 @@ public final class PerfRing {
     private static final int DATA = Page.BYTES;
 
     private final ByteBuffer memory;
+    private final LongBuffer data;
     private final int capacity;
     private long tail;
 
@@ -27,6 +29,7 @@ public final class PerfRing {
         if (capacity < Long.BYTES || Integer.bitCount(capacity) != 1) {
             throw new IllegalArgumentException("a ring's size is a power of two: dataBytes=" + capacity);
         }
+        data = memory.slice(DATA, capacity).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
         tail = memory.getLong(DATA_TAIL);
     }
 
@@ -57,6 +60,16 @@ public final class PerfRing {
         target.put(targetOffset, memory, DATA + start, first);
         if (first < length) {
             target.put(targetOffset + first, memory, DATA, length - first);
+        }
+    }
+
+    /** The same for {@code count} 8-byte words. */
+    public void copy(int count, long[] target) {
+        int start = ((int) tail & (capacity - 1)) / Long.BYTES;
+        int first = Math.min(count, data.capacity() - start);
+        data.get(start, target, 0, first);
+        if (first < count) {
+            data.get(0, target, first, count - first);
         }
     }
 

@@ -6,8 +6,8 @@ import dev.ktrail.capture.process.Scope;
 import dev.ktrail.capture.process.TaskHistory;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.delta.RecordExpander;
 import dev.ktrail.format.fact.Gap;
-import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.linux.ErrnoException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -25,6 +25,7 @@ final class DrainRig implements AutoCloseable {
     final Outbox outbox;
     final Drain drain;
     final List<Batch> batches = new ArrayList<>();
+    private final RecordExpander expander = new RecordExpander();
 
     DrainRig(int handoffBytes, @Nullable Scope scope) throws ErrnoException {
         handoff = new Handoff(handoffBytes, _ -> {}, _ -> {});
@@ -56,7 +57,7 @@ final class DrainRig implements AutoCloseable {
     /** Empties the hand-off into {@link #batches}, copying the bytes that it only lends. */
     void collect() throws InterruptedException {
         Handoffs.deliver(handoff, batch -> {
-            if (batch instanceof Batch.Records lent) {
+            if (expander.expand(batch) instanceof Batch.Records lent) {
                 int length = lent.bytes().limit();
                 ByteBuffer copy = buffer(length).put(0, lent.bytes(), 0, length);
                 batches.add(new Batch.Records(
@@ -101,8 +102,19 @@ final class DrainRig implements AutoCloseable {
     }
 
     static byte[] sample(int pid, long serial) {
-        return RecordBytes.sample(FakeRing.ID, serial, pid, pid, System.nanoTime())
-                .build();
+        return sample(pid, serial, System.nanoTime());
+    }
+
+    static byte[] sample(int pid, long serial, long timeNs) {
+        return buffer(40)
+                .putInt(9)
+                .putInt(40 << 16)
+                .putLong(FakeRing.ID)
+                .putLong(serial)
+                .putInt(pid)
+                .putInt(pid)
+                .putLong(timeNs)
+                .array();
     }
 
     private static ByteBuffer buffer(int bytes) {

@@ -15,6 +15,7 @@ import dev.ktrail.format.fact.ModulesOverdue;
 import dev.ktrail.format.perf.RecordBytes;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -50,6 +51,71 @@ class DrainTest {
             }
             assertThat(rig.records(CHANGES)).isEqualTo(written);
             assertThat(rig.lost()).isEqualTo(ring.lost());
+        }
+    }
+
+    @Property(tries = 40, seed = "20240611")
+    void aFloodComesOutWholeAndInOrderLessTheOutsidersSamples(@ForAll long seed) throws Exception {
+        Random random = new Random(seed);
+        int capacity = (64 << 10) << random.nextInt(7);
+        Scope scope = new Scope();
+        scope.add(BitSet.valueOf(new long[] {0b110}));
+        try (DrainRig rig = new DrainRig(16 * MIB, scope)) {
+            FakeRing ring = rig.add(new FakeRing(SAMPLES, 0, capacity, 8L * random.nextInt(capacity / 8), true));
+            List<ByteBuffer> wanted = new ArrayList<>();
+            for (int round = 0; round < 3; round++) {
+                for (int left = capacity / 2 + random.nextInt(capacity); left > 0; ) {
+                    int pid = new int[] {1, 2, 3, DrainRig.OWN_PID}[random.nextInt(4)];
+                    for (byte[] record : run(random, pid)) {
+                        left -= record.length;
+                        if (ring.write(record) && (pid <= 2 || record[0] != 9)) {
+                            wanted.add(ByteBuffer.wrap(record));
+                        }
+                    }
+                }
+                rig.passAndCollect();
+            }
+            assertThat(rig.records(SAMPLES).equals(wanted)).isTrue();
+            assertThat(rig.hits.recorded())
+                    .isEqualTo(
+                            wanted.stream().filter(record -> record.get(0) == 9).count());
+            assertThat(rig.lost()).isEqualTo(ring.lost());
+        }
+    }
+
+    /** Samples of one process and size, whose times now and then go back. Rarely, something else. */
+    private static List<byte[]> run(Random random, int pid) {
+        if (random.nextInt(300) == 0) {
+            return List.of(unknownRecord(random, 512));
+        }
+        long[] payload = new long[random.nextInt(50) == 0 ? 3000 : random.nextInt(20)];
+        List<byte[]> samples = new ArrayList<>();
+        for (int left = payload.length > 20 ? 2 : 1 << random.nextInt(8); left > 0; left--) {
+            if (payload.length > 0 && random.nextInt(3) == 0) {
+                payload[random.nextInt(payload.length)] += random.nextLong() >> random.nextInt(64);
+            }
+            long timeNs = System.nanoTime() - (random.nextInt(20) == 0 ? 100_000 : 0);
+            byte[] prefix = DrainRig.sample(pid, 0, timeNs);
+            ByteBuffer sample =
+                    ByteBuffer.allocate(prefix.length + 8 * payload.length).order(ByteOrder.LITTLE_ENDIAN);
+            sample.put(prefix).asLongBuffer().put(payload);
+            samples.add(sample.putShort(6, (short) sample.capacity()).array());
+        }
+        return samples;
+    }
+
+    @Test
+    void aFloodIsHandedOnCodedAndSpansItsSamplesTimes() throws Exception {
+        try (DrainRig rig = new DrainRig(8 * MIB, null)) {
+            FakeRing ring = rig.ring(SAMPLES, 0, MIB);
+            IntStream.range(0, 10_000).forEach(i -> ring.write(DrainRig.sample(1, 0, i == 7 ? 500 : 1000 + i)));
+            rig.drain.pass(Drain.Depth.FULL);
+            Handoffs.deliver(rig.handoff, rig.batches::add);
+
+            Batch.Records flood = (Batch.Records) rig.batches.getFirst();
+            assertThat(flood.codedFromBytes()).isEqualTo(400_000);
+            assertThat(flood.bytes().limit()).isLessThan(40_000);
+            assertThat(List.of(flood.firstNs(), flood.lastNs())).containsExactly(500L, 10_999L);
         }
     }
 
@@ -122,12 +188,12 @@ class DrainTest {
 
     @Test
     void aFullHandOffDropsAndCountsSamplesButStillTakesChanges() throws Exception {
-        try (DrainRig rig = new DrainRig(3 * MIB, null)) {
+        try (DrainRig rig = new DrainRig(MIB, null)) {
             FakeRing samples = rig.ring(SAMPLES, 0, 256 << 10);
             FakeRing changes = rig.ring(CHANGES, 0, 4096);
-            byte[] sample = DrainRig.sample(1, 0);
+            Random random = new Random(1);
             for (int pass = 0; pass < 30; pass++) {
-                IntStream.range(0, 4000).forEach(_ -> samples.write(sample));
+                IntStream.range(0, 4000).forEach(_ -> samples.write(DrainRig.sample(1, random.nextLong())));
                 samples.write(DrainRig.sample(DrainRig.OWN_PID, 0));
                 changes.write(RecordBytes.poke(pass, new byte[5], new byte[5])
                         .trailer(1, 1, System.nanoTime())
@@ -204,11 +270,12 @@ class DrainTest {
             rig.hits.limit(Long.MAX_VALUE);
             List<FakeRing> rings = List.of(
                     rig.ring(SAMPLES, 0, 2 * MIB), rig.ring(RecordStream.TASKS, 0, 2 * MIB), rig.ring(CHANGES, 0, MIB));
-            allocatedByPass(rig, rings, 100);
+            // The first flood makes the packer's buffers.
+            allocatedByPass(rig, rings, 10_000);
             long few = allocatedByPass(rig, rings, 100);
             long many = allocatedByPass(rig, rings, 10_000);
 
-            assertThat(rig.records(SAMPLES)).hasSize(10_200);
+            assertThat(rig.records(SAMPLES)).hasSize(20_100);
             // The smallest object would add 16 bytes for each of some 50,000 records.
             assertThat(many - few).isLessThan(4096);
         }

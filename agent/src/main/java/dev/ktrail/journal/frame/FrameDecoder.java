@@ -4,6 +4,7 @@ import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.DamagedException;
+import dev.ktrail.format.delta.DeltaDecoder;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;

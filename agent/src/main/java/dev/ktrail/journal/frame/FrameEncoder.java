@@ -2,6 +2,9 @@ package dev.ktrail.journal.frame;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
+import dev.ktrail.format.Batch;
+import dev.ktrail.format.delta.DeltaEncoder;
+import dev.ktrail.format.delta.RecordExpander;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -13,7 +16,8 @@ public final class FrameEncoder implements AutoCloseable {
 
     private final ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(LEVEL);
     private final DeltaEncoder delta = new DeltaEncoder();
-    private byte[] plain = new byte[0];
+    private final RecordExpander expander = new RecordExpander();
+    private byte[] uncompressed = new byte[0];
     private byte[] frame = new byte[Frame.HEADER_BYTES];
 
     /**
@@ -25,15 +29,15 @@ public final class FrameEncoder implements AutoCloseable {
         int rawLength = payload.limit();
         int codec = Frame.DELTA_ZSTD;
         int stored;
-        if (header.kind() == Frame.RECORDS && rawLength >= MIN_DELTA_BYTES && delta.encode(payload)) {
-            stored = compress(delta.output(), delta.length());
+        if (header.kind() == Frame.RECORDS
+                && rawLength >= MIN_DELTA_BYTES
+                && delta.encode(payload)
+                && delta.length() <= rawLength) {
+            delta.writeTo(ByteBuffer.wrap(uncompressed(delta.length())).order(ByteOrder.LITTLE_ENDIAN));
+            stored = compress(delta.length());
         } else {
-            if (plain.length < rawLength) {
-                plain = new byte[rawLength];
-            }
-            payload.get(0, plain, 0, rawLength);
             codec = Frame.ZSTD;
-            stored = rawLength < MIN_ZSTD_BYTES ? rawLength : compress(plain, rawLength);
+            stored = rawLength < MIN_ZSTD_BYTES ? rawLength : compress(payload);
         }
         if (stored >= rawLength) {
             codec = Frame.PLAIN;
@@ -44,9 +48,31 @@ public final class FrameEncoder implements AutoCloseable {
         return finish(header, codec, rawLength, Frame.HEADER_BYTES + stored);
     }
 
-    private int compress(byte[] source, int length) {
+    /** The same for a batch, whose delta coding is kept if it has one that the format allows. */
+    public Frame encode(Frame.Header header, Batch.Records records) {
+        int rawLength = records.codedFromBytes();
+        if (!records.coded() || records.bytes().limit() > rawLength) {
+            return encode(header, expander.expand(records).bytes());
+        }
+        return finish(header, Frame.DELTA_ZSTD, rawLength, Frame.HEADER_BYTES + compress(records.bytes()));
+    }
+
+    private byte[] uncompressed(int length) {
+        if (uncompressed.length < length) {
+            uncompressed = new byte[length + length / 4];
+        }
+        return uncompressed;
+    }
+
+    private int compress(ByteBuffer bytes) {
+        bytes.get(0, uncompressed(bytes.limit()), 0, bytes.limit());
+        return compress(bytes.limit());
+    }
+
+    private int compress(int length) {
         makeRoom((int) Zstd.compressBound(length));
-        return zstd.compressByteArray(frame, Frame.HEADER_BYTES, frame.length - Frame.HEADER_BYTES, source, 0, length);
+        return zstd.compressByteArray(
+                frame, Frame.HEADER_BYTES, frame.length - Frame.HEADER_BYTES, uncompressed, 0, length);
     }
 
     private void makeRoom(int payloadBytes) {

@@ -6,10 +6,12 @@ import com.github.luben.zstd.Zstd;
 import com.sun.management.ThreadMXBean;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.DamagedException;
+import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.delta.DeltaDecoder;
+import dev.ktrail.format.delta.DeltaEncoder;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.Random;
@@ -18,6 +20,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CodecTest {
     private final FrameEncoder encoder = new FrameEncoder();
@@ -57,6 +60,28 @@ class CodecTest {
         }
     }
 
+    /** The coding of noise is longer than the noise, which the format does not allow. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBatchThatTheDrainHasCodedComesBackUnchanged(boolean noise) {
+        ByteBuffer records = ByteBuffer.allocate(800 * 50).order(ByteOrder.LITTLE_ENDIAN);
+        Random random = new Random(1);
+        for (int word = 0; records.hasRemaining(); word++) {
+            records.putLong(word % 100 == 0 ? 800L << 48 | 9 : noise ? random.nextLong() : word);
+        }
+        DeltaEncoder delta = new DeltaEncoder();
+        delta.encode(records.flip());
+        ByteBuffer coded = ByteBuffer.allocate(delta.length()).order(ByteOrder.LITTLE_ENDIAN);
+        delta.writeTo(coded);
+
+        Frame frame = encoder.encode(
+                SampleBatches.header(),
+                new Batch.Records(RecordStream.SAMPLES, 0, 0, 0, 50, false, coded, records.limit()));
+
+        assertThat(frame.codec() == Frame.DELTA_ZSTD).isNotEqualTo(noise);
+        assertThat(decoder.payload(frame)).isEqualTo(records);
+    }
+
     /** The example of docs/format.md, worked from its rules. */
     @Test
     void decodesTheSpecificationsExample() {
@@ -93,7 +118,8 @@ class CodecTest {
         DeltaEncoder delta = new DeltaEncoder();
         assertThat(delta.encode(SampleBatches.ARGUMENTS.batch().limit(88 * 100)))
                 .isTrue();
-        byte[] whole = Arrays.copyOf(delta.output(), delta.length());
+        byte[] whole = new byte[delta.length()];
+        delta.writeTo(ByteBuffer.wrap(whole).order(ByteOrder.LITTLE_ENDIAN));
         DeltaDecoder undo = new DeltaDecoder();
         Random random = new Random(9);
         int refused = 0;

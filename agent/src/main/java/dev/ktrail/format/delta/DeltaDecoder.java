@@ -1,4 +1,4 @@
-package dev.ktrail.journal.frame;
+package dev.ktrail.format.delta;
 
 import dev.ktrail.format.DamagedException;
 import java.nio.ByteBuffer;
@@ -6,7 +6,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** The reading side of {@link Delta}. Its work is bounded by the output's size, whatever the input. */
-final class DeltaDecoder {
+public final class DeltaDecoder {
     /** A stretch stays in the first-level cache. */
     private static final int MAX_REPEATS = 255;
 
@@ -30,7 +30,7 @@ final class DeltaDecoder {
     private long time;
 
     /** Fills {@code into} up to {@code total}, or throws a {@link DamagedException}. */
-    void decode(byte[] encoded, int length, byte[] into, int total) {
+    public void decode(byte[] encoded, int length, byte[] into, int total) {
         input = encoded;
         output = into;
         words = ByteBuffer.wrap(into, 0, total).order(ByteOrder.LITTLE_ENDIAN);

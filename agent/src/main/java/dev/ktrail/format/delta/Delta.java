@@ -1,4 +1,4 @@
-package dev.ktrail.journal.frame;
+package dev.ktrail.format.delta;
 
 import dev.ktrail.format.perf.RecordType;
 
@@ -11,7 +11,7 @@ import dev.ktrail.format.perf.RecordType;
  * 4 x u32 section length | shapes | low time bytes | high time parts | values
  * </pre>
  */
-final class Delta {
+public final class Delta {
     static final int HEADER_BYTES = 4 * Integer.BYTES;
 
     /** A record's size is a 16-bit count of bytes. */
@@ -27,7 +27,7 @@ final class Delta {
     private Delta() {}
 
     /** How many words a record has; 0 if the codec cannot hold it. */
-    static int words(long header) {
+    public static int words(long header) {
         int size = (int) (header >>> 48);
         return size % Long.BYTES != 0 || size / Long.BYTES < MIN_WORDS ? 0 : size / Long.BYTES;
     }
