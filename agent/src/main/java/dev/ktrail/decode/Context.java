@@ -33,6 +33,7 @@ public final class Context {
     private RecordStream stream = RecordStream.CHANGES;
     private int cpu = -1;
     private boolean replaying;
+    private long revision;
 
     public Context() {
         kernelSymbols = new KernelSymbols(this);
@@ -73,6 +74,11 @@ public final class Context {
     /** Whether the present record or fact is a checkpoint's repetition of an older one. */
     public boolean replaying() {
         return replaying;
+    }
+
+    /** While this stays the same, so do all names: of threads, events and addresses. */
+    public long revision() {
+        return revision;
     }
 
     public Processes processes() {
@@ -120,12 +126,14 @@ public final class Context {
         features.clear();
         moveTo(started.monoNs(), RecordStream.CHANGES, -1, false);
         gaps.closeAll(now());
+        revision++;
         parts.runStarted(started);
     }
 
     void record(PerfRecord record) {
         // Probe hits change no context, and there are millions of them.
         if (record.type() != RecordType.SAMPLE || stream != RecordStream.SAMPLES) {
+            revision++;
             parts.record(record);
         }
     }
@@ -139,10 +147,12 @@ public final class Context {
         } else if (fact instanceof Feature feature && features.size() < MAX_FEATURES) {
             features.put(feature.name(), feature);
         }
+        revision++;
         parts.fact(fact);
     }
 
     void advance(long monoNs) {
+        revision++;
         parts.advance(monoNs);
     }
 

@@ -31,8 +31,22 @@ public final class Decoder implements BatchSink {
 
     @Override
     public void accept(Batch batch) {
-        if (batch instanceof Batch.Records records) {
-            if (!merger.add(records)) {
+        prepare(batch).run();
+    }
+
+    /**
+     * Does the part of {@link #accept} that needs no context, and returns the rest, for which the batch's bytes are not
+     * needed. Another thread may do this part, if the decoding thread runs the results in order.
+     */
+    public Runnable prepare(Batch batch) {
+        Merger.Split split = batch instanceof Batch.Records records ? merger.split(records) : null;
+        return () -> accept(batch, split);
+    }
+
+    private void accept(Batch batch, Merger.@Nullable Split split) {
+        if (batch instanceof Batch.Records records && split != null) {
+            merger.add(split);
+            if (!split.sound()) {
                 malformedBatches++;
                 Gap gap = damaged(records.stream(), records.cpu(), records.firstNs(), records.lastNs());
                 merger.add(records.stream(), records.firstNs(), records.checkpoint(), gap);
@@ -112,6 +126,12 @@ public final class Decoder implements BatchSink {
             moveTo(from, from.cpu);
             context.record(record);
             listener.record(record);
+        }
+
+        @Override
+        public void repeats(Repeats repeats) {
+            listener.repeats(repeats);
+            reachedNs = Math.max(reachedNs, repeats.timeNs());
         }
 
         @Override

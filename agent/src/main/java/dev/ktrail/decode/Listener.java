@@ -15,6 +15,12 @@ public interface Listener {
     /** A well-formed record. The view moves on after the call. */
     default void record(PerfRecord record) {}
 
+    /**
+     * Follows {@link #record} for a probe's hit, if this is the only listener. Floods can be taken faster in this way.
+     * The context stays at that hit's time.
+     */
+    default void repeats(Repeats repeats) {}
+
     default void fact(Fact fact) {}
 
     /**

@@ -8,7 +8,9 @@ import dev.ktrail.format.perf.RecordType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,9 @@ final class Merger {
     interface Output {
         void record(PerfRecord record, Entry from);
 
+        /** May take some of the repeats of the probe hit that was just released. */
+        void repeats(Repeats repeats);
+
         void fact(Fact fact, Entry from);
     }
 
@@ -37,18 +42,17 @@ final class Merger {
         final boolean checkpoint;
         long timeNs;
 
-        private final long arrival;
+        private long arrival;
         private @Nullable Fact fact;
         private @Nullable Copy copy;
         private int offset;
         private int end;
 
-        private Entry(RecordStream stream, int cpu, boolean checkpoint, long timeNs, long arrival) {
+        private Entry(RecordStream stream, int cpu, boolean checkpoint, long timeNs) {
             this.stream = stream;
             this.cpu = cpu;
             this.checkpoint = checkpoint;
             this.timeNs = timeNs;
-            this.arrival = arrival;
         }
 
         @Override
@@ -62,6 +66,13 @@ final class Merger {
             return cpu != other.cpu ? Integer.compare(cpu, other.cpu) : Long.compare(arrival, other.arrival);
         }
     }
+
+    /**
+     * A copy of a batch, cut into its ascending stretches.
+     *
+     * @param sound false if some records were malformed, and so left out
+     */
+    record Split(List<Entry> stretches, boolean sound) {}
 
     /** A batch's records, and how many of its stretches are still pending. */
     private static final class Copy {
@@ -77,7 +88,8 @@ final class Merger {
     private final Map<Integer, ArrayDeque<ByteBuffer>> spare = new HashMap<>();
 
     private final PriorityQueue<Entry> pending = new PriorityQueue<>();
-    private final PerfRecord record = new PerfRecord();
+    private final PerfRecord released = new PerfRecord();
+    private final Repeats repeats = new Repeats();
     private final Output output;
     private long arrivals;
     private long heldBytes;
@@ -91,14 +103,27 @@ final class Merger {
     }
 
     void add(RecordStream stream, long timeNs, boolean checkpoint, Fact fact) {
-        Entry entry = new Entry(stream, Integer.MIN_VALUE, checkpoint, timeNs, arrivals++);
+        Entry entry = new Entry(stream, Integer.MIN_VALUE, checkpoint, timeNs);
         entry.fact = fact;
-        pending.add(entry);
-        heldBytes += ENTRY_BYTES;
+        add(entry);
     }
 
-    /** Copies a batch's records; returns false if some were malformed, and so left out. */
-    boolean add(Batch.Records batch) {
+    void add(Split split) {
+        for (Entry stretch : split.stretches()) {
+            add(stretch);
+        }
+    }
+
+    private void add(Entry entry) {
+        entry.arrival = arrivals++;
+        pending.add(entry);
+        heldBytes += ENTRY_BYTES + entry.end - entry.offset;
+    }
+
+    /** The only method that another thread may call. */
+    Split split(Batch.Records batch) {
+        PerfRecord record = new PerfRecord();
+        List<Entry> stretches = new ArrayList<>(1);
         int length = batch.bytes().limit();
         ByteBuffer bytes = buffer(length).put(0, batch.bytes(), 0, length);
         Copy copy = new Copy(bytes);
@@ -112,6 +137,7 @@ final class Merger {
                 long timeNs = Math.max(record.timeNs(), batch.firstNs());
                 if (stretch == null || timeNs < previousNs) {
                     stretch = startStretch(batch, copy, offset, timeNs);
+                    stretches.add(stretch);
                 }
                 previousNs = timeNs;
                 if (record.type() == RecordType.SAMPLE) {
@@ -119,14 +145,13 @@ final class Merger {
                     previousNs = Math.max(timeNs, bytes.getLong(next - record.size() + PerfRecord.SAMPLE_TIME));
                 }
                 stretch.end = next;
-                heldBytes += next - offset;
             } else {
                 sound = false;
                 stretch = null;
             }
             offset = next;
         }
-        return sound && offset == length;
+        return new Split(stretches, sound && offset == length);
     }
 
     /** Where the samples end that have the header of the one at {@code start}, and ascend from {@code startNs}. */
@@ -149,7 +174,10 @@ final class Merger {
             return ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
         }
         int capacity = Integer.highestOneBit(length - 1) << 1;
-        ByteBuffer reused = spare(capacity).poll();
+        ByteBuffer reused;
+        synchronized (spare) {
+            reused = spare(capacity).poll();
+        }
         return (reused != null ? reused : ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN)).limit(length);
     }
 
@@ -157,13 +185,11 @@ final class Merger {
         return spare.computeIfAbsent(capacity, _ -> new ArrayDeque<>());
     }
 
-    private Entry startStretch(Batch.Records batch, Copy copy, int offset, long timeNs) {
-        Entry stretch = new Entry(batch.stream(), batch.cpu(), batch.checkpoint(), timeNs, arrivals++);
+    private static Entry startStretch(Batch.Records batch, Copy copy, int offset, long timeNs) {
+        Entry stretch = new Entry(batch.stream(), batch.cpu(), batch.checkpoint(), timeNs);
         stretch.copy = copy;
         copy.stretches++;
         stretch.offset = offset;
-        pending.add(stretch);
-        heldBytes += ENTRY_BYTES;
         return stretch;
     }
 
@@ -171,7 +197,9 @@ final class Merger {
     void releaseThrough(long lastNs) {
         if (pending.isEmpty()) {
             // The flood is over, and a daemon should not keep its memory.
-            spare.clear();
+            synchronized (spare) {
+                spare.clear();
+            }
         }
         while (!pending.isEmpty() && pending.element().timeNs <= lastNs) {
             release(pending.remove(), lastNs);
@@ -192,19 +220,33 @@ final class Merger {
             output.fact(entry.fact, entry);
         } else if (copy != null) {
             ByteBuffer bytes = copy.bytes;
+            PerfRecord record = released;
             Entry rival = pending.peek();
+            long unrivalledNs =
+                    rival == null ? lastNs : Math.min(lastNs, Math.max(rival.timeNs, Long.MIN_VALUE + 1) - 1);
             while (entry.offset < entry.end && record.moveTo(bytes, entry.offset)) {
                 entry.timeNs = Math.max(entry.timeNs, record.timeNs());
                 if (entry.timeNs > lastNs || (rival != null && entry.compareTo(rival) > 0)) {
                     pending.add(entry);
                     return;
                 }
-                entry.offset += record.size();
-                heldBytes -= record.size();
+                int start = entry.offset;
                 output.record(record, entry);
+                if (entry.stream == RecordStream.SAMPLES
+                        && record.type() == RecordType.SAMPLE
+                        && entry.timeNs <= unrivalledNs) {
+                    repeats.start(bytes, start, record.size(), entry.end, unrivalledNs);
+                    output.repeats(repeats);
+                    entry.offset = repeats.offset();
+                    entry.timeNs = Math.max(entry.timeNs, repeats.timeNs());
+                }
+                entry.offset += record.size();
+                heldBytes -= entry.offset - start;
             }
             if (--copy.stretches == 0 && bytes.capacity() >= REUSED_BYTES) {
-                spare(bytes.capacity()).push(bytes);
+                synchronized (spare) {
+                    spare(bytes.capacity()).push(bytes);
+                }
             }
         }
         heldBytes -= ENTRY_BYTES;

@@ -8,7 +8,9 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A UTF-8 output buffer that formats numbers in place, because printing is most of what decoding costs. */
 public final class Out {
@@ -16,12 +18,21 @@ public final class Out {
     private static final int MIN_BYTES = 256;
     private static final byte[] HEX = "0123456789abcdef".getBytes(StandardCharsets.US_ASCII);
     private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final int EIGHT_DIGITS = 100_000_000;
-    private static final long ZEROS = 0x3030303030303030L;
+    private static final int BILLION = 1_000_000_000;
+
+    /** Each number below 1000 as three characters, the first in the lowest byte. */
+    private static final int[] TRIPLES = new int[1000];
+
+    static {
+        for (int i = 0; i < TRIPLES.length; i++) {
+            TRIPLES[i] = ('0' + i / 100) | ('0' + i / 10 % 10) << 8 | ('0' + i % 10) << 16;
+        }
+    }
 
     private final OutputStream stream;
     private final byte[] buffer;
     private int position;
+    private long drainedBytes;
 
     public Out(OutputStream stream) {
         this(stream, DEFAULT_BYTES);
@@ -80,18 +91,27 @@ public final class Out {
     }
 
     public Out unsigned(long value) {
-        if (value < 0 || value >= EIGHT_DIGITS) {
-            long upper = Long.divideUnsigned(value, EIGHT_DIGITS);
-            return unsigned(upper).word(digits((int) (value - upper * EIGHT_DIGITS)) + ZEROS, 8);
+        if (value < 0 || value >= BILLION) {
+            long upper = (value >>> 1) / (BILLION / 2);
+            return unsigned(upper).nineDigits((int) (value - upper * BILLION));
         }
-        long digits = digits((int) value);
-        int leadingZeros = Math.min(7, Long.numberOfTrailingZeros(digits) >> 3);
-        return word((digits + ZEROS) >>> (8 * leadingZeros), 8 - leadingZeros);
+        int number = (int) value;
+        if (number < 1000) {
+            return leading(number);
+        }
+        int thousands = number / 1000;
+        long units = TRIPLES[number - thousands * 1000];
+        return thousands < 1000
+                ? leading(thousands).word(units, 3)
+                : leading(thousands / 1000).word(TRIPLES[thousands % 1000] | units << 24, 6);
     }
 
     /** Exactly nine digits: the nanoseconds of a second. */
     public Out nineDigits(int value) {
-        return put((char) ('0' + value / EIGHT_DIGITS)).word(digits(value % EIGHT_DIGITS) + ZEROS, 8);
+        int thousands = value / 1000;
+        int millions = value / 1_000_000;
+        return word(TRIPLES[millions] | (long) TRIPLES[thousands - millions * 1000] << 24, 6)
+                .word(TRIPLES[value - thousands * 1000], 3);
     }
 
     /** {@code 0x} and the value's significant hex digits. */
@@ -114,6 +134,16 @@ public final class Out {
         return this;
     }
 
+    /** How many bytes have been put. */
+    public long length() {
+        return drainedBytes + position;
+    }
+
+    /** What has been put since {@link #length} was {@code start}; null if some of it has left the buffer. */
+    public byte @Nullable [] since(long start) {
+        return start < drainedBytes ? null : Arrays.copyOfRange(buffer, (int) (start - drainedBytes), position);
+    }
+
     public void flush() {
         drain();
         try {
@@ -123,13 +153,10 @@ public final class Out {
         }
     }
 
-    /** The eight decimal digits of a value, one a byte and the first in the lowest, by halving in parallel lanes. */
-    private static long digits(int value) {
-        long fours = (value / 10_000) | ((long) (value % 10_000) << 32);
-        long hundreds = ((fours * 10_486) >>> 20) & 0x7f0000007fL;
-        long twos = hundreds | ((fours - 100 * hundreds) << 16);
-        long tens = ((twos * 103) >>> 10) & 0x000f000f000f000fL;
-        return tens | ((twos - 10 * tens) << 8);
+    /** A number below 1000, without its leading zeros. */
+    private Out leading(int number) {
+        int zeros = number >= 100 ? 0 : number >= 10 ? 1 : 2;
+        return word(TRIPLES[number] >>> (8 * zeros), 3 - zeros);
     }
 
     private Out word(long bytes, int length) {
@@ -154,6 +181,7 @@ public final class Out {
     }
 
     private void write(byte[] bytes, int length) {
+        drainedBytes += length;
         try {
             stream.write(bytes, 0, length);
         } catch (IOException e) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class Replay {
     /** Whoever waits for a pass. */
     public interface Watcher {
-        /** After each batch, unless the pass follows. */
+        /** After each batch, unless the pass follows. Another thread may call it, but not during the other two. */
         default void progress(BatchSource source) {}
 
         /** What was heard should be shown: at the end, however it came, and at each mark when following. */
@@ -91,10 +91,14 @@ public final class Replay {
         Decoder decoder = new Decoder(context, listener);
         List<BatchSource.Damage> damage;
         try (BatchSource source = open(attachments)) {
-            read(source, next, batch -> {
-                decoder.accept(batch);
-                return true;
-            });
+            if (!follow && streams.contains(RecordStream.SAMPLES)) {
+                new ReadAhead(decoder).run(wantsMore -> read(source, next, wantsMore));
+            } else {
+                read(source, next, batch -> {
+                    decoder.accept(batch);
+                    return true;
+                });
+            }
             decoder.finish();
             damage = new ArrayList<>(source.damage());
         } finally {

@@ -25,7 +25,7 @@ class OutTest {
     }
 
     @Example
-    void getsEveryGroupOfFourDigitsRightAcrossBufferEnds() {
+    void getsEveryGroupOfDigitsRightAcrossBufferEnds() {
         StringBuilder expected = new StringBuilder();
         String actual = text(out -> {
             for (int group = 0; group < 10_000; group++) {

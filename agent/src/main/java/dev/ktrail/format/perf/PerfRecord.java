@@ -139,6 +139,11 @@ public final class PerfRecord {
         return copy;
     }
 
+    /** Copies the whole record to the start of {@code target}. */
+    public void copyTo(byte[] target) {
+        bytes.get(start, target, 0, size);
+    }
+
     /** The text from {@code offset} to a NUL or to {@code end}; bytes that are not UTF-8 become U+FFFD. */
     public String string(int offset, int end) {
         return new String(copy(offset, stringLength(offset, end)), StandardCharsets.UTF_8);

@@ -36,6 +36,7 @@ final class RecordJson implements RecordPrinter.Syntax {
     private final JsonLine json;
     private final Values values;
     private final ThreadLabels threads;
+    private final RepeatedHits hits;
     private final PerEvent<byte[]> titles = new PerEvent<>(RecordJson::title);
 
     RecordJson(Context context, Out out) {
@@ -44,11 +45,27 @@ final class RecordJson implements RecordPrinter.Syntax {
         this.json = new JsonLine(out);
         this.values = new Values(out, OutputFormat.JSON);
         this.threads = new ThreadLabels(context, RecordJson::thread);
+        this.hits = new RepeatedHits(context, out, this::afterTime);
     }
 
     @Override
     public void hit(Sample sample, @Nullable Call ended) {
-        origin(json.begin(SAMPLE), sample.record());
+        beginHit(sample.record().timeNs());
+        hits.hit(sample, ended);
+    }
+
+    @Override
+    public void beginHit(long timeNs) {
+        json.begin(SAMPLE).at(context.moment(timeNs));
+    }
+
+    @Override
+    public byte @Nullable [] repeatedText() {
+        return hits.copied();
+    }
+
+    private void afterTime(Sample sample, @Nullable Call ended) {
+        out.put(threads.of(sample.record()));
         Event event = sample.event();
         if (event == null) {
             function(sample);

@@ -2,24 +2,34 @@ package dev.ktrail.output.records;
 
 import dev.ktrail.decode.Context;
 import dev.ktrail.decode.DatedGap;
+import dev.ktrail.decode.Event;
 import dev.ktrail.decode.GapsInRange;
 import dev.ktrail.decode.Listener;
+import dev.ktrail.decode.Repeats;
 import dev.ktrail.decode.Sample;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordType;
+import dev.ktrail.model.calls.Call;
 import dev.ktrail.model.calls.HitFilter;
 import dev.ktrail.model.calls.SampleListener;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
+import org.jspecify.annotations.Nullable;
 
 /** Prints the records of a range that pass a filter, and all its gaps. */
 public final class RecordPrinter implements Listener {
 
     /** One output format. */
     interface Syntax extends SampleListener.Hits {
+        /** What followed the last hit's time, if that is known to do for the hit's repeats. */
+        byte @Nullable [] repeatedText();
+
+        /** Starts a hit's line, up to the end of its time. */
+        void beginHit(long timeNs);
+
         /** A record that is no sample. */
         void sideBand(PerfRecord record);
 
@@ -31,10 +41,14 @@ public final class RecordPrinter implements Listener {
     private final Context context;
     private final TimeRange range;
     private final HitFilter filter;
+    private final Out out;
     private final Syntax syntax;
     private final GapsInRange gaps;
     private final SampleListener hits;
     private final Sample moduleEvent = new Sample();
+
+    /** What a repeat of the last record prints after its time; null if it must go the whole way. */
+    private byte @Nullable [] repeatedText;
 
     public RecordPrinter(Context context, TimeRange range, OutputFormat format, Out out) {
         this(context, range, HitFilter.all(context), format, out);
@@ -44,9 +58,10 @@ public final class RecordPrinter implements Listener {
         this.context = context;
         this.range = range;
         this.filter = filter;
+        this.out = out;
         this.syntax = syntax(context, format, out);
         this.gaps = new GapsInRange(context, range, syntax::gap);
-        this.hits = new SampleListener(context, range, filter, syntax);
+        this.hits = new SampleListener(context, range, filter, this::hit);
     }
 
     static Syntax syntax(Context context, OutputFormat format, Out out) {
@@ -65,6 +80,7 @@ public final class RecordPrinter implements Listener {
 
     @Override
     public void record(PerfRecord record) {
+        repeatedText = null;
         gaps.record(record);
         if (SampleListener.isHit(record, context)) {
             hits.record(record);
@@ -72,6 +88,25 @@ public final class RecordPrinter implements Listener {
                 && range.contains(context.wallNs(record.timeNs()))
                 && filter.acceptsOther(record)) {
             other(record);
+        }
+    }
+
+    private void hit(Sample sample, @Nullable Call ended) {
+        syntax.hit(sample, ended);
+        Event event = sample.event();
+        // The pairing of calls must hear every entry and return.
+        repeatedText = event == null || event.definition().pairKey() == null ? syntax.repeatedText() : null;
+    }
+
+    @Override
+    public void repeats(Repeats repeats) {
+        byte[] text = repeatedText;
+        while (text != null && repeats.next()) {
+            long timeNs = repeats.timeNs();
+            if (range.contains(context.wallNs(timeNs))) {
+                syntax.beginHit(timeNs);
+                out.put(text);
+            }
         }
     }
 

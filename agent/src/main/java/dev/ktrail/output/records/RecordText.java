@@ -25,6 +25,7 @@ final class RecordText implements RecordPrinter.Syntax {
     private final Out out;
     private final Values values;
     private final ThreadLabels threads;
+    private final RepeatedHits hits;
     private final TimeWriter times = TimeWriter.local();
     private final PerEvent<byte[]> titles = new PerEvent<>(RecordText::title);
 
@@ -33,11 +34,27 @@ final class RecordText implements RecordPrinter.Syntax {
         this.out = out;
         this.values = new Values(out, OutputFormat.TEXT);
         this.threads = new ThreadLabels(context, RecordText::thread);
+        this.hits = new RepeatedHits(context, out, this::afterTime);
     }
 
     @Override
     public void hit(Sample sample, @Nullable Call ended) {
-        begin(sample.record());
+        beginHit(sample.record().timeNs());
+        hits.hit(sample, ended);
+    }
+
+    @Override
+    public void beginHit(long timeNs) {
+        dated(context.moment(timeNs));
+    }
+
+    @Override
+    public byte @Nullable [] repeatedText() {
+        return hits.copied();
+    }
+
+    private void afterTime(Sample sample, @Nullable Call ended) {
+        out.put(threads.of(sample.record()));
         Event event = sample.event();
         if (event == null) {
             out.put("sample of an unknown event at ");

@@ -7,18 +7,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.decode.Context;
+import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Runs;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.RecordStream;
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.perf.PerfRecord;
 import dev.ktrail.format.perf.RecordBytes;
 import dev.ktrail.model.calls.HotCalls;
 import dev.ktrail.output.Out;
 import dev.ktrail.output.OutputFormat;
 import dev.ktrail.testing.Json;
+import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -129,6 +136,65 @@ class RecordPrinterTest {
         assertThat(print(OutputFormat.TEXT, TimeRange.ALL, batches)).doesNotContainPattern("[\\p{Cc}&&[^\n\t]]");
     }
 
+    @Property(seed = "5", tries = 40)
+    void repeatedHitsPrintAsTheyWouldAlone(@ForAll long seed, @ForAll OutputFormat format) {
+        Random random = new Random(seed);
+        List<Batch> batches = new ArrayList<>(List.of(Runs.start(), tracepoint()));
+        for (long startNs = 999_990_000; startNs < 1_000_020_000; startNs += 3000) {
+            batches.add(flood(random, 0, startNs));
+            batches.add(flood(random, 256 >> random.nextInt(2), startNs + random.nextInt(3000)));
+            byte[] renamed = RecordBytes.comm(7, 7, "at" + startNs)
+                    .trailer(7, 7, startNs + random.nextInt(3000))
+                    .build();
+            batches.add(batch(RecordStream.TASKS, 0, renamed));
+            batches.add(new Batch.Mark(startNs + random.nextInt(3000)));
+        }
+        long sinceNs = Runs.BOOT_WALL_NS + 999_990_000 + random.nextInt(9000);
+        TimeRange range = new TimeRange(sinceNs, sinceNs + 18_000);
+        Context context = new Context();
+        byte[] alone = Out.render(out -> Runs.decode(
+                context,
+                new Listener() {
+                    @Override
+                    public void record(PerfRecord record) {
+                        new RecordPrinter(context, range, format, out).record(record);
+                    }
+                },
+                batches));
+
+        assertThat(print(format, range, batches)).isNotEmpty().isEqualTo(new String(alone, UTF_8));
+    }
+
+    @Example
+    void aReturnEndsTheLastOfManyLikeEntries() {
+        HotCalls calls = new HotCalls();
+        byte[][] entries = new byte[9][];
+        Arrays.setAll(
+                entries,
+                i -> RecordBytes.sample(1, 0x1000, 7, 8, 1000 + i)
+                        .u64(2, 7, 1, 0x9000)
+                        .build());
+        List<Batch> batches = calls.add(batch(SAMPLES, 0, entries))
+                .leave(2000, 0, 8, 0x9000, 0)
+                .batches();
+
+        assertThat(json(TimeRange.ALL, batches).getLast()).containsEntry("duration_ns", 992L);
+    }
+
+    /** Hits that mostly differ in time alone, and else in one byte of the stack or of a field. */
+    private static Batch flood(Random random, int cpu, long startNs) {
+        byte[] hit = tracepointHit();
+        byte[][] hits = new byte[40][];
+        for (int i = 0; i < hits.length; i++) {
+            hit[new int[] {28, 56, 92}[random.nextInt(3)]] ^= (byte) (random.nextInt(12) == 0 ? 1 : 0);
+            hits[i] = ByteBuffer.wrap(hit.clone())
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .putLong(32, startNs + 50L * i - random.nextInt(55))
+                    .array();
+        }
+        return batch(SAMPLES, cpu, hits);
+    }
+
     private static Batch tracepoint() {
         String attr = RecordBytes.attr(CALLCHAIN | RAW, 0);
         return Runs.note(
@@ -171,8 +237,10 @@ class RecordPrinterTest {
 
     private static String print(OutputFormat format, TimeRange range, List<Batch> batches) {
         Context context = new Context();
-        return new String(
-                Out.render(out -> Runs.decode(context, new RecordPrinter(context, range, format, out), batches)),
-                UTF_8);
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        Out out = new Out(bytes);
+        Runs.decode(context, new RecordPrinter(context, range, format, out), batches);
+        out.flush();
+        return bytes.toString(UTF_8);
     }
 }
