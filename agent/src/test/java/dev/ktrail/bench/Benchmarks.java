@@ -18,12 +18,15 @@ public final class Benchmarks {
 
     static {
         PARTS.put("record", RecordingCost::tracepoint);
-        PARTS.put("uprobe", RecordingCost::uprobes);
+        PARTS.put("attach", RecordingCost::attached);
+        PARTS.put("uprobe", RecordingCost::uprobe);
+        PARTS.put("stacks", RecordingCost::stacks);
         PARTS.put("probes", RecordingCost::probes);
         PARTS.put("read", ReadingCost::besidePerf);
+        PARTS.put("varied", ReadingCost::differingEvents);
         PARTS.put("seek", ReadingCost::tenTimesAsLong);
         PARTS.put("history", HistoryCost::run);
-        PARTS.put("start", DaemonCost::startUp);
+        PARTS.put("start", StartCost::run);
         PARTS.put("idle", IdleCost::run);
         PARTS.put("verify", VerifyCost::run);
         PARTS.put("replay", RingReplay::run);

@@ -25,8 +25,10 @@ public final class Figures {
         table("Against the targets:", "Figure", "Measured", "Target", "Met");
     }
 
+    /** A cost below zero is a fault of the measurement, such as noise in the run that is subtracted. */
     static void atMost(String figure, double measured, double target) {
-        row(figure, measured, "≤ " + round(target), measured <= target ? "yes" : "**no**");
+        String met = measured <= target ? "yes" : "**no**";
+        row(figure, measured, "≤ " + round(target), measured < 0 ? "**not measurable**" : met);
     }
 
     static void atLeast(String figure, double measured, double target) {
@@ -34,6 +36,9 @@ public final class Figures {
     }
 
     private static String round(double value) {
+        if (!Double.isFinite(value)) {
+            return "undefined";
+        }
         return BigDecimal.valueOf(value)
                 .round(new MathContext(3))
                 .stripTrailingZeros()

@@ -11,35 +11,68 @@ import java.util.Map;
 final class ReadingCost {
     private static final String TEXT = "`ktrail decode`";
     private static final String JSON = "`ktrail decode --format json`";
-    private static final String SCRIPT = "`perf script`";
     private static final String STATS = "`ktrail stats`";
-    private static final String REPORT = "`perf report --stdio`";
 
     private ReadingCost() {}
 
     static void besidePerf() {
-        Path ours = record("short", Workload.SYSCALLS);
-        Recorder perf = Recorder.perf("perf", "-m", "8M", "-e", Workload.TRACEPOINT);
-        Workload.SYSCALLS.under(perf);
-        Rounds<Usage> rounds = new Rounds<Usage>()
-                .add(TEXT, () -> ktrail("decode", ours))
-                .add(JSON, () -> ktrail("decode", ours, "--format", "json"))
-                .add(SCRIPT, () -> Usage.of("perf", "script", "-i", perf.output()))
+        Path ours = record("short", Workload.SYSCALLS, Workload.TRACEPOINT);
+        String report = Perf.HOSTS.label("report --stdio");
+        Rounds<Usage> rounds = printers(ours, Workload.SYSCALLS, Workload.TRACEPOINT)
                 .add(STATS, () -> ktrail("stats", ours))
-                .add(REPORT, () -> Usage.of("perf", "report", "--stdio", "-i", perf.output()))
+                .add(
+                        report,
+                        () -> Usage.of(
+                                "perf",
+                                "report",
+                                "--stdio",
+                                "-i",
+                                Recorder.perf(Perf.HOSTS).output()))
                 .add("`ktrail report`", () -> ktrail("report", ours, "-o", Workload.FOLDER.resolve("report.html")))
                 .run();
         rounds.print("Reading %,d events:".formatted(Workload.SYSCALLS.events()), Usage.HEADINGS, Usage::figures);
+        judgePrinters(rounds);
+        Figures.atLeast("`stats`, times as fast as " + report, rounds.ratio(report, STATS, Usage::wallSeconds), 5);
+    }
+
+    /** One getppid event is like the next, which `decode` makes use of. These all differ. */
+    static void differingEvents() {
+        Workload seeks = new Workload("lseek", Workload.SYSCALLS.events());
+        String tracepoint = "syscalls:sys_enter_lseek";
+        Rounds<Usage> rounds =
+                printers(record("lseek", seeks, tracepoint), seeks, tracepoint).run();
+        rounds.print(
+                "Reading %,d lseek events, each with another offset:".formatted(seeks.events()),
+                Usage.HEADINGS,
+                Usage::figures);
+        judgePrinters(rounds);
+    }
+
+    /** Each perf reads a recording of its own. */
+    private static Rounds<Usage> printers(Path ours, Workload workload, String tracepoint) {
+        Rounds<Usage> rounds = new Rounds<Usage>()
+                .add(TEXT, () -> ktrail("decode", ours))
+                .add(JSON, () -> ktrail("decode", ours, "--format", "json"));
+        for (Perf perf : Perf.BOTH) {
+            Path theirs = recordWhole(Recorder.perf(perf, "-e", tracepoint), workload);
+            rounds.add(perf.label("script"), () -> Usage.of(perf.words(), "script", "-i", theirs));
+        }
+        return rounds;
+    }
+
+    private static void judgePrinters(Rounds<Usage> rounds) {
         Figures.targets();
-        Figures.atLeast("Text, times as fast as " + SCRIPT, rounds.ratio(SCRIPT, TEXT, Usage::wallSeconds), 5);
-        Figures.atLeast("JSON, times as fast as " + SCRIPT, rounds.ratio(SCRIPT, JSON, Usage::wallSeconds), 3);
-        Figures.atLeast("`stats`, times as fast as " + REPORT, rounds.ratio(REPORT, STATS, Usage::wallSeconds), 5);
+        for (Perf perf : Perf.BOTH) {
+            String script = perf.label("script");
+            Figures.atLeast("Text, times as fast as " + script, rounds.ratio(script, TEXT, Usage::wallSeconds), 10);
+            Figures.atLeast("JSON, times as fast as " + script, rounds.ratio(script, JSON, Usage::wallSeconds), 3);
+        }
         Figures.atMost("`decode` peak MiB", rounds.max(TEXT, Usage::peakMib), 200);
     }
 
     static void tenTimesAsLong() {
-        Path brief = record("short", Workload.SYSCALLS);
-        Path lengthy = record("long", new Workload("syscall", 10 * Workload.SYSCALLS.events()));
+        Path brief = record("short", Workload.SYSCALLS, Workload.TRACEPOINT);
+        Path lengthy = record("long", new Workload("syscall", 10 * Workload.SYSCALLS.events()), Workload.TRACEPOINT);
         Rounds<Usage> rounds = new Rounds<>();
         seeks(rounds, "1×", brief);
         seeks(rounds, "10×", lengthy);
@@ -63,8 +96,11 @@ final class ReadingCost {
                 () -> ktrail("decode", recording, "--since", until.minusSeconds(1), "--until", until));
     }
 
-    private static Path record(String name, Workload workload) {
-        Recorder recorder = Recorder.ktrail(name, "-e", "tracepoint:" + Workload.TRACEPOINT);
+    private static Path record(String name, Workload workload, String tracepoint) {
+        return recordWhole(Recorder.ktrail(name, "-e", "tracepoint:" + tracepoint), workload);
+    }
+
+    private static Path recordWhole(Recorder recorder, Workload workload) {
         workload.under(recorder);
         if (recorder.samples() != workload.events()) {
             throw new IllegalStateException("the recording lost events, so the comparison would be unfair");

@@ -6,33 +6,69 @@ import dev.ktrail.testing.Command;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** What recording costs the recorder, the traced program and the disk. */
 final class RecordingCost {
     private static final String KTRAIL = "`ktrail record`";
-    private static final String PERF = "`perf record -m 8M`";
-    private static final String PERF_ZSTD = "`perf record -m 8M -z`";
-    private static final String UPROBE = "uprobe:" + Workload.PROGRAM + ":hot(a:s64,b:s64)";
+    private static final String PLAIN = "record -m 8M";
+    private static final String ZSTD = "record -m 8M -z";
+    private static final String UPROBE = "uprobe:" + Workload.PROGRAM + ":framed(a:s64,b:s64)";
+    private static final Traced GETPPID = new Traced(
+            "getppid calls, through their tracepoint",
+            Workload.SYSCALLS,
+            List.of("-e", "tracepoint:" + Workload.TRACEPOINT),
+            List.of("-e", Workload.TRACEPOINT));
 
     private RecordingCost() {}
 
+    /** A workload, and how each recorder is asked to trace it. */
+    private record Traced(String title, Workload workload, List<String> ours, List<String> theirs) {}
+
     static void tracepoint() {
-        compare(
-                "getppid calls, through their tracepoint",
-                Workload.SYSCALLS,
-                List.of("-e", "tracepoint:" + Workload.TRACEPOINT),
-                List.of("-e", Workload.TRACEPOINT));
+        compare(GETPPID, 0.2, 0.3);
     }
 
-    static void uprobes() {
-        String event = "ktrail_bench_" + ProcessHandle.current().pid() + ":hot";
-        Command.of("perf", "probe", "-q", "-x", Workload.PROGRAM, "--add", event + "=hot a=%di:s64 b=%si:s64")
+    static void attached() {
+        Workload workload = GETPPID.workload();
+        Rounds<Cost> rounds = contenders(GETPPID, workload::attachedCost).run();
+        print(
+                rounds,
+                "%,d %s, attached by `--pid`, from the first hit to the last:"
+                        .formatted(workload.events(), GETPPID.title()));
+        judge(rounds, 0.25);
+    }
+
+    static void uprobe() {
+        withPerfProbe(event -> compare(
+                new Traced(
+                        "uprobe hits with two arguments",
+                        new Workload("call", Workload.SYSCALLS.events()),
+                        List.of("-e", UPROBE),
+                        List.of("-e", event)),
+                0.5,
+                0.5));
+    }
+
+    static void stacks() {
+        withPerfProbe(event -> compare(
+                new Traced(
+                        "uprobe hits with stacks",
+                        new Workload("call", Workload.SYSCALLS.events()),
+                        List.of("--stacks", "-e", UPROBE),
+                        List.of("-g", "-e", event)),
+                0.5,
+                0.5));
+    }
+
+    private static void withPerfProbe(Consumer<String> user) {
+        String event = "ktrail_bench_" + ProcessHandle.current().pid() + ":framed";
+        Command.of("perf", "probe", "-q", "-x", Workload.PROGRAM, "--add", event + "=framed a=%di:s64 b=%si:s64")
                 .run()
                 .ok();
         try {
-            Workload calls = new Workload("call", Workload.SYSCALLS.events());
-            compare("uprobe hits with two arguments", calls, List.of("-e", UPROBE), List.of("-e", event));
-            compare("uprobe hits with stacks", calls, List.of("--stacks", "-e", UPROBE), List.of("-g", "-e", event));
+            user.accept(event);
         } finally {
             Command.of("perf", "probe", "-q", "--del", event).run().ok();
         }
@@ -50,9 +86,10 @@ final class RecordingCost {
             Figures.row("kprobe, kretprobe", "not measured: this kernel has none");
         }
         overhead("usdt", "usdt", "-e", "usdt:" + program + ":bench:tick");
-        overhead("uprobe", "call", "-e", UPROBE);
-        overhead("uprobe with `--stacks`", "call", "--stacks", "-e", UPROBE);
-        overhead("uretprobe", "call", "-e", "uretprobe:" + program + ":hot");
+        overhead("uprobe on an emulated instruction", "call", "-e", UPROBE);
+        overhead("the same with `--stacks`", "call", "--stacks", "-e", UPROBE);
+        overhead("uprobe on a single-stepped instruction", "call", "-e", "uprobe:" + program + ":hot(a:s64,b:s64)");
+        overhead("uretprobe on that function", "call", "-e", "uretprobe:" + program + ":hot");
     }
 
     private static void overhead(String name, String mode, String... options) {
@@ -67,14 +104,29 @@ final class RecordingCost {
         Figures.row(name, rounds.median(name, Double::doubleValue));
     }
 
-    private static void compare(String what, Workload workload, List<String> ours, List<String> theirs) {
-        Rounds<Cost> rounds = new Rounds<Cost>()
-                .add(KTRAIL, () -> workload.cost(Recorder.ktrail("ktrail", ours)))
-                .add(PERF, () -> workload.cost(Recorder.perf("perf", "-m", "8M", theirs)))
-                .add(PERF_ZSTD, () -> workload.cost(Recorder.perf("perf", "-m", "8M", "-z", theirs)))
+    private static void compare(Traced traced, double cpuTarget, double bytesTarget) {
+        Workload workload = traced.workload();
+        String zstd = Perf.HOSTS.label(ZSTD);
+        Rounds<Cost> rounds = contenders(traced, workload::cost)
+                .add(zstd, () -> workload.cost(Recorder.perf(Perf.HOSTS, "-z", traced.theirs())))
                 .run();
+        print(rounds, "%,d %s:".formatted(workload.events(), traced.title()));
+        judge(rounds, cpuTarget);
+        Figures.atMost("Bytes ÷ " + zstd, rounds.ratio(KTRAIL, zstd, Cost::bytes), bytesTarget);
+    }
+
+    private static Rounds<Cost> contenders(Traced traced, Function<Recorder, Cost> measure) {
+        Rounds<Cost> rounds =
+                new Rounds<Cost>().add(KTRAIL, () -> measure.apply(Recorder.ktrail("ktrail", traced.ours())));
+        for (Perf perf : Perf.BOTH) {
+            rounds.add(perf.label(PLAIN), () -> measure.apply(Recorder.perf(perf, traced.theirs())));
+        }
+        return rounds;
+    }
+
+    private static void print(Rounds<Cost> rounds, String title) {
         rounds.print(
-                "%,d %s:".formatted(workload.events(), what),
+                title,
                 List.of(
                         "Recorder",
                         "CPU ns an event",
@@ -83,10 +135,15 @@ final class RecordingCost {
                         "Peak MiB",
                         "Events missing"),
                 cost -> new double[] {cost.recorderNs(), cost.loopNs(), cost.bytes(), cost.peakMib(), cost.missing()});
+    }
+
+    private static void judge(Rounds<Cost> rounds, double cpuTarget) {
         Figures.targets();
-        Figures.atMost("Recorder CPU ÷ " + PERF, rounds.ratio(KTRAIL, PERF, Cost::recorderNs), 0.25);
-        Figures.atMost("Workload time ÷ " + PERF, rounds.ratio(KTRAIL, PERF, Cost::loopNs), 1.05);
-        Figures.atMost("Bytes ÷ " + PERF_ZSTD, rounds.ratio(KTRAIL, PERF_ZSTD, Cost::bytes), 0.5);
+        for (Perf perf : Perf.BOTH) {
+            String peer = perf.label(PLAIN);
+            Figures.atMost("Recorder CPU ÷ " + peer, rounds.ratio(KTRAIL, peer, Cost::recorderNs), cpuTarget);
+            Figures.atMost("Workload time ÷ " + peer, rounds.ratio(KTRAIL, peer, Cost::loopNs), 1.05);
+        }
         Figures.atMost("Events missing, worst run", rounds.max(KTRAIL, Cost::missing), 0);
     }
 }

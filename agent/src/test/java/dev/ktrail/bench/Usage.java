@@ -26,6 +26,16 @@ record Usage(double wallSeconds, double cpuSeconds, double peakMib) {
         return new Usage(used[0], used[1] + used[2], used[3] / 1024);
     }
 
+    /** Of a process that still runs, with the threads that have ended. */
+    static Duration cpuSoFar(long pid) {
+        return ProcessHandle.of(pid).orElseThrow().info().totalCpuDuration().orElseThrow();
+    }
+
+    static double peakMibSoFar(long pid) {
+        Command status = Command.of("awk", "/VmHWM/ { print $2 }", "/proc/" + pid + "/status");
+        return Double.parseDouble(status.run().ok().stdout()) / 1024;
+    }
+
     double[] figures() {
         return new double[] {wallSeconds, cpuSeconds, peakMib};
     }

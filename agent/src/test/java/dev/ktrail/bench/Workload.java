@@ -3,14 +3,16 @@ package dev.ktrail.bench;
 import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Programs;
+import dev.ktrail.testing.Running;
 import dev.ktrail.testing.Scratch;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 
 /** The traced program on CPU 1, with a recorder around it on CPU 0. */
 record Workload(String mode, long events) {
-    static final Path PROGRAM = Programs.compileC("bench/workload.c", "-O2", "-fno-omit-frame-pointer");
+    static final Path PROGRAM =
+            Programs.compileC("bench/workload.c", "-O2", "-fno-omit-frame-pointer", "-fcf-protection=none");
     static final Path FOLDER = Scratch.directory("bench");
     static final String TRACEPOINT = "syscalls:sys_enter_getppid";
     static final Workload SYSCALLS = new Workload("syscall", Long.getLong("events", 10_000_000));
@@ -18,26 +20,36 @@ record Workload(String mode, long events) {
     private static final Path REPORT = FOLDER.resolve("workload");
 
     /** A recorder's words up to {@code -- COMMAND}, and where it writes. */
-    record Recorder(Path output, List<Object> words) {
+    record Recorder(Path output, List<Object> words, boolean isPerf) {
         static Recorder ktrail(String name, Object... options) {
             Path output = FOLDER.resolve(name);
-            return new Recorder(output, List.of(Ktrail.executable(), "record", "-o", output, options));
+            return new Recorder(output, List.of(Ktrail.executable(), "record", "-o", output, options), false);
         }
 
-        static Recorder perf(String name, Object... options) {
-            Path output = FOLDER.resolve(name);
-            return new Recorder(output, List.of("perf", "record", "-q", "--no-buildid-cache", "-o", output, options));
+        static Recorder perf(Perf perf, Object... options) {
+            Path output = FOLDER.resolve(perf.name());
+            return new Recorder(
+                    output,
+                    List.of(perf.words(), "record", "-q", "--no-buildid-cache", "-m", "8M", "-o", output, options),
+                    true);
         }
 
-        /** What the last run stored, by the recorder's own reader. */
+        /** The hits that the last run stored. */
         long samples() {
-            if (words.getFirst().equals("perf")) {
-                String script = "perf report --stats -i \"$1\" | awk '/SAMPLE events/ { print $3; exit }'";
-                return Long.parseLong(
-                        Command.shell(script, output).run().stdout().strip());
-            }
-            Map<String, Object> info = Ktrail.json("info", output).getFirst();
-            return (Long) info.get("samples");
+            return isPerf
+                    ? PerfHits.count(output)
+                    : (Long) Ktrail.json("info", output).getFirst().get("samples");
+        }
+
+        /** Returns once its events are live, which is also when perf starts its command. */
+        private Running attach(long pid) {
+            // By whole paths, since perf puts its own folder first in PATH.
+            String idle = "echo recording to perf.data >&2; exec /bin/sleep 3600";
+            List<String> command = isPerf ? List.of("--", "/bin/sh", "-c", idle) : List.of();
+            Running running =
+                    Command.of("taskset", "-c", 0, words, "--pid", pid, command).start();
+            running.awaitStderr("recording to");
+            return running;
         }
     }
 
@@ -64,6 +76,33 @@ record Workload(String mode, long events) {
                 full.bytes() / events,
                 full.whole().peakMib(),
                 (double) (events - recorder.samples()));
+    }
+
+    /** Attaches to the waiting workload, and counts the recorder's CPU time from the first hit to the last. */
+    Cost attachedCost(Recorder recorder) {
+        Command.of("rm", "-rf", recorder.output()).run().ok();
+        try (Running workload =
+                Command.of(PROGRAM, mode, events, 1, REPORT, "wait").start()) {
+            workload.awaitStderr("ready");
+            Duration cpu;
+            double peakMib;
+            try (Running running = recorder.attach(workload.pid())) {
+                Duration before = Usage.cpuSoFar(running.pid());
+                workload.signal("USR1");
+                workload.awaitStderr("fired");
+                cpu = Usage.cpuSoFar(running.pid()).minus(before);
+                peakMib = Usage.peakMibSoFar(running.pid());
+                running.stop();
+            }
+            workload.signal("USR1");
+            workload.await().ok();
+            return new Cost(
+                    cpu.toNanos() / (double) events,
+                    Usage.numbers(REPORT)[0] / events,
+                    Usage.diskBytes(recorder.output()) / events,
+                    peakMib,
+                    (double) (events - recorder.samples()));
+        }
     }
 
     double untracedLoopNs() {
