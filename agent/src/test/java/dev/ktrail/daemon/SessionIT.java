@@ -1,5 +1,4 @@
 package dev.ktrail.daemon;
-import dev.ktrail.format.fact.HostRules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -8,6 +7,7 @@ import dev.ktrail.capture.Target;
 import dev.ktrail.daemon.config.Config;
 import dev.ktrail.daemon.probes.ProbeOptions;
 import dev.ktrail.daemon.probes.ProbeStatus;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.inventory.Inventory;
 import dev.ktrail.journal.Retention;
 import dev.ktrail.probe.ProbeRequest;
