@@ -66,10 +66,22 @@
       <version>2.0.17</version>
       <scope>runtime</scope>
     </dependency>
+    <!-- Meters in the text format only: no observations, and no protobuf. -->
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.17.3</version>
+      <exclusions>
+        <exclusion><groupId>io.micrometer</groupId><artifactId>micrometer-observation</artifactId></exclusion>
+        <exclusion><groupId>io.prometheus</groupId><artifactId>prometheus-metrics-exposition-formats</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <!-- At the version of the registry's other Prometheus jars. -->
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>1.7.0</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -114,13 +126,15 @@
       <version>0.9.6</version>
       <scope>runtime</scope>
     </dependency>
-    <!-- With the JDK's HTTP client in place of OkHttp and Kotlin. -->
+    <!-- With the JDK's HTTP client in place of OkHttp and Kotlin, and for logs only. -->
     <dependency>
       <groupId>io.opentelemetry</groupId>
       <artifactId>opentelemetry-exporter-otlp</artifactId>
       <version>${opentelemetry.version}</version>
       <exclusions>
         <exclusion><groupId>io.opentelemetry</groupId><artifactId>opentelemetry-exporter-sender-okhttp</artifactId></exclusion>
+        <exclusion><groupId>io.opentelemetry</groupId><artifactId>opentelemetry-sdk-metrics</artifactId></exclusion>
+        <exclusion><groupId>io.opentelemetry</groupId><artifactId>opentelemetry-sdk-trace</artifactId></exclusion>
       </exclusions>
     </dependency>
     <dependency>
@@ -138,6 +152,9 @@
       <groupId>io.opentelemetry</groupId>
       <artifactId>opentelemetry-sdk-extension-autoconfigure</artifactId>
       <version>${opentelemetry.version}</version>
+      <exclusions>
+        <exclusion><groupId>io.opentelemetry</groupId><artifactId>opentelemetry-sdk</artifactId></exclusion>
+      </exclusions>
     </dependency>
 
     <dependency>

@@ -232,9 +232,16 @@ class ShipIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"request.timeout.ms=60000", "delivery.timeout.ms=14000", "linger.ms=30000"})
-    void aUsersTimeoutClashesWithNoneOfOurs(String setting) throws IOException {
-        String topic = setting.split("=")[0];
+    @ValueSource(
+            strings = {
+                "request.timeout.ms=60000",
+                "delivery.timeout.ms=14000",
+                "linger.ms=30000",
+                "compression.type=snappy",
+                "compression.type=lz4"
+            })
+    void aUsersTimeoutOrCodecWorksBesideOurSettings(String setting) throws IOException {
+        String topic = setting.replace('=', '-');
 
         Ktrail.run(ship(threeLoads(), topic), "--once", "--producer-config", properties(setting))
                 .ok();
