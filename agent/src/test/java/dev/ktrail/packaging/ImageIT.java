@@ -21,10 +21,12 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.cyclonedx.exception.ParseException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.testcontainers.containers.Container.ExecResult;
 import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.startupcheck.OneShotStartupCheckStrategy;
@@ -140,6 +142,20 @@ class ImageIT {
                 Await.until(probe, () -> get(container, path.substring(1)).status() == 0);
             }
         }
+    }
+
+    @Test
+    void itsNoticesCoverTheDistributionAndTheSystemsFiles(@TempDir Path root) throws IOException, ParseException {
+        String script = """
+                container=$(docker create "$1")
+                docker export "$container" | tar -x --exclude=dev
+                docker rm --volumes "$container"
+                """;
+        Command.shell(script, IMAGE).in(root).run().ok();
+        ThirdParties listed = new ThirdParties(root.resolve("opt/ktrail"), root.resolve("usr/share/doc/ktrail"));
+        listed.assertBillListsEveryFile();
+        listed.assertNoticesAreComplete();
+        listed.assertSystemFilesAreListed(root);
     }
 
     private static GenericContainer<?> probing(Path store) {

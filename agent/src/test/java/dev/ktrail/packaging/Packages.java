@@ -27,4 +27,8 @@ final class Packages {
     static Path deb() {
         return Path.of(FILES.get(1));
     }
+
+    static Path rpm() {
+        return Path.of(FILES.get(2));
+    }
 }

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.cyclonedx.exception.ParseException;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -20,7 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The tarball and the .deb, unpacked away from the checkout. {@link ServiceIT} installs the .deb for real. */
+/** The packages, each in a root of its own. {@link ServiceIT} and {@link UpgradeIT} install them for real. */
 @Tag("package")
 class PackagesIT {
     private static final Path ROOT = Scratch.directory("installed");
@@ -31,8 +32,15 @@ class PackagesIT {
 
     @BeforeAll
     static void install() {
-        String script = "tar -xf \"$1\"; DESTDIR=$PWD/tar ktrail-*/install /usr; dpkg-deb -x \"$2\" deb";
-        Command.shell(script, Packages.tarball(), Packages.deb()).in(ROOT).run().ok();
+        String script = """
+                tar -xf "$1"; DESTDIR=$PWD/tar ktrail-*/install /usr
+                dpkg-deb -x "$2" deb
+                rpm --root "$PWD/rpm" --install --nodeps --noscripts "$3"
+                """;
+        Command.shell(script, Packages.tarball(), Packages.deb(), Packages.rpm())
+                .in(ROOT)
+                .run()
+                .ok();
     }
 
     @ParameterizedTest
@@ -57,6 +65,61 @@ class PackagesIT {
         assertThat(decoded.ok().stderr()).isEmpty();
         assertThat(Knock.numbers(decoded.stdout())).isEqualTo(Knock.upTo(20));
         assertKeptToItself(recording, work);
+    }
+
+    @Test
+    void thePackagesHoldTheSameFiles() {
+        Command.shell(
+                        "diff -r --no-dereference tar deb; diff -r --no-dereference -x licenses deb/usr rpm/usr; diff -r deb/etc rpm/etc")
+                .in(ROOT)
+                .run()
+                .ok();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"deb", "rpm"})
+    void theClassArchiveSurvivesPacking(String kind) {
+        assertThat(Command.of(ROOT.resolve(kind + "/usr/bin/ktrail"), "--version")
+                        .env("KTRAIL_JAVA_OPTS", "-Xlog:class+load")
+                        .run()
+                        .ok()
+                        .stdout())
+                .contains("dev.ktrail.cli.Main source: shared objects file");
+    }
+
+    @Test
+    void theRpmRequiresWhatItLinksAndOffersNoneOfItsLibraries() {
+        String script = """
+                cd rpm/usr/lib/ktrail
+                find . -name '*.so' -o -name java | xargs objdump -p | awk '$1 == "NEEDED" { print $2 }' | sort -u |
+                  grep -vxFf <(find . -printf '%f\\n')
+                """;
+        List<String> linked = Command.shell(script).in(ROOT).run().ok().lines();
+        assertThat(queryRpm("--requires").stream().filter(name -> name.endsWith("()(64bit)")))
+                .contains("libc.so.6()(64bit)")
+                .containsExactlyInAnyOrderElementsOf(
+                        linked.stream().map(name -> name + "()(64bit)").toList());
+        assertThat(queryRpm("--provides")).allMatch(name -> name.contains("ktrail"));
+        assertThat(queryRpm("--queryformat", "[%{FILEFLAGS:fflags} %{FILENAMES}\\n]"))
+                .contains(
+                        "cn /etc/ktrail/ktrail.yaml",
+                        "cn /etc/ktrail/ship.env",
+                        "l /usr/share/licenses/ktrail/THIRD-PARTY-NOTICES.txt");
+    }
+
+    @Test
+    void theBillOfMaterialsListsWhatIsShipped() throws IOException, ParseException {
+        thirdParties().assertBillListsEveryFile();
+    }
+
+    @Test
+    void theNoticesHaveEveryTextThatIsRequired() throws IOException, ParseException {
+        thirdParties().assertNoticesAreComplete();
+    }
+
+    @Test
+    void noJarHoldsANativeLibraryOrUnlistedCode() throws IOException, ParseException {
+        thirdParties().assertJarsHideNothing();
     }
 
     @Test
@@ -107,6 +170,17 @@ class PackagesIT {
         Command.shell("ktrail-*/install").in(ROOT).env("DESTDIR", folder).run().ok();
         assertThat(settings).hasContent("# mine");
         assertThat(folder.resolve("usr/local/bin/ktrail")).isExecutable();
+    }
+
+    private static ThirdParties thirdParties() throws IOException, ParseException {
+        return new ThirdParties(ROOT.resolve("deb/usr/lib/ktrail"), ROOT.resolve("deb/usr/share/doc/ktrail"));
+    }
+
+    private static List<String> queryRpm(String... query) {
+        return Command.of("rpm", "--root", ROOT.resolve("rpm"), "--query", query, "ktrail")
+                .run()
+                .ok()
+                .lines();
     }
 
     private void assertKeptToItself(Path recording, Path work) throws IOException {
