@@ -20,6 +20,7 @@ public final class Benchmarks {
         PARTS.put("record", RecordingCost::tracepoint);
         PARTS.put("attach", RecordingCost::attached);
         PARTS.put("uprobe", RecordingCost::uprobe);
+        PARTS.put("stepped", RecordingCost::stepped);
         PARTS.put("stacks", RecordingCost::stacks);
         PARTS.put("probes", RecordingCost::probes);
         PARTS.put("read", ReadingCost::besidePerf);

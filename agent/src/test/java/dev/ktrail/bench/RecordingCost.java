@@ -15,6 +15,7 @@ final class RecordingCost {
     private static final String PLAIN = "record -m 8M";
     private static final String ZSTD = "record -m 8M -z";
     private static final String UPROBE = "uprobe:" + Workload.PROGRAM + ":framed(a:s64,b:s64)";
+    private static final String STEPPED = "uprobe:" + Workload.PROGRAM + ":hot(a:s64,b:s64)";
     private static final Traced GETPPID = new Traced(
             "getppid calls, through their tracepoint",
             Workload.SYSCALLS,
@@ -41,30 +42,55 @@ final class RecordingCost {
     }
 
     static void uprobe() {
-        withPerfProbe(event -> compare(
-                new Traced(
-                        "uprobe hits with two arguments",
-                        new Workload("call", Workload.SYSCALLS.events()),
-                        List.of("-e", UPROBE),
-                        List.of("-e", event)),
-                0.5,
-                0.5));
+        withPerfProbe(
+                "framed",
+                event -> compare(
+                        new Traced(
+                                "uprobe hits with two arguments",
+                                new Workload("call", Workload.SYSCALLS.events()),
+                                List.of("-e", UPROBE),
+                                List.of("-e", event)),
+                        0.5,
+                        0.5));
+    }
+
+    /** A tenth of the hits, since each takes several times as long. */
+    static void stepped() {
+        withPerfProbe(
+                "hot",
+                event -> compare(
+                        new Traced(
+                                "uprobe hits on a single-stepped instruction",
+                                new Workload("call", Workload.SYSCALLS.events() / 10),
+                                List.of("-e", STEPPED),
+                                List.of("-e", event)),
+                        0.5,
+                        0.5));
     }
 
     static void stacks() {
-        withPerfProbe(event -> compare(
-                new Traced(
-                        "uprobe hits with stacks",
-                        new Workload("call", Workload.SYSCALLS.events()),
-                        List.of("--stacks", "-e", UPROBE),
-                        List.of("-g", "-e", event)),
-                0.5,
-                0.5));
+        withPerfProbe(
+                "framed",
+                event -> compare(
+                        new Traced(
+                                "uprobe hits with stacks",
+                                new Workload("call", Workload.SYSCALLS.events()),
+                                List.of("--stacks", "-e", UPROBE),
+                                List.of("-g", "-e", event)),
+                        0.5,
+                        0.5));
     }
 
-    private static void withPerfProbe(Consumer<String> user) {
-        String event = "ktrail_bench_" + ProcessHandle.current().pid() + ":framed";
-        Command.of("perf", "probe", "-q", "-x", Workload.PROGRAM, "--add", event + "=framed a=%di:s64 b=%si:s64")
+    private static void withPerfProbe(String function, Consumer<String> user) {
+        String event = "ktrail_bench_" + ProcessHandle.current().pid() + ":" + function;
+        Command.of(
+                        "perf",
+                        "probe",
+                        "-q",
+                        "-x",
+                        Workload.PROGRAM,
+                        "--add",
+                        event + "=" + function + " a=%di:s64 b=%si:s64")
                 .run()
                 .ok();
         try {
@@ -88,7 +114,7 @@ final class RecordingCost {
         overhead("usdt", "usdt", "-e", "usdt:" + program + ":bench:tick");
         overhead("uprobe on an emulated instruction", "call", "-e", UPROBE);
         overhead("the same with `--stacks`", "call", "--stacks", "-e", UPROBE);
-        overhead("uprobe on a single-stepped instruction", "call", "-e", "uprobe:" + program + ":hot(a:s64,b:s64)");
+        overhead("uprobe on a single-stepped instruction", "call", "-e", STEPPED);
         overhead("uretprobe on that function", "call", "-e", "uretprobe:" + program + ":hot");
     }
 
