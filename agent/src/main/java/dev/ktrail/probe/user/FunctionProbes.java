@@ -53,7 +53,12 @@ final class FunctionProbes {
             boolean argumentsKnown =
                     offset == 0 && (function == null || function.symbol().kind() != Kind.GO_ASSEMBLY);
             sites.add(new FunctionSite(
-                            binary, function == null ? null : function.raw(), offset, fileOffset, argumentsKnown)
+                            binary,
+                            function == null ? null : function.raw(),
+                            function != null && !function.symbol().global(),
+                            offset,
+                            fileOffset,
+                            argumentsKnown)
                     .resolve(spec, pmu, warnings)
                     .withDemangled(function == null ? null : function.demangled()));
         }

@@ -9,8 +9,10 @@ import dev.ktrail.symbols.btf.Signature;
 import dev.ktrail.symbols.btf.Signature.Category;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -113,6 +115,24 @@ public record RecordedValues(List<ProbeValue> all, boolean readsOnRequest) {
                                         ? Objects.requireNonNullElse(wanted.type(), ValueType.S64)
                                         : ValueType.PTR);
         return new ListedValues(List.of(doubt == null ? slot : slot.unknown(doubt)), List.of(wanted)).resolve();
+    }
+
+    /** Those that hold a value, a string's length, or the first pointer on the way to either. */
+    public Set<Register> registers() {
+        Set<Register> registers = EnumSet.noneOf(Register.class);
+        for (ProbeValue value : all) {
+            addRoot(value.operand(), registers);
+            addRoot(value.length(), registers);
+        }
+        return registers;
+    }
+
+    private static void addRoot(@Nullable Operand operand, Set<Register> registers) {
+        if (operand instanceof Operand.InMemory memory) {
+            addRoot(memory.pointer(), registers);
+        } else if (operand instanceof Operand.InRegister(Register register)) {
+            registers.add(register);
+        }
     }
 
     /** The bits of {@code sample_regs_intr}. */

@@ -223,6 +223,14 @@ public final class ElfFile implements Closeable {
                 || !ElfNotes.find(file, headers, "Go", NT_GO_BUILD_ID).isEmpty();
     }
 
+    /** Whether clang compiled any part of it. Each compiler leaves its name in .comment. */
+    public boolean hasClangCode() throws IOException {
+        Section comment = headers.section(".comment").orElse(null);
+        byte[] names =
+                comment == null ? new byte[0] : bytes(comment.offset(), Math.clamp(comment.size(), 0, Page.BYTES));
+        return new String(names, StandardCharsets.ISO_8859_1).contains("clang version");
+    }
+
     /** Go 1.18 moved the version into the build information itself, and set a flag there to say so. */
     public boolean isGoSince118() throws IOException {
         ElfHeaders.Section information = headers.section(".go.buildinfo").orElse(null);

@@ -91,6 +91,30 @@ class UserValuesIT {
     }
 
     @Test
+    void argumentsThatLlvmMovedAreUnknownAndThoseThatItKeptAreRead() {
+        Path binary = directory.resolve("built");
+        Command.of("rustc", "-O", "-o", binary, Programs.resource("probes/rewritten.rs"))
+                .run()
+                .ok();
+        String probe = "uprobe:./app:rewritten::";
+        Result result = record(
+                binary,
+                options(
+                        probe + "second(unused:s64,used:s64,di=%di:s64)",
+                        probe + "measure(text:str)",
+                        probe + "greet(name:str,times:s32,r9=%r9:u8)",
+                        probe + "relay(name:str,times:s32)"));
+        Samples samples = samples();
+        assertThat(ValuesProgram.arguments(samples, probe + "second"))
+                .containsExactly("{unused=null, used=null, di=222}");
+        assertThat(ValuesProgram.arguments(samples, probe + "measure")).containsExactly("{text=null}");
+        assertThat(samples.argument(probe + "greet", "name")).containsExactly("crab");
+        assertThat(ValuesProgram.arguments(samples, probe + "relay")).containsExactly("{name=crab, times=4}");
+        assertThat(result.stderr())
+                .contains("second: unused, used will be unknown", "relay: the function is not exported");
+    }
+
+    @Test
     void showsAndFiltersASystemCallsArgumentsByTheirDeclaredTypes() {
         String lseek = "tracepoint:syscalls:sys_enter_lseek";
         List<String> filters = List.of("offset == -5", "offset < -5", "offset >= -5 && offset < 9", "offset > 0");
