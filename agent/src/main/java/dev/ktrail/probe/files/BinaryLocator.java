@@ -96,6 +96,14 @@ public final class BinaryLocator {
                 .toList();
     }
 
+    /** Whether there is a traced process whose mappings can be read, and none of these files is among them. */
+    public boolean noneIsMapped(List<Located> files) {
+        return !mapped.isEmpty()
+                && files.stream()
+                        .allMatch(file -> file.deleted() == null
+                                && inProcess(realOrSame(file.path())::equals).isEmpty());
+    }
+
     /** A process also maps code that no ELF file holds, as a JIT compiler's. */
     private List<Located> byPattern(String pattern) {
         if (options.pid() == 0) {

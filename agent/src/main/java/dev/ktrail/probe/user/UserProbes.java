@@ -49,8 +49,14 @@ public final class UserProbes {
         if (pattern) {
             Matches.requireFew(sites.size());
         }
-        List<String> choice = choiceOfFiles(spec, sites, locator.passedOver(spec.object(), files));
-        return sites.stream().map(site -> site.withWarnings(choice)).toList();
+        List<String> warnings = new ArrayList<>(choiceOfFiles(spec, sites, locator.passedOver(spec.object(), files)));
+        if (locator.noneIsMapped(files)) {
+            warnings.add("process " + options.pid() + " has not mapped "
+                    + sites.getFirst().object()
+                    + ", so this fires only if it or a descendant comes to run that file; see /proc/" + options.pid()
+                    + "/maps");
+        }
+        return sites.stream().map(site -> site.withWarnings(warnings)).toList();
     }
 
     /** None if the file lacks the name, since another of the probe's files may have it. */

@@ -16,6 +16,8 @@ import dev.ktrail.testing.Ktrail;
 import dev.ktrail.testing.Programs;
 import dev.ktrail.testing.Running;
 import dev.ktrail.testing.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -149,6 +151,24 @@ class LanguagesIT {
         return Json.maps(samples.of(probe).getFirst().get("stack")).stream()
                 .map(frame -> frame.get("symbol"))
                 .toList();
+    }
+
+    @Test
+    void warnsOfAFileThatTheProcessDoesNotRun() throws IOException {
+        Path other = copy(Binaries.app(), directory.resolve("other"));
+        Path link = Files.createSymbolicLink(directory.resolve("link"), Binaries.app());
+        try (Running app = Command.shell("mkfifo input; exec \"$1\" - <> input", Binaries.app())
+                .in(directory)
+                .start()) {
+            app.awaitStdout("ready");
+            ProbeResolver resolver = new ProbeResolver(new ResolveOptions((int) app.pid(), null, false, false));
+            Function<Path, List<String>> warnings =
+                    file -> resolver.resolve(List.of(new ProbeRequest("uprobe:" + file + ":hot", null)))
+                            .getFirst()
+                            .warnings();
+            assertThat(warnings.apply(other)).anyMatch(warning -> warning.contains("has not mapped " + other));
+            assertThat(warnings.apply(link)).noneMatch(warning -> warning.contains("has not mapped"));
+        }
     }
 
     @Test
