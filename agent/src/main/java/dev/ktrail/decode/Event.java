@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An event's definition, parsed once. Compared by identity, so it serves as a cheap key. */
 public final class Event {
+    /** The first field of a system call, of a defined probe and of a defined return probe. */
+    private static final List<String> FETCHING = List.of("__syscall_nr", "__probe_ip", "__probe_func");
+
     private final EventDefinition definition;
     private final SampleLayout layout;
     private final List<TracepointFormat.Field> fields;
@@ -32,6 +35,19 @@ public final class Event {
         } catch (MalformedException e) {
             throw new DamagedException("the format of " + definition.probe() + " " + e.getMessage());
         }
+    }
+
+    /**
+     * The names of the fields that hold text from wherever a pointer led. The newest kernels add those to a system
+     * call's entry, with what {@code write} wrote among them, and anyone may define a probe in tracefs that has some.
+     */
+    public List<String> fetchedTextFields() {
+        boolean fetches =
+                !fields.isEmpty() && FETCHING.contains(fields.getFirst().name());
+        return fields.stream()
+                .filter(field -> fetches && field.shape() == TracepointFormat.Shape.STRING)
+                .map(TracepointFormat.Field::name)
+                .toList();
     }
 
     /** A tracepoint's own fields. */

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Where a sample's JSON has strings that its probe read from memory. Pointers are JSON strings too, so types decide. */
 final class ProbedStrings {
     private static final JsonPointer ARGUMENTS = JsonPointer.compile("/args");
+    private static final JsonPointer FIELDS = JsonPointer.compile("/fields");
     private static final JsonPointer RESULT = JsonPointer.compile("/retval");
 
     private ProbedStrings() {}
@@ -30,6 +31,7 @@ final class ProbedStrings {
                 strings.add(ARGUMENTS.appendProperty(argument.name()));
             }
         }
+        event.fetchedTextFields().forEach(name -> strings.add(FIELDS.appendProperty(name)));
         Argument result = event.result();
         if (result != null && result.type() == ValueType.STR) {
             strings.add(RESULT);
