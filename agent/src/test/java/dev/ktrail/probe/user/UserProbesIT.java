@@ -141,7 +141,6 @@ class UserProbesIT {
                 .singleElement()
                 .asString()
                 .contains("./shadowed");
-        assertThat(result.stderr()).contains("keeps arg0 in memory");
         assertThat(Command.of(directory.resolve("bfd")).run().stdout()).isEqualTo("semaphore 0\n");
         Samples samples = samples();
         for (String name : names) {
@@ -151,7 +150,7 @@ class UserProbesIT {
                     .endsWith(Map.of("arg0", -3L, "arg1", 15_000_000_000L, "arg2", -2L, "arg3", -5L));
         }
         assertThat(samples.argument("usdt:./bfd:shop:twice", "arg0")).containsExactly(1L, 2L);
-        assertThat(samples.argument("usdt:./bfd:shop:stored", "arg0")).containsExactly((Object) null);
+        assertThat(samples.argument("usdt:./bfd:shop:stored", "arg0")).containsExactly(99L);
     }
 
     @Test

@@ -102,6 +102,17 @@ class DefinitionsIT {
         assertThat(defined()).isEmpty();
     }
 
+    @Test
+    void aRefusedFilterLeavesNothingDefined() {
+        assertThat(Ktrail.command("record", "-o", "rec", "-e", probe, "--filter", "a = 4", "--", app)
+                        .in(directory)
+                        .run()
+                        .expect(125)
+                        .stderr())
+                .contains("It can test a, marked");
+        assertThat(defined()).isEmpty();
+    }
+
     /** Neither has an event open, so the kernel would let both be removed. */
     @Test
     void aStartInAnotherPidNamespaceSparesALiveOwnersDefinitionAndAStrangers() throws IOException {
