@@ -8,6 +8,7 @@ import dev.ktrail.model.hooks.state.HookChange;
 import dev.ktrail.model.hooks.state.Livepatch;
 import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.model.hooks.state.Origin;
+import dev.ktrail.model.hooks.state.SiteChange;
 import dev.ktrail.model.hooks.state.TrampolineCode;
 import dev.ktrail.model.hooks.state.UnmetRule;
 import dev.ktrail.model.text.TextMismatch;
@@ -29,6 +30,9 @@ public interface HookObserver extends Listener {
     default void poke(Poke poke) {}
 
     default void hook(HookChange change) {}
+
+    /** What is known of a site has changed, in a way that is no news: a holder, say, or which attachment is which. */
+    default void revised(SiteChange step) {}
 
     /** One that is freed is still in the model's table. */
     default void trampoline(TrampolineCode trampoline, boolean created, Origin origin) {}

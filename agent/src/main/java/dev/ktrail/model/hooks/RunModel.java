@@ -440,6 +440,8 @@ final class RunModel implements Trampolines.Watcher {
             HookChange change = table.apply(step);
             if (change != null) {
                 agenda.tell(observer -> observer.hook(change));
+            } else {
+                agenda.tell(observer -> observer.revised(step));
             }
             required.check(table, change == null ? step.origin() : change.origin(), change);
         });

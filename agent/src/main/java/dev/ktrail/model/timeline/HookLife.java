@@ -10,9 +10,8 @@ import java.util.List;
  * @param hooks one, unless it is a storm; as they last stood
  * @param from the run's start for what is older than that
  * @param removed false if it was still there when the run ended
- * @param partial whether this is only an unexpected attachment that its hook outlived, within that hook's own life
  */
-public record HookLife(List<Hook> hooks, Moment from, Moment to, boolean removed, boolean partial) {
+public record HookLife(List<Hook> hooks, Moment from, Moment to, boolean removed) {
     public Hook first() {
         return hooks.getFirst();
     }

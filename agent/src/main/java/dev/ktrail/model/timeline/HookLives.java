@@ -5,7 +5,6 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.model.hooks.HookObserver;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.hooks.state.Actor;
-import dev.ktrail.model.hooks.state.Attachment;
 import dev.ktrail.model.hooks.state.Change;
 import dev.ktrail.model.hooks.state.Evidence;
 import dev.ktrail.model.hooks.state.Hook;
@@ -30,13 +29,11 @@ public final class HookLives implements HookObserver {
             Mechanism mechanism,
             @Nullable String callback,
             @Nullable Integer tid,
-            @Nullable Boolean unexpected,
-            boolean partial) {
+            @Nullable Boolean unexpected) {
         static Action of(HookLife life) {
             Hook hook = life.first();
             Actor by = hook.by();
-            return new Action(
-                    hook.mechanism(), hook.callback(), by == null ? null : by.tid(), hook.unexpected(), life.partial());
+            return new Action(hook.mechanism(), hook.callback(), by == null ? null : by.tid(), hook.unexpected());
         }
     }
 
@@ -49,9 +46,6 @@ public final class HookLives implements HookObserver {
 
     /** The start of each hook that has outlived an attachment. */
     private final Map<Hook.Key, Moment> older = new HashMap<>();
-
-    /** The latest change of callback at each hook. */
-    private final Map<Hook.Key, Origin> redirected = new HashMap<>();
 
     private long lastChangeNs;
     private boolean hasBaseline;
@@ -79,18 +73,7 @@ public final class HookLives implements HookObserver {
         lastChangeNs = now.monoNs();
         if (change.change() == Change.REMOVED) {
             waiting.add(life(change.hook(), now, true));
-            redirected.remove(key);
-            return;
-        }
-        Hook odd = change.departed();
-        if (odd != null) {
-            Attachment attachment = odd.attachments().getFirst();
-            Origin origin = redirected.getOrDefault(key, attachment.origin());
-            waiting.add(new HookLife(List.of(odd.only(attachment.from(origin))), start(origin), now, true, true));
-        }
-        if (change.direction() == Change.CHANGED) {
-            redirected.put(key, change.origin());
-        } else {
+        } else if (change.direction() == Change.REMOVED) {
             older.merge(key, start(change.attachment().origin()), HookLives::earlier);
         }
     }
@@ -109,7 +92,6 @@ public final class HookLives implements HookObserver {
                 .map(hook -> life(hook, model.context().now(), false))
                 .toList());
         older.clear();
-        redirected.clear();
         hasBaseline = false;
     }
 
@@ -121,11 +103,7 @@ public final class HookLives implements HookObserver {
     private HookLife life(Hook hook, Moment to, boolean removed) {
         Moment from = start(hook.attachments().getFirst().origin());
         return new HookLife(
-                List.of(hook),
-                earlier(from, Objects.requireNonNullElse(older.remove(hook.key()), from)),
-                to,
-                removed,
-                false);
+                List.of(hook), earlier(from, Objects.requireNonNullElse(older.remove(hook.key()), from)), to, removed);
     }
 
     /** Each run has lives of its own. */
@@ -148,31 +126,15 @@ public final class HookLives implements HookObserver {
                         .add(life);
             }
         }
-        byAction.values().forEach(this::tellAlike);
+        for (List<HookLife> alike : byAction.values()) {
+            Storms.gather(alike, life -> life.first().key()).forEach(this::tellAsOne);
+        }
     }
 
-    /** A site that comes up again starts the next action, so that two storms in a row stay two. */
-    private void tellAlike(List<HookLife> alike) {
-        Map<Hook.Key, HookLife> action = new LinkedHashMap<>();
-        for (HookLife life : alike) {
-            if (action.containsKey(life.first().key())) {
-                tellAction(List.copyOf(action.values()));
-                action = new LinkedHashMap<>();
-            }
-            action.put(life.first().key(), life);
-        }
-        tellAction(List.copyOf(action.values()));
-    }
-
-    private void tellAction(List<HookLife> members) {
-        if (members.size() <= HookRun.MAX_SINGLE) {
-            members.forEach(lives);
-            return;
-        }
+    private void tellAsOne(List<HookLife> members) {
         Moment from =
                 members.stream().map(HookLife::from).reduce(HookLives::earlier).orElseThrow();
         HookLife last = members.getLast();
-        lives.accept(new HookLife(
-                members.stream().map(HookLife::first).toList(), from, last.to(), last.removed(), last.partial()));
+        lives.accept(new HookLife(members.stream().map(HookLife::first).toList(), from, last.to(), last.removed()));
     }
 }

@@ -61,9 +61,6 @@ public final class PerfettoExport {
 
     /** A slice on a lane for its site and mechanism. A storm has a lane to itself. */
     private void hook(HookLife life) {
-        if (life.partial()) {
-            return;
-        }
         Hook hook = life.first();
         String name = hook.mechanism().label()
                 + (life.isStorm() ? " on " + life.hooks().size() + " functions" : " " + hook.place());

@@ -36,13 +36,17 @@ public final class Words {
             return name + " (own)";
         }
         if (container != null) {
-            return name + " in container "
-                    + (container.length() == CONTAINER_ID ? container.substring(0, SHORT_CONTAINER_ID) : container);
+            return name + " in container " + container(container);
         }
         return actor.unit() == null ? name : name + " in " + actor.unit();
     }
 
-    static String program(Program program) {
+    /** An id as short as Docker prints it, or a name. */
+    public static String container(String container) {
+        return container.length() == CONTAINER_ID ? container.substring(0, SHORT_CONTAINER_ID) : container;
+    }
+
+    public static String program(Program program) {
         return Objects.requireNonNullElse(program.name(), "?") + (program.inferred() ? " (probably)" : "");
     }
 
@@ -95,7 +99,7 @@ public final class Words {
     }
 
     /** What sets a module apart from those of the kernel's package. */
-    static List<String> provenance(ModuleState module) {
+    public static List<String> provenance(ModuleState module) {
         String taint = Objects.requireNonNullElse(module.taint(), "");
         return Stream.of(
                         taint.contains("O") ? "out-of-tree" : null,

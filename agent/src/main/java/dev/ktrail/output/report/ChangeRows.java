@@ -2,20 +2,24 @@ package dev.ktrail.output.report;
 
 import dev.ktrail.decode.Frames;
 import dev.ktrail.decode.Moment;
+import dev.ktrail.format.Units;
+import dev.ktrail.model.hooks.state.HookChange;
 import dev.ktrail.model.text.TextMismatch;
 import dev.ktrail.model.timeline.Detail;
 import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.TimeWriter;
 import dev.ktrail.output.hooks.EventLine;
+import dev.ktrail.output.hooks.Severity;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** The timeline's lines for a report, and what they add up to. */
 final class ChangeRows {
     private static final int MAX_ROWS = 10_000;
     private static final int MAX_NAMED = 100;
 
-    record Row(Moment at, EventLine line, boolean alarm) {}
+    record Row(Moment at, EventLine line, boolean alarm, boolean duringGap) {}
 
     private final Latest<Row> rows = new Latest<>(MAX_ROWS);
     private final TimeWriter times = TimeWriter.local();
@@ -23,6 +27,7 @@ final class ChangeRows {
     private final List<Row> firstUnexplained = new ArrayList<>();
     private long total;
     private long unexplained;
+    private long madeDuringGaps;
     private long duringGaps;
     private long unreported;
     private long unclassified;
@@ -40,10 +45,26 @@ final class ChangeRows {
         if (event.detail() instanceof Detail.Mismatch found && !code) {
             line = new EventLine(line.sign(), line.kind(), withoutCode(found.mismatch()), line.notes(), line.alarms());
         }
-        Row row = new Row(event.at(), line, line.sign() == '!' || !line.alarms().isEmpty());
-        rows.add(row, row.alarm());
+        if (event.detail() instanceof Detail.HookChanged changed && !lastedAlike(changed.line())) {
+            line.notes().removeIf(note -> note.startsWith("after "));
+        }
+        boolean duringGap = event.origin().duringGap();
+        Row row = new Row(event.at(), line, Severity.of(line) != Severity.INFO, duringGap);
+        rows.add(row, row.alarm() || duringGap);
+        madeDuringGaps += duringGap ? 1 : 0;
         total++;
         count(event.detail(), row);
+    }
+
+    /** A line gives all of its attachments the first one's duration, and their own rows may have others. */
+    private static boolean lastedAlike(List<HookChange> changes) {
+        return changes.stream()
+                        .map(HookChange::lifetimeNs)
+                        .filter(Objects::nonNull)
+                        .map(Units::formatDuration)
+                        .distinct()
+                        .count()
+                <= 1;
     }
 
     private void count(Detail detail, Row row) {
@@ -86,6 +107,12 @@ final class ChangeRows {
         return firstUnexplained;
     }
 
+    /** Lines of every kind that come of comparing the two sides of a gap. */
+    long madeDuringGaps() {
+        return madeDuringGaps;
+    }
+
+    /** Differences in code that a gap could explain. */
     long duringGaps() {
         return duringGaps;
     }

@@ -9,11 +9,10 @@ import dev.ktrail.model.hooks.HooksAt;
 import dev.ktrail.model.hooks.KernelModel;
 import dev.ktrail.model.stacks.StackCollector;
 import dev.ktrail.model.stacks.StackTree;
-import dev.ktrail.model.timeline.HookLives;
+import dev.ktrail.model.timeline.AttachmentLives;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineEvent;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** All that one pass over a recording gathers for a report. Its size does not grow with the recording's. */
 final class Findings {
@@ -21,9 +20,11 @@ final class Findings {
 
     final TimeRange range;
     final ReportScope coverage;
+    final PageClock clock;
     final HookRows hooks = new HookRows();
     final ChangeRows changes;
-    final HiddenNames hidden;
+    final Alarms alarms;
+    final HealthTimes health;
     final KernelCode code;
     final HitStatistics hits;
     final HitRates rates;
@@ -32,23 +33,25 @@ final class Findings {
 
     final KernelModel model;
     private final HooksAt hooksAtEnd;
+    private final AttachmentLives lives;
     private final Listener listener;
-    private HooksAt.@Nullable Answer end;
 
     Findings(Context context, TimeRange range, boolean addresses) {
         this.range = range;
         coverage = new ReportScope(context, range);
+        clock = new PageClock(coverage);
         changes = new ChangeRows(addresses);
         model = new KernelModel(context);
-        hidden = new HiddenNames(range);
-        model.observe(hidden);
+        alarms = new Alarms(model, range);
+        health = new HealthTimes(range);
+        model.observe(health);
         code = new KernelCode(context, model.text(), range.untilNs());
         hits = new HitStatistics(context);
         rates = new HitRates(context, range);
         stackCollector = new StackCollector(context, range, _ -> true, addresses, stacks);
         hooksAtEnd = new HooksAt(model, range.untilNs() == Long.MAX_VALUE ? HooksAt.END : range.untilNs() - 1);
         Consumer<TimelineEvent> events = changes::add;
-        new HookLives(model, range, life -> hooks.add(life, coverage.started()));
+        lives = new AttachmentLives(model, range, hooks::add);
         new Timeline(model, range, false, events.andThen(code::event));
         listener = Listener.all(coverage, code.beforeText(), model, code, hits.listener(range), rates, stackCollector);
     }
@@ -57,17 +60,15 @@ final class Findings {
         return listener;
     }
 
-    /** What is hooked at the end of the range. Valid once the recording has been read. */
-    HooksAt.Answer end() {
-        if (end == null) {
-            end = hooksAtEnd.answer();
-        }
-        return end;
+    /** To be called once the recording has been read, and before anything is asked. */
+    void finish() {
+        lives.finish(end().state());
+        alarms.finish(end().state());
     }
 
-    /** Whether a hook is still there at the end of the range. */
-    boolean stands(HookRows.Row row) {
-        return row.run() == coverage.lastRun() && (!row.removed() || row.to().wallNs() >= range.untilNs());
+    /** What is hooked at the end of the range. */
+    HooksAt.Answer end() {
+        return hooksAtEnd.answer();
     }
 
     boolean anyUnexplained() {

@@ -1,47 +1,27 @@
 package dev.ktrail.output.report;
 
-import dev.ktrail.decode.Moment;
-import dev.ktrail.model.hooks.state.Actor;
-import dev.ktrail.model.hooks.state.Attachment;
 import dev.ktrail.model.hooks.state.Hook;
-import dev.ktrail.model.timeline.HookLife;
-import dev.ktrail.output.hooks.Words;
+import dev.ktrail.model.timeline.AttachmentLife;
+import dev.ktrail.model.timeline.Stretch;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The hooks of a report, a row for each life. A storm is one row that lists its functions. */
+/** The attachments of a report, within its limits. */
 final class HookRows {
     private static final int MAX_ROWS = 10_000;
-    /** Function names kept for all storms that have passed, and again for those that stand at a run's end. */
+    /** Function names kept for all storms that have passed, and again for those that stand. */
     private static final int MAX_STORM_NAMES = 150_000;
-
-    /**
-     * @param places empty for a storm whose names did not fit
-     * @param run counts the runs that have started, from 1
-     * @param unexpected how many of its {@code count} hooks no rule covers
-     * @param fresh how many of those were not already there when the run before ended
-     */
-    record Row(
-            Hook hook,
-            List<String> places,
-            int count,
-            int unexpected,
-            int fresh,
-            Moment from,
-            Moment to,
-            boolean removed,
-            boolean partial,
-            int run) {}
-
-    private record Identified(@Nullable String bootId, Hook.Key key) {}
 
     /** Lists of names within one budget, in which the oldest are emptied to make room. */
     private static final class Names {
@@ -62,96 +42,61 @@ final class HookRows {
         }
     }
 
-    private final Latest<Row> rows = new Latest<>(MAX_ROWS);
+    private final Latest<HookRow> rows = new Latest<>(MAX_ROWS);
     private final Names passedNames = new Names();
     private final Names standingNames = new Names();
-    /** The unexpected hooks that were there when the previous run ended, and when the latest did. */
-    private Set<Identified> inherited = Set.of();
-
-    private Set<Identified> left = new HashSet<>();
-    private int latestRun;
+    private final Set<Hook.Key> unexpectedInBoot = new HashSet<>();
+    private @Nullable String bootId;
     private long unexpected;
 
-    void add(HookLife life, int run) {
-        if (run != latestRun) {
-            inherited = run == latestRun + 1 ? left : Set.of();
-            left = new HashSet<>();
-            latestRun = run;
+    void add(List<AttachmentLife> alike) {
+        AttachmentLife first = Collections.min(
+                alike, Comparator.comparingLong(life -> life.from().monoNs()));
+        AttachmentLife last = Collections.max(
+                alike, Comparator.comparingLong(life -> life.to().monoNs()));
+        Stretch stretch = new Stretch(
+                first.stretch().start(), last.stretch().end(), last.stretch().ending());
+        Map<Hook.Key, String> sites = new LinkedHashMap<>();
+        alike.forEach(life -> sites.putIfAbsent(life.hook().key(), life.hook().place()));
+        if (first.unexpected()) {
+            countUnexpected(sites.keySet(), last.to().bootId());
         }
-        List<Hook> odd = life.hooks().stream()
-                .filter(hook -> Boolean.TRUE.equals(hook.unexpected()))
-                .toList();
-        int fresh = 0;
-        for (Hook hook : odd) {
-            Identified key = new Identified(life.from().bootId(), hook.key());
-            Moment since = hook.since();
-            boolean older = since == null || since.monoNs() < life.from().monoNs();
-            fresh += older && inherited.contains(key) ? 0 : 1;
-            if (!life.removed()) {
-                left.add(key);
-            }
+        List<String> places = List.copyOf(sites.values());
+        LongSummaryStatistics durations = alike.stream()
+                .map(life -> life.stretch().durationNs())
+                .filter(Objects::nonNull)
+                .mapToLong(Long::longValue)
+                .summaryStatistics();
+        rows.add(
+                new HookRow(
+                        new AttachmentLife(
+                                first.hook(), first.attachment(), first.unexpected(), stretch, first.redirect()),
+                        places.size() == 1 ? places : (stretch.stands() ? standingNames : passedNames).keep(places),
+                        places.size(),
+                        alike.size(),
+                        durations),
+                stretch.stands() || first.unexpected());
+    }
+
+    private void countUnexpected(Set<Hook.Key> hooks, @Nullable String inBoot) {
+        if (!Objects.equals(inBoot, bootId)) {
+            bootId = inBoot;
+            unexpectedInBoot.clear();
         }
-        unexpected += fresh;
-        List<String> places = life.hooks().stream().map(Hook::place).toList();
-        List<String> kept = life.isStorm() ? (life.removed() ? passedNames : standingNames).keep(places) : places;
-        Row row = new Row(
-                life.first(),
-                kept,
-                places.size(),
-                odd.size(),
-                fresh,
-                life.from(),
-                life.to(),
-                life.removed(),
-                life.partial(),
-                run);
-        rows.add(row, !life.removed() || !odd.isEmpty());
+        hooks.forEach(hook -> unexpected += unexpectedInBoot.add(hook) ? 1 : 0);
     }
 
     /** Oldest first. */
-    List<Row> rows() {
-        return rows.sorted(row -> row.from().wallNs());
+    List<HookRow> rows() {
+        return rows.sorted(row -> row.life().from().wallNs());
     }
 
     long dropped() {
         return rows.dropped();
     }
 
-    /** A hook that outlasts a restart of the recorder counts once. */
+    /** The hooks that ever had an unexpected attachment, each counted once in a boot. */
     long unexpected() {
         return unexpected;
-    }
-
-    /** What a hook runs. */
-    static String runs(Hook hook) {
-        return distinct(
-                hook,
-                user -> user.label() != null
-                        ? user.label()
-                        : hook.route().isBreakpoint() ? hook.route().label() : null);
-    }
-
-    static String owners(Hook hook) {
-        return distinct(hook, Attachment::owner);
-    }
-
-    static String makers(Hook hook) {
-        return distinct(hook, user -> {
-            Actor by = user.origin().by();
-            if (by != null && by.own() && !by.inferred()) {
-                return "ktrail itself";
-            }
-            return by != null
-                    ? Words.actor(by)
-                    : user.holder() == null ? null : "held by " + Words.actor(user.holder());
-        });
-    }
-
-    private static String distinct(Hook hook, Function<Attachment, @Nullable String> part) {
-        return hook.attachments().stream()
-                .map(part)
-                .filter(Objects::nonNull)
-                .distinct()
-                .collect(Collectors.joining(", "));
     }
 }

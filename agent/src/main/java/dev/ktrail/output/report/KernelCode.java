@@ -6,8 +6,10 @@ import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.Moment;
 import dev.ktrail.format.Recent;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.format.fact.DynamicCode;
 import dev.ktrail.format.fact.Fact;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.ModulesFound;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.perf.Ksymbol;
@@ -27,8 +29,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the kernel's code to the end of the range, for the trampolines' disassembly and the count of wrong bytes. A
- * trampoline is disassembled at each change, because its code and symbol are gone by the time it is known to be freed.
+ * Follows the kernel's code to the end of the range, for the trampolines' disassembly, what it was compared with, and the
+ * count of wrong bytes. A trampoline is disassembled at each change, because its code and symbol are gone by the time it
+ * is known to be freed.
  */
 final class KernelCode implements Listener {
     private static final int MAX_LIVE = 200;
@@ -41,6 +44,9 @@ final class KernelCode implements Listener {
             @Nullable Moment freed,
             @Nullable Disassembly listing) {}
 
+    /** @param since when the recorder first had this result; it stores none while nothing changes */
+    record Comparison(CodeCheck check, Moment since) {}
+
     private record Release(long address, long monoNs) {}
 
     private final Context context;
@@ -50,6 +56,8 @@ final class KernelCode implements Listener {
     private final Recent<Release, Disassembly> released = new Recent<>(MAX_LIVE);
     private final Latest<Row> freed = new Latest<>(MAX_FREED);
     private OptionalLong unexplainedAtEnd = OptionalLong.empty();
+    private @Nullable Comparison comparison;
+    private boolean checksFail;
     private boolean passed;
 
     /** @param text is fed by its owner, after {@link #beforeText} and before this */
@@ -62,6 +70,12 @@ final class KernelCode implements Listener {
     /** Absent unless the recorder compared the kernel's code with what it should be. */
     OptionalLong unexplainedBytes() {
         return passed ? unexplainedAtEnd : text.unexplainedBytes();
+    }
+
+    /** The latest of the range's last run; null if it made none, or could make no more. */
+    @Nullable
+    Comparison comparison() {
+        return comparison != null && !checksFail ? comparison : null;
     }
 
     /** Notes the end of the range before the code moves past it. */
@@ -116,6 +130,8 @@ final class KernelCode implements Listener {
     public void runStarted(RunStarted run) {
         if (!passed) {
             live.clear();
+            comparison = null;
+            checksFail = false;
         }
     }
 
@@ -140,9 +156,14 @@ final class KernelCode implements Listener {
 
     @Override
     public void fact(Fact fact) {
-        if (context.stream() == RecordStream.CHANGES
-                && !passed
-                && (fact instanceof DynamicCode || fact instanceof ModulesFound)) {
+        if (context.stream() != RecordStream.CHANGES || passed) {
+            return;
+        }
+        if (fact instanceof CodeCheck check) {
+            comparison = new Comparison(check, context.now());
+        } else if (fact instanceof Feature feature && feature.name().equals(Feature.CODE_CHECK)) {
+            checksFail = !Boolean.TRUE.equals(feature.available());
+        } else if (fact instanceof DynamicCode || fact instanceof ModulesFound) {
             context.kernelSymbols().dynamic().stream()
                     .filter(KernelCode::isTrampoline)
                     .limit(MAX_LIVE)

@@ -1,15 +1,19 @@
 package dev.ktrail.output.report;
 
+import dev.ktrail.format.Units;
+import dev.ktrail.format.fact.CodeCheck;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
+import dev.ktrail.output.hooks.Words;
+import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The report's wording of numbers, times and gaps. Times are in UTC, since a ticket is read in many zones. */
+/** The report's wording of numbers, lists, gaps and comparisons. */
 final class Phrases {
-    private static final DateTimeFormatter UTC =
-            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneOffset.UTC);
+    private static final int MAX_MODULES_NAMED = 20;
 
     private Phrases() {}
 
@@ -21,8 +25,34 @@ final class Phrases {
         return number(count) + " " + noun + (count == 1 ? "" : "s");
     }
 
-    static String time(long wallNs, boolean dated) {
-        return dated ? UTC.format(Instant.EPOCH.plusNanos(wallNs)) : String.format(Locale.ROOT, "%.3f s", wallNs / 1e9);
+    /** Those of the phrases that apply. */
+    static List<String> present(@Nullable String... phrases) {
+        return Stream.of(phrases).filter(Objects::nonNull).toList();
+    }
+
+    /** Such as {@code modules a, b}. */
+    static String named(String noun, List<String> names) {
+        return noun + (names.size() == 1 ? " " : "s ") + Words.some(names, names.size());
+    }
+
+    /** The fact names a file only where there is just one. */
+    static String files(CodeCheck.Checked part) {
+        return Objects.requireNonNullElse(part.file(), count(part.files(), "file"));
+    }
+
+    /** Such as {@code 8.0 KiB of kt_patch}. */
+    static String extent(CodeCheck.Shortfall part) {
+        String size = part.bytes() == 0 ? "all" : Units.formatSize(part.bytes());
+        List<String> modules = part.modules();
+        if (modules.isEmpty()) {
+            return size;
+        }
+        return size + " of "
+                + (modules.size() > MAX_MODULES_NAMED ? count(modules.size(), "module") : String.join(", ", modules));
+    }
+
+    static String lack(Feature feature) {
+        return feature.name() + (feature.available() == null ? " is unproven" : " was missing");
     }
 
     static String cause(Gap gap) {

@@ -29,8 +29,24 @@ import java.util.stream.Collectors;
  * admits the page's own script and style, by hash, and nothing else.
  */
 public final class Report {
-    private static final List<String> SCRIPTS =
-            List.of("common.js", "lanes.js", "timeline.js", "tables.js", "details.js", "flame.js", "main.js");
+    private static final List<String> SCRIPTS = List.of(
+            "common.js",
+            "canvas.js",
+            "search.js",
+            "axis.js",
+            "lanes.js",
+            "painter.js",
+            "timeline.js",
+            "table.js",
+            "hooks.js",
+            "changes.js",
+            "code.js",
+            "probes.js",
+            "flame.js",
+            "print.js",
+            "main.js");
+    private static final List<String> STYLES =
+            List.of("theme.css", "page.css", "drawings.css", "tables.css", "print.css");
     private static final Pattern SLOT = Pattern.compile("\\{\\{(\\w+)}}");
 
     private final Findings findings;
@@ -51,8 +67,10 @@ public final class Report {
         return findings.listener();
     }
 
+    /** Valid once the page has been written. */
     public boolean foundUnexplained() {
-        return findings.anyUnexplained() || !findings.hidden.all().isEmpty();
+        return findings.anyUnexplained()
+                || !findings.alarms.subjects(Alarms.Fault.HIDDEN_MODULE).isEmpty();
     }
 
     /** Writes the page, once the recording has been read, and returns its headline. */
@@ -61,10 +79,10 @@ public final class Report {
             throw new KtrailException(
                     "cannot make a report: nothing is recorded in that range; see `ktrail info` for what is");
         }
+        findings.finish();
         Verdict verdict = Verdict.of(findings, damage);
-        String style = resource("report.css");
-        String script =
-                SCRIPTS.stream().map(Report::resource).collect(Collectors.joining("\n", "\"use strict\";\n", ""));
+        String style = joined(STYLES);
+        String script = "\"use strict\";\n" + joined(SCRIPTS);
         String template = resource("report.html");
         Matcher slot = SLOT.matcher(template);
         int done = 0;
@@ -77,7 +95,7 @@ public final class Report {
                             + "; script-src " + hash(script));
                 case "style" -> out.put(style);
                 case "script" -> out.put(script);
-                case "data" -> new DataWriter(findings, redaction, out).write(damage);
+                case "data" -> PageData.write(findings, damage, new PageJson(out, findings.coverage, redaction));
                 case "host" ->
                     out.put(html(
                             Objects.requireNonNullElse(findings.coverage.run().host(), "unknown host")));
@@ -99,11 +117,7 @@ public final class Report {
         ReportScope coverage = findings.coverage;
         List<String> facts = new ArrayList<>();
         facts.add("Linux " + Objects.requireNonNullElse(coverage.run().kernelRelease(), "of unknown release"));
-        String from = Phrases.time(coverage.fromNs(), coverage.dated());
-        String to = Phrases.time(coverage.toNs(), coverage.dated());
-        String day = from.substring(0, from.indexOf(' ') + 1);
-        facts.add(from + " to " + (coverage.dated() && to.startsWith(day) ? to.substring(day.length()) : to)
-                + (coverage.dated() ? " UTC" : " since boot"));
+        facts.add(findings.clock.period());
         facts.add(Units.formatDuration(coverage.toNs() - coverage.fromNs()));
         if (coverage.runs() > 1) {
             facts.add(Phrases.count(coverage.runs(), "run") + ", " + Phrases.count(coverage.boots(), "boot"));
@@ -115,7 +129,7 @@ public final class Report {
     private void verdict(Out out, Verdict verdict) {
         out.put(element("h2", "headline " + label(verdict.tone()), verdict.headline()))
                 .put("<div class=\"cards\">");
-        for (Verdict.Card card : verdict.cards()) {
+        for (Card card : verdict.cards()) {
             out.put("<article class=\"card " + label(card.tone()) + "\">").put(element("h3", "", card.title()));
             out.put(element("p", "figure", card.figure()))
                     .put(element("p", "caption", card.caption()))
@@ -126,7 +140,7 @@ public final class Report {
         out.put("</div>");
     }
 
-    private static String label(Verdict.Tone tone) {
+    private static String label(Card.Tone tone) {
         return tone.name().toLowerCase(Locale.ROOT);
     }
 
@@ -138,6 +152,10 @@ public final class Report {
     /** For an element's content; no name ever goes into an attribute. */
     private String html(String text) {
         return redaction.text(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
+    }
+
+    private static String joined(List<String> names) {
+        return names.stream().map(Report::resource).collect(Collectors.joining("\n"));
     }
 
     private static String resource(String name) {

@@ -28,12 +28,10 @@ final class ReportScope implements Listener {
     private RunStarted run = RunStarted.unknown(0);
     private long firstNs = Long.MAX_VALUE;
     private long lastNs = Long.MIN_VALUE;
-    private int started;
-    private int lastRun;
     private int runs;
     private boolean dated;
     private boolean passed;
-    private boolean rules;
+    private HostRules rules = HostRules.NONE;
 
     ReportScope(Context context, TimeRange range) {
         this.context = context;
@@ -43,14 +41,12 @@ final class ReportScope implements Listener {
     @Override
     public void runStarted(RunStarted next) {
         long startNs = context.now().wallNs();
-        started++;
         firstNs = Math.min(firstNs, startNs);
         lastNs = Math.max(lastNs, startNs);
         passed |= startNs >= range.untilNs();
         if (!passed) {
             run = next;
-            lastRun = started;
-            rules = false;
+            rules = HostRules.NONE;
         }
     }
 
@@ -58,7 +54,7 @@ final class ReportScope implements Listener {
     public void fact(Fact fact) {
         Fact current = fact instanceof ExpectedHooks old ? old.current() : fact;
         if (current instanceof HostRules expected && context.wallNs(context.nowNs()) < range.untilNs()) {
-            rules = expected.hooks() != null;
+            rules = expected;
         }
     }
 
@@ -109,16 +105,6 @@ final class ReportScope implements Listener {
         return run;
     }
 
-    /** How many runs have started so far. */
-    int started() {
-        return started;
-    }
-
-    /** What {@link #started} was in {@link #run}. */
-    int lastRun() {
-        return lastRun;
-    }
-
     int runs() {
         return runs;
     }
@@ -127,8 +113,8 @@ final class ReportScope implements Listener {
         return boots.size();
     }
 
-    /** Whether the recorder had rules for expected hooks at the end. */
-    boolean hasRules() {
+    /** Those that the recorder had at the end. */
+    HostRules rules() {
         return rules;
     }
 
@@ -139,6 +125,17 @@ final class ReportScope implements Listener {
 
     List<DatedGap> gaps() {
         return context.gaps().all().stream().filter(gap -> gap.overlaps(range)).toList();
+    }
+
+    /** Whether a gap began before the range. */
+    boolean cutsStart(DatedGap gap) {
+        return range.sinceNs() != Long.MIN_VALUE
+                && (gap.from() == null || gap.from().wallNs() < range.sinceNs());
+    }
+
+    /** Whether a gap outlasts the range. One that is open when the recording ends may not. */
+    boolean cutsEnd(DatedGap gap) {
+        return (gap.to() == null ? lastNs : gap.to().wallNs()) > range.untilNs();
     }
 
     /** Gaps beyond what the context keeps; they may lie outside the range. */

@@ -48,10 +48,10 @@ class AgentsScenarioTest {
 
         assertThat(users)
                 .extracting(AgentsScenarioTest::maker)
-                .containsExactly(pid(capture, "vfsstat"), pid(capture, "bpftrace"));
+                .containsExactly(capture.pid("vfsstat"), capture.pid("bpftrace"));
         assertThat(users)
                 .extracting(user -> Json.map(user.get("held_by")).get("pid"))
-                .containsExactly(pid(capture, "vfsstat"), pid(capture, "bpftrace"));
+                .containsExactly(capture.pid("vfsstat"), capture.pid("bpftrace"));
         assertSince(users.getFirst(), capture, "start", "vfsstat");
         assertSince(users.getLast(), capture, "vfsstat", "bpftrace");
         assertThat(hook).containsEntry("unexpected", true);
@@ -67,10 +67,10 @@ class AgentsScenarioTest {
                         maker(event),
                         event.get("unexpected")))
                 .endsWith(
-                        tuple("added", ours, pid(capture, "vfsstat"), false),
-                        tuple("added", theirs, pid(capture, "bpftrace"), true),
-                        tuple("removed", ours, pid(capture, "vfsstat"), false),
-                        tuple("removed", theirs, pid(capture, "bpftrace"), true));
+                        tuple("added", ours, capture.pid("vfsstat"), false),
+                        tuple("added", theirs, capture.pid("bpftrace"), true),
+                        tuple("removed", ours, capture.pid("vfsstat"), false),
+                        tuple("removed", theirs, capture.pid("bpftrace"), true));
     }
 
     @Test
@@ -78,7 +78,7 @@ class AgentsScenarioTest {
         Capture capture = capture(TABLES);
         Map<String, Object> removal = removalFromVfsTruncate(capture);
 
-        assertThat(maker(Json.map(removal.get("user")))).isEqualTo(pid(capture, "first"));
+        assertThat(maker(Json.map(removal.get("user")))).isEqualTo(capture.pid("first"));
         assertSince(Json.map(removal.get("user")), capture, "bpftrace", "first-kprobe");
         assertSince(
                 only(users(capture, "first-kprobe-gone", "vfs_truncate", "kprobe")),
@@ -181,10 +181,10 @@ class AgentsScenarioTest {
 
         assertThat(only(users(capture, "subops", "vfs_fallocate", "kprobe")))
                 .containsEntry("owner", "kt_kprobe")
-                .returns(pid(capture, "insmod-kprobe"), AgentsScenarioTest::maker);
+                .returns(capture.pid("insmod-kprobe"), AgentsScenarioTest::maker);
         assertThat(only(users(capture, "subops", "sched_process_exit", "tracepoint")))
                 .containsEntry("owner", "kt_tracepoint")
-                .returns(pid(capture, "insmod-tracepoint"), AgentsScenarioTest::maker);
+                .returns(capture.pid("insmod-tracepoint"), AgentsScenarioTest::maker);
         assertThat(users(capture, "start", "vfs_readlink", "ftrace"))
                 .extracting("callback")
                 .containsExactly("function_trace_call", "function_trace_call");
@@ -239,13 +239,13 @@ class AgentsScenarioTest {
                     found.add(user.get("program_id"));
                 }
                 if (user.get("program") != null && !program.startsWith("fentry_")) {
-                    assertThat(maker(user)).as(program).isEqualTo(pid(capture, program));
+                    assertThat(maker(user)).as(program).isEqualTo(capture.pid(program));
                     assertThat(
                                     user.get("held_by") == null
                                             ? null
                                             : Json.map(user.get("held_by")).get("pid"))
                             .as(program)
-                            .isEqualTo(program.equals("left_behind") ? null : pid(capture, program));
+                            .isEqualTo(program.equals("left_behind") ? null : capture.pid(program));
                     String place = hook.containsKey("file")
                             ? Path.of((String) hook.get("file")).getFileName().toString()
                             : (String) hook.get("function");
@@ -281,7 +281,7 @@ class AgentsScenarioTest {
     void aPidFindsAllThatAProcessMadeOrHolds() {
         Capture capture = capture(TABLES);
         Filter.Processes multi =
-                new Filter.Processes(Set.of((int) pid(capture, "multi")), List.of(), List.of(), List.of());
+                new Filter.Processes(Set.of((int) capture.pid("multi")), List.of(), List.of(), List.of());
         Filter filter = new Filter(List.of(), Set.of(), List.of(), List.of(), multi);
 
         assertThat(Replays.at(capture.batches(), capture.step("peak").wallNs())
@@ -302,13 +302,13 @@ class AgentsScenarioTest {
                 .containsEntry("pinned", List.of("/sys/fs/bpf/left_behind"))
                 .containsEntry("held_by", null);
         assertThat(Json.map(user.get("by")))
-                .containsEntry("pid", pid(capture, "left_behind"))
+                .containsEntry("pid", capture.pid("left_behind"))
                 .containsEntry("exited", true);
         assertThat(Replays.table(capture.batches(), capture.step("peak").wallNs()))
                 .containsPattern(
                         "vfs_removexattr .*\\(exited\\) +pinned at /sys/fs/bpf/left_behind, and held by no process")
-                .contains("vfsstat-libbpf[" + pid(capture, "vfsstat") + "] in vfsstat.service")
-                .contains("bpftrace[" + pid(capture, "bpftrace") + "] in container 0123456789ab");
+                .contains("vfsstat-libbpf[" + capture.pid("vfsstat") + "] in vfsstat.service")
+                .contains("bpftrace[" + capture.pid("bpftrace") + "] in container 0123456789ab");
         assertThat(Json.map(only(users(capture, "peak", "vfs_write", "bpf")).get("by")))
                 .containsEntry("unit", "vfsstat.service")
                 .containsEntry("container", null)
@@ -324,7 +324,7 @@ class AgentsScenarioTest {
         List<String> lines = Replays.lines(events);
 
         assertThat(lines)
-                .filteredOn(line -> line.startsWith("+") && line.contains("[" + pid(capture, "vfsstat") + "]"))
+                .filteredOn(line -> line.startsWith("+") && line.contains("[" + capture.pid("vfsstat") + "]"))
                 .hasSizeLessThanOrEqualTo(2)
                 .last(STRING)
                 .startsWith("+ bpf  vfs_read, vfs_write, vfs_fsync and 5 more  by vfsstat-libbpf");
@@ -340,10 +340,6 @@ class AgentsScenarioTest {
 
     private static Capture capture(String name) {
         return CAPTURES.computeIfAbsent(name, Capture::of);
-    }
-
-    private static long pid(Capture capture, String actor) {
-        return Scenario.pid(capture.files().get("actors"), actor);
     }
 
     private static @Nullable Object maker(Map<String, Object> userOrEvent) {

@@ -63,6 +63,11 @@ public record Capture(List<Batch> batches, List<Step> steps, Map<String, String>
                 .orElseThrow();
     }
 
+    /** The process that the scenario's script started under a name. */
+    public long pid(String actor) {
+        return Scenario.pid(files.get("actors"), actor);
+    }
+
     static Capture read(Path file) {
         Capture capture = new Capture(new ArrayList<>(), new ArrayList<>(), new HashMap<>());
         Map<String, Blob> blobs = new HashMap<>();

@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,8 +35,7 @@ final class Browser implements AutoCloseable {
             "--disable-background-networking",
             "--disable-component-update",
             "--disable-sync",
-            "--remote-debugging-pipe",
-            "--window-size=1280,1600");
+            "--remote-debugging-pipe");
 
     private final Process process;
     private final BlockingQueue<String> inbox = new LinkedBlockingQueue<>();
@@ -72,6 +72,7 @@ final class Browser implements AutoCloseable {
         while (!loaded) {
             next();
         }
+        settle();
     }
 
     /** Script errors, violations of the page's policy, and dialogs, since the page was opened. */
@@ -116,11 +117,52 @@ final class Browser implements AutoCloseable {
     void mouse(String type, String selector, double across, int down) {
         List<?> point = (List<?>) eval("""
                 { const node = document.querySelector('%s');
-                  node.scrollIntoView({block: 'center'});
+                  node.scrollIntoView({block: 'nearest'});
                   const box = node.getBoundingClientRect();
                   [box.left + box.width * %s, box.top + %d] }""".formatted(selector, across, down));
         String button = type.equals("mouseMoved") ? "" : ",'button':'left','clickCount':1";
         call("Input.dispatchMouseEvent", "'type':'" + type + "','x':" + point.get(0) + ",'y':" + point.get(1) + button);
+    }
+
+    /** The rendered text of each element that matches, with single spaces. */
+    List<String> texts(String selector) {
+        return strings("[...document.querySelectorAll('" + selector + "')].map(node => node.innerText)").stream()
+                .map(text -> text.strip().replaceAll("\\s+", " "))
+                .toList();
+    }
+
+    /** For a script that gives an array. */
+    List<String> strings(String script) {
+        return ((List<?>) eval(script)).stream().map(String::valueOf).toList();
+    }
+
+    double number(String script) {
+        return ((Number) eval(script)).doubleValue();
+    }
+
+    /** Presses keys, named as in a {@code KeyboardEvent}, wherever the focus is. */
+    void press(String... keys) {
+        for (String key : keys) {
+            call("Input.dispatchKeyEvent", "'type':'keyDown','key':'" + key + "'");
+            call("Input.dispatchKeyEvent", "'type':'keyUp','key':'" + key + "'");
+        }
+    }
+
+    /** A frame later, when what observes sizes or scrolling has run. */
+    void settle() {
+        eval("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(0))))");
+    }
+
+    void resize(int width, int height) {
+        call(
+                "Emulation.setDeviceMetricsOverride",
+                "'width':" + width + ",'height':" + height + ",'deviceScaleFactor':1,'mobile':false");
+        settle();
+    }
+
+    /** The page as a PDF. */
+    byte[] print() {
+        return Base64.getDecoder().decode((String) call("Page.printToPDF", "").get("data"));
     }
 
     void prefer(String scheme) {

@@ -4,7 +4,10 @@ import dev.ktrail.decode.Context;
 import dev.ktrail.decode.Runs;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
+import dev.ktrail.format.Recording;
+import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.output.Out;
+import dev.ktrail.query.Replay;
 import dev.ktrail.testing.Json;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
@@ -21,6 +24,17 @@ record Page(String html, String headline, boolean unexplained) {
         Context context = new Context();
         Report report = new Report(context, range, addresses);
         Runs.decode(context, report.listener(), batches);
+        return of(report);
+    }
+
+    /** With only as much read of the recording as the command reads. */
+    static Page of(Recording recording, TimeRange range) {
+        Report report = new Report(new Context(), range, false);
+        new Replay(recording).range(Timeline.toRead(range, false)).run(report.model(), report.listener());
+        return of(report);
+    }
+
+    private static Page of(Report report) {
         ByteArrayOutputStream html = new ByteArrayOutputStream();
         Out out = new Out(html);
         String headline = report.write(out, List.of(), "test");

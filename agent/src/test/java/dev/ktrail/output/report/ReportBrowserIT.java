@@ -17,61 +17,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Reports in a real browser, used with mouse and keyboard. */
-@Tag("browser")
-class ReportBrowserIT {
-    private static final long SECOND = 1_000_000_000;
-    private static final String LANES = "#lanes canvas";
-    /** Pixels from the timeline's top to the middle of its first lane of hooks. */
-    private static final int FIRST_LANE = 66;
-
-    private static Browser browser;
-
-    @TempDir
-    Path directory;
-
-    @BeforeAll
-    static void start() throws IOException {
-        browser = new Browser();
-    }
-
-    @AfterAll
-    static void stop() throws IOException {
-        browser.close();
-    }
-
-    @AfterEach
-    void hadNoErrorAndFetchedNothing() {
-        assertThat(browser.complaints()).isEmpty();
-        assertThat(browser.requests())
-                .containsExactly(directory.resolve("report.html").toUri().toString());
-    }
-
-    private Path open(List<Batch> batches) throws IOException {
-        Path file = Files.writeString(
-                directory.resolve("report.html"), Page.of(batches).html());
-        browser.open(file);
-        return file;
-    }
-
-    private static String tipAt(double across, int down) {
-        browser.mouse("mouseMoved", LANES, across, down);
-        return browser.count("#tip:not([hidden])") == 0 ? "" : browser.text("#tip");
-    }
-
+class ReportBrowserIT extends PageInBrowser {
     @Test
     void showsARealRecordingAsTheCommandWritesIt() {
         Path seeker = Programs.compileC("interop/seeker.c", "-fno-omit-frame-pointer");
         Path recording = directory.resolve("rec");
-        Path file = directory.resolve("report.html");
         Ktrail.run(
                         "record",
                         "-o",
@@ -85,9 +38,9 @@ class ReportBrowserIT {
                         seeker,
                         200)
                 .ok();
-        Ktrail.run("report", recording, "-o", file).ok();
+        Ktrail.run("report", recording, "-o", file()).ok();
 
-        browser.open(file);
+        browser.open(file());
 
         assertThat(browser.text("#probes")).contains("200 hits", "seeker", "200 calls: median");
         assertThat(
@@ -96,7 +49,55 @@ class ReportBrowserIT {
                 .isEqualTo(200L);
         browser.mouse("mousePressed", "#flame canvas", 0.5, 27);
         browser.mouse("mouseReleased", "#flame canvas", 0.5, 27);
-        assertThat(browser.text("#flame .note")).contains("Showing seeker: 200 hits, 100%");
+        assertThat(browser.text("#flame-status")).isEqualTo("Showing seeker: 200 hits, 100%.");
+    }
+
+    /** Under main, 30 hits are in alpha as called by itself, 50 in alpha as called by beta, and 20 in gamma. */
+    @Test
+    void theFlameGraphTotalsASearchAndWorksByKeyboard() throws IOException {
+        open(new StackedHits("main", "alpha", "beta", "gamma")
+                .hits(30, 0, 1, 1)
+                .hits(50, 0, 2, 1)
+                .hits(20, 0, 3)
+                .batches());
+
+        browser.search("alpha");
+        assertThat(browser.text("#flame-found")).isEqualTo("Found in 80 hits, 80%, in 3 frames");
+
+        browser.eval("document.getElementById('frames').focus()");
+        browser.press("ArrowDown", "ArrowDown", "ArrowDown");
+        assertThat(browser.text("#flame-status")).isEqualTo("Showing all: 100 hits, 100%. At beta: 50 hits, 50%.");
+        browser.press("ArrowRight", "Enter");
+        assertThat(browser.text("#flame-status")).isEqualTo("Showing gamma: 20 hits, 20%.");
+        browser.press("n");
+        assertThat(browser.text("#flame-status")).isEqualTo("Showing main: 100 hits, 100%. At alpha: 30 hits, 30%.");
+        browser.press("Escape");
+        assertFlameGraphIsWhole();
+
+        browser.search("beta");
+        browser.mouse("mousePressed", "#frames", 0.9, 63);
+        browser.mouse("mouseReleased", "#frames", 0.9, 63);
+        assertThat(browser.text("#flame-status")).isEqualTo("Showing gamma: 20 hits, 20%.");
+        browser.click("#flame-reset");
+        assertFlameGraphIsWhole();
+    }
+
+    @Test
+    void aTotalThatLeavesOutThinFramesSaysSo() throws IOException {
+        open(new StackedHits("main", "common", "rare")
+                .hits(20_000, 0, 1)
+                .hits(1, 0, 2)
+                .batches());
+
+        browser.search("rare");
+
+        assertThat(browser.text("#flame-found")).startsWith("Found in at least 0 hits");
+    }
+
+    private static void assertFlameGraphIsWhole() {
+        assertThat(browser.text("#flame-status")).isEqualTo("Showing all: 100 hits, 100%.");
+        assertThat(browser.text("#flame-found")).isEmpty();
+        assertThat(browser.eval("document.getElementById('search').value")).isEqualTo("");
     }
 
     @Test
@@ -111,18 +112,19 @@ class ReportBrowserIT {
                 .until(100 * SECOND));
 
         assertThat(tipAt(0.42, FIRST_LANE))
-                .contains("vfs_read", "from 00:00:10.000, to 00:00:40.000, 30 s", "tool[7]", "/bin/tool");
+                .contains(
+                        "vfs_read", "since 00:00:10.000", "removed 00:00:40.000, after 30.0s", "tool[7]", "/bin/tool");
         assertThat(tipAt(0.65, FIRST_LANE)).isEmpty();
         assertThat(tipAt(0.85, FIRST_LANE)).contains("Gap: a CPU was offline");
         assertThat(pixel(0.85, FIRST_LANE)).isNotEqualTo(pixel(0.65, FIRST_LANE));
 
         browser.click("#zoom-in");
-        assertThat(browser.text("#window")).isEqualTo("00:00:25.000 + 50 s");
+        assertThat(browser.text("#window")).isEqualTo("00:00:25.000 to 00:01:15.000");
         browser.click("#zoom-all");
         browser.mouse("mousePressed", LANES, 0.40, FIRST_LANE);
         browser.mouse("mouseMoved", LANES, 0.45, FIRST_LANE);
         browser.mouse("mouseReleased", LANES, 0.45, FIRST_LANE);
-        assertThat(browser.text("#window")).matches("00:00:2\\d.\\d+ \\+ 6.\\d+ s");
+        assertThat(browser.text("#window")).matches("00:00:2[1-3].\\d+ to 00:00:2[7-9].\\d+");
         assertThat(tipAt(0.85, FIRST_LANE)).contains("vfs_read");
 
         browser.search("TCP tool");
@@ -131,19 +133,51 @@ class ReportBrowserIT {
                 .doesNotContain("vfs_read");
         assertThat(browser.count("#changes tbody tr")).isEqualTo(1);
         browser.click("#changes tbody button");
-        assertThat(browser.text("#window")).isEqualTo("00:00:49.000 + 2 s");
+        assertThat(browser.text("#window")).isEqualTo("00:00:49.000 to 00:00:51.000");
 
         browser.search("ftrace");
         browser.click("#trampolines summary");
         Await.until("the disassembly shows", () -> browser.text("#trampolines").contains("call <tracer>"));
     }
 
-    private static @Nullable Object pixel(double across, int down) {
-        return browser.eval("""
-                { const canvas = document.querySelector('%s');
-                  const copy = new OffscreenCanvas(1, 1).getContext('2d');
-                  copy.drawImage(canvas, -Math.round(canvas.width * %s), -%d);
-                  copy.getImageData(0, 0, 1, 1).data.join() }""".formatted(LANES, across, down));
+    @Test
+    void aJumpShowsItsLaneAndHandsOverTheKeys() throws IOException {
+        HookedKernel kernel = new HookedKernel(90, i -> "f" + i).inventoried().by("tool", "/bin/tool");
+        IntStream.range(0, 90).forEach(i -> kernel.hook(i, (10 + 10 * i) * SECOND));
+        open(kernel.until(1000 * SECOND));
+        browser.resize(1280, 500);
+        browser.search("tool");
+
+        browser.click("#hooks tbody tr:nth-child(46) button");
+
+        assertThat(laneInTheMiddleOfTheWindow()).isEqualTo("f45");
+        assertThat(browser.text("#window")).isEqualTo("00:00:00.000 to 00:16:40.000");
+        browser.press("+", "+");
+        assertThat(browser.text("#window")).isEqualTo("00:06:15.000 to 00:10:25.000");
+        browser.press("ArrowRight");
+        assertThat(browser.text("#window")).isEqualTo("00:07:05.000 to 00:11:15.000");
+
+        browser.click("#changes tbody button");
+        assertThat(browser.number("document.getElementById('lanes').scrollTop")).isZero();
+        browser.press("0", "-", "/");
+        assertThat(browser.text("#window")).isEqualTo("00:00:00.000 to 00:16:40.000");
+        assertThat(browser.eval("document.activeElement.id")).isEqualTo("search");
+        browser.search("f89");
+        browser.press("Enter", "+");
+        assertThat(browser.text("#window")).isEqualTo("00:14:10.000 to 00:15:50.000");
+        browser.click("nav a");
+        browser.press("0");
+        assertThat(browser.text("#window")).isEqualTo("00:00:00.000 to 00:16:40.000");
+    }
+
+    /** Checks, too, that all of the timeline is in the window and below the bar. */
+    private static String laneInTheMiddleOfTheWindow() {
+        browser.settle();
+        String box = "document.getElementById('lanes').getBoundingClientRect()";
+        assertThat(browser.number(box + ".top"))
+                .isGreaterThan(browser.number("document.getElementById('bar').getBoundingClientRect().bottom"));
+        assertThat(browser.number(box + ".bottom")).isLessThanOrEqualTo(browser.number("innerHeight"));
+        return tipAt(0.1, (int) browser.number(box + ".height") / 2 + 13);
     }
 
     @Test
@@ -165,6 +199,7 @@ class ReportBrowserIT {
         assertThat(browser.text("h1")).isEqualTo("</title>" + hostile);
         assertThat(browser.text("#verdict")).contains("ftrace on f" + hostile, "m" + hostile);
         assertThat(browser.text("#hooks")).contains("f" + hostile, "c" + hostile + "\\u202e", "/e" + hostile);
+        assertThat(browser.text("#agents")).contains("/e" + hostile);
         assertThat(tipAt(0.6, FIRST_LANE)).contains("f" + hostile);
         assertThat(browser.count("img")).isZero();
         assertThat(browser.count("script")).isEqualTo(2);
@@ -176,15 +211,16 @@ class ReportBrowserIT {
                 new HookedKernel(40_000, i -> "function_" + i).inventoried().by("tool", "/bin/tool");
         IntStream.range(0, 40_000).forEach(i -> kernel.hook(i, SECOND + 1000L * i));
 
-        Path file = open(kernel.until(9 * SECOND));
+        open(kernel.until(9 * SECOND));
 
-        assertThat(Files.size(file)).isLessThan(1 << 20);
+        assertThat(Files.size(file())).isLessThan(1 << 20);
         assertThat(browser.text("#hooks tbody")).contains("40,000 functions");
         assertThat(browser.count("#hooks tbody tr")).isEqualTo(1);
         browser.search("function_");
         assertThat(browser.text("#hooks .note")).startsWith("The first 50 of 40,000 rows found");
         assertThat(browser.count("*")).isLessThan(2000);
         browser.eval("document.getElementById('lanes').scrollTop = 1e9");
+        browser.settle();
         assertThat(tipAt(0.6, 545)).startsWith("function_39999");
         browser.click("#hooks .note button");
         assertThat(browser.count("#hooks tbody tr")).isEqualTo(550);

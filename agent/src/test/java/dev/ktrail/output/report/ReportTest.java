@@ -11,25 +11,32 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.Blob;
 import dev.ktrail.format.ByteRuns;
 import dev.ktrail.format.RecordStream;
+import dev.ktrail.format.Recording;
 import dev.ktrail.format.fact.EventDefinition;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.Gap;
+import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.format.fact.KernelModule;
 import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.ProcessIdentity;
 import dev.ktrail.format.fact.ReadTime;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.RecordBytes;
+import dev.ktrail.journal.JournalSettings;
 import dev.ktrail.model.calls.HotCalls;
+import dev.ktrail.model.hooks.Capture;
 import dev.ktrail.model.text.Disassembler;
 import dev.ktrail.model.text.Disassembly;
 import dev.ktrail.model.timeline.HookedKernel;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -55,9 +62,13 @@ class ReportTest {
         Page checked = Page.of(kernel().fact(0, expecting("f*")).hook(0, SECOND).until(9 * SECOND));
         Page unchecked = Page.of(new HookedKernel(3, i -> "f" + i).until(9 * SECOND));
 
-        assertThat(checked.headline()).isEqualTo("1 hook in place, 1 change seen, nothing unexplained.");
-        assertThat(checked.card("Hooked at the end")).isEqualTo("|1|1 ftrace|ftrace on f0, by tool[7]|");
-        assertThat(checked.card("Unexpected")).startsWith("|0|");
+        assertThat(checked.headline())
+                .isEqualTo("1 hook in place at 00:00:09 UTC, 1 change seen, nothing unexplained.");
+        assertThat(checked.card("Hooked at the end"))
+                .isEqualTo("|1|1 ftrace|ftrace on f0, by tool[7], since 00:00:01|");
+        assertThat(checked.card("Unexpected")).isEqualTo("|0|among hooks; there were no rules for modules|");
+        assertThat(checked.card("Missing")).startsWith("|Not checked|");
+        assertThat(checked.card("Compared with files")).startsWith("|Not checked|");
         assertThat(checked.card("Not covered")).startsWith("|Nothing|");
         assertThat(unchecked.headline()).doesNotContain("nothing unexplained");
         assertThat(unchecked.card("Hooked at the end")).startsWith("|None known|");
@@ -76,11 +87,14 @@ class ReportTest {
         }
         List<Batch> batches = kernel.fact(8 * SECOND, expecting("f*")).until(9 * SECOND);
 
-        assertThat(Page.of(batches).headline()).isEqualTo("Module rk was hidden.");
-        assertThat(Page.of(batches).card("Unexplained")).startsWith("|1 module|hidden|Module rk was in the kernel");
-        assertThat(Page.of(batches, seconds(3, 5), false).headline()).isEqualTo("Module rk was hidden.");
-        assertThat(Page.of(batches, seconds(0, 1), false).headline()).doesNotContain("hidden");
-        assertThat(Page.of(batches, seconds(7, 9), false).headline()).doesNotContain("hidden");
+        assertThat(Page.of(batches).headline()).isEqualTo("Hidden module rk, first at 00:00:02 UTC or earlier.");
+        assertThat(Page.of(batches).card("Unexplained"))
+                .startsWith("|1 module|")
+                .endsWith("|hidden module rk, from 00:00:02 or earlier to 00:00:06 or earlier|");
+        assertThat(Page.of(batches, seconds(3, 5), false).headline())
+                .isEqualTo("Hidden module rk, first at 00:00:02 UTC or earlier.");
+        assertThat(Page.of(batches, seconds(0, 1), false).headline()).doesNotContain("Hidden");
+        assertThat(Page.of(batches, seconds(7, 9), false).headline()).doesNotContain("Hidden");
     }
 
     @Test
@@ -91,13 +105,13 @@ class ReportTest {
                 .unhook(1, 3_200_000_000L)
                 .until(9 * SECOND));
 
-        assertThat(page.headline()).isEqualTo("1 hook is unexpected.");
-        assertThat(page.card("Unexpected")).endsWith("|ftrace on f1, by tool[7] (gone)|");
+        assertThat(page.headline()).isEqualTo("1 unexpected hook, first at 00:00:03 UTC.");
+        assertThat(page.card("Unexpected")).endsWith("|ftrace on f1, by tool[7], from 00:00:03 to 00:00:03|");
         assertThat(page.data("hooks"))
                 .extracting("places", "state", "from", "to")
                 .containsExactly(
                         tuple(List.of("f0"), "in place", 1_000_000L, 9_000_000L),
-                        tuple(List.of("f1"), "removed", 3_000_000L, 3_200_000L));
+                        tuple(List.of("f1"), "removed 00:00:03.200", 3_000_000L, 3_200_000L));
     }
 
     @Test
@@ -110,15 +124,17 @@ class ReportTest {
             kernel.hook(i, SECOND + i);
         }
 
-        assertThat(Page.of(kernel.until(9 * SECOND)).card("Unexpected")).endsWith("|ftrace on odd, by tool[7]|");
+        assertThat(Page.of(kernel.until(9 * SECOND)).card("Unexpected"))
+                .endsWith("|ftrace on odd, by tool[7], since 00:00:01|");
     }
 
     @Test
     void anUnexpectedHookOutlastsARestartButNoReboot() {
-        assertThat(seenAgainIn("boot-a").card("Unexpected"))
-                .isEqualTo("|1|not covered by any rule|ftrace on f1, by tool[7]|");
+        assertThat(seenAgainIn("boot-a").card("Unexpected")).startsWith("|1 hook|");
         assertThat(seenAgainIn("boot-b").card("Unexpected"))
-                .isEqualTo("|2|not covered by any rule|ftrace on f1|ftrace on f1, by tool[7] (gone)|");
+                .startsWith("|2 hooks|")
+                .endsWith(
+                        "|ftrace on f1, since 00:00:10 or earlier|ftrace on f1, by tool[7], from 00:00:01, not known after 00:00:09|");
     }
 
     private static Page seenAgainIn(String boot) {
@@ -144,8 +160,11 @@ class ReportTest {
                 .redirect(foreign, HookedKernel.site(3), 10 * SECOND)
                 .until(20 * SECOND));
 
-        assertThat(page.card("Unexpected")).isEqualTo("|1|not covered by any rule|ftrace on f0, by other[7] (gone)|");
-        assertThat(page.card("Hooked at the end")).isEqualTo("|1|1 ftrace|ftrace on f0, by tool[7]|");
+        assertThat(page.card("Unexpected"))
+                .startsWith("|1 hook|")
+                .endsWith("|ftrace on f0, by tool[7], redirected by other[7], from 00:00:05 to 00:00:10|");
+        assertThat(page.card("Hooked at the end"))
+                .isEqualTo("|1|1 ftrace|ftrace on f0, by tool[7], redirected by other[7], since 00:00:10|");
     }
 
     @Test
@@ -157,8 +176,20 @@ class ReportTest {
                 .listed(10 * SECOND, "f0 (1) \ttramp: 0xffffffffc0000000 (tracer+0x0/0x40) ->tracer+0x0/0x40\n")
                 .until(20 * SECOND));
 
-        assertThat(page.headline()).isEqualTo("1 hook is unexpected.");
-        assertThat(page.card("Unexpected")).endsWith("|ftrace on f0 (gone)|");
+        assertThat(page.headline()).isEqualTo("1 unexpected hook, first at 00:00:05 UTC or earlier.");
+        assertThat(page.card("Unexpected")).endsWith("|ftrace on f0, from 00:00:05 or earlier to 00:00:10 or earlier|");
+    }
+
+    @Test
+    void aRequiredHookIsNotCalledPresentUnlessTheListsWereRead() {
+        HostRules rules = new HostRules(
+                List.of(new HostRules.Rule(List.of(new HostRules.Term("function", List.of("f0"))), true)), null);
+        List<Batch> batches = kernel().fact(0, rules).hook(0, SECOND).until(9 * SECOND);
+        List<Batch> unread = new HookedKernel(3, i -> "f" + i).fact(0, rules).until(9 * SECOND);
+
+        assertThat(Page.of(batches, seconds(2, 8), false).card("Missing")).isEqualTo("|0|of 1 required hook|");
+        assertThat(Page.of(batches).card("Missing")).endsWith("from 00:00:00 or earlier to 00:00:01|");
+        assertThat(Page.of(unread).card("Missing")).startsWith("|None known|").contains("could not be read");
     }
 
     @Test
@@ -183,6 +214,22 @@ class ReportTest {
     }
 
     @Test
+    void aRangeThatCutsALongOutageShowsAllOfIt(@TempDir Path folder) {
+        List<Batch> batches = new ArrayList<>(kernel().hook(0, SECOND).until(9 * SECOND));
+        batches.sort(Comparator.comparingLong(Capture::timeNs));
+        batches.add(Runs.start("boot-b", 0, Runs.BOOT_WALL_NS + 3600 * SECOND));
+        batches.add(new Batch.Mark(9 * SECOND));
+        Recording recording = Capture.store(batches, JournalSettings.of(folder.resolve("rec")));
+
+        for (TimeRange range : List.of(seconds(5, 1000), seconds(1000, 2000), seconds(2000, 3605))) {
+            assertThat(Page.of(recording, range).card("Not covered"))
+                    .as(range.toString())
+                    .endsWith(
+                            "|1 gap: the recorder was not running, from 00:00:09 to 01:00:00, in part outside the range|");
+        }
+    }
+
+    @Test
     void leadsWithUnexplainedCodeAndHidesItsBytes() {
         byte[] found = {(byte) 0xe9, (byte) 0xab, (byte) 0xcd, (byte) 0xef, 0x3e};
         List<Batch> batches = kernel().record(
@@ -192,8 +239,9 @@ class ReportTest {
         Page page = Page.of(batches);
 
         assertThat(page.unexplained()).isTrue();
-        assertThat(page.headline()).startsWith("Kernel code changed in a way that nothing explains.");
-        assertThat(page.card("Unexplained")).contains("|f2+0x10, 5 bytes, unexplained|");
+        assertThat(page.headline())
+                .startsWith("Kernel code changed in a way that nothing explains, found at 00:00:07 UTC.");
+        assertThat(page.card("Unexplained")).contains("|f2+0x10, 5 bytes, unexplained, found at 00:00:07|");
         assertThat(page.html()).doesNotContain("abcdef3e");
         assertThat(Page.of(batches, TimeRange.ALL, true).html()).contains("e9abcdef3e");
     }
@@ -208,7 +256,8 @@ class ReportTest {
 
         assertThat(page.headline()).endsWith("Coverage is incomplete.");
         assertThat(page.card("Not covered"))
-                .contains("|1 gap: a ring overflowed, 1,200 records lost|kcore was missing|");
+                .contains(
+                        "|1 gap: a ring overflowed, 1,200 records lost, from 00:00:01 to 00:00:02|kcore was missing|");
         assertThat(page.card("Hooked at the end")).contains("A gap may hide later changes");
         assertThat(page.data("gaps"))
                 .extracting("from", "to", "changes", "hits")
@@ -237,9 +286,9 @@ class ReportTest {
 
         Page page = Page.of(batches, seconds(4, 6), false);
 
-        assertThat(page.card("Hooked at the end")).isEqualTo("|1|1 ftrace|ftrace on f1, by tool[7]|");
+        assertThat(page.card("Hooked at the end")).isEqualTo("|1|1 ftrace|ftrace on f1, by tool[7], since 00:00:03|");
         assertThat(page.data("hooks"))
-                .extracting("places", "older", "from", "to")
+                .extracting("places", "cutStart", "from", "to")
                 .containsExactly(tuple(List.of("f1"), true, 0L, 2_000_000L));
         assertThat(page.data("changes")).isEmpty();
         assertThatThrownBy(() -> Page.of(batches, seconds(30, 40), false))
@@ -321,7 +370,7 @@ class ReportTest {
                 .until(9 * SECOND));
 
         assertThat(page.data("trampolines")).singleElement().satisfies(trampoline -> {
-            assertThat(trampoline).containsEntry("freed", 3_000_000L);
+            assertThat(trampoline.get("about")).asString().contains("freed 00:00:03.000");
             assertThat(trampoline.get("code")).asString().contains("call <tracer>");
         });
     }

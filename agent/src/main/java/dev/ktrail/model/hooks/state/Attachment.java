@@ -67,6 +67,12 @@ public record Attachment(long id, Description what, Origin origin, long twins) {
                 .orElse(holders().isEmpty() ? null : holders().getFirst());
     }
 
+    /** Its holder or, if it has none any more, the first of those that it had last. */
+    public @Nullable Actor lastHolder() {
+        List<Actor> last = what.custody().lastHolders();
+        return holders().isEmpty() && !last.isEmpty() ? last.getFirst() : holder();
+    }
+
     /** Whether the recorder made it. */
     public boolean isOwn() {
         Actor by = by();
@@ -76,10 +82,6 @@ public record Attachment(long id, Description what, Origin origin, long twins) {
     /** Its maker, and those who hold it or held it last. */
     public Stream<Actor> actors() {
         return Stream.concat(Stream.ofNullable(by()), what.custody().lastHolders().stream());
-    }
-
-    public Attachment from(Origin other) {
-        return new Attachment(id, what, other, twins);
     }
 
     Attachment withActors(UnaryOperator<Actor> change) {

@@ -86,18 +86,13 @@ public final class AttachmentTable {
         Change change = !step.before().has(mechanism)
                 ? Change.ADDED
                 : step.after().has(mechanism) ? Change.CHANGED : Change.REMOVED;
-        Boolean unexpected = unexpected(site, concerned);
-        boolean departs = left != null
-                && Boolean.TRUE.equals(unexpected(site, left))
-                && (joined == null || !Boolean.TRUE.equals(unexpected));
         return new HookChange(
                 seen(step.origin(), nowNs),
                 change,
                 hook(change == Change.REMOVED ? step.before() : step.after(), mechanism, nowNs),
                 joined == null ? Change.REMOVED : left == null ? Change.ADDED : Change.CHANGED,
                 seen(concerned, nowNs),
-                unexpected,
-                left != null && departs ? hook(step.before(), mechanism, nowNs).only(seen(left, nowNs)) : null);
+                unexpected(site, concerned));
     }
 
     public void set(SiteState state) {
@@ -161,13 +156,7 @@ public final class AttachmentTable {
 
     public HookState state(long nowNs, @Nullable List<ModuleState> modules, List<UnmetRule> unmetModuleRules) {
         List<Hook> rows = new ArrayList<>();
-        for (SiteState state : listable().sorted(ORDER).toList()) {
-            for (Mechanism mechanism : Mechanism.values()) {
-                if (state.has(mechanism)) {
-                    rows.add(hook(state, mechanism, nowNs));
-                }
-            }
-        }
+        listable().sorted(ORDER).forEachOrdered(state -> rows.addAll(hooks(state, nowNs)));
         return new HookState(
                 Collections.unmodifiableList(rows),
                 trampolines.values().stream().map(code -> row(code, nowNs)).toList(),
@@ -177,6 +166,22 @@ public final class AttachmentTable {
                 modules,
                 rules == null ? List.of() : rules.idle(sites.values(), sources),
                 unmetModuleRules);
+    }
+
+    /** The hooks at one site. */
+    public List<Hook> hooks(Site.Key site, long nowNs) {
+        SiteState state = sites.get(site);
+        return state == null ? List.of() : hooks(state, nowNs);
+    }
+
+    private List<Hook> hooks(SiteState state, long nowNs) {
+        List<Hook> found = new ArrayList<>(1);
+        for (Mechanism mechanism : Mechanism.values()) {
+            if (state.has(mechanism)) {
+                found.add(hook(state, mechanism, nowNs));
+            }
+        }
+        return found;
     }
 
     public HookCounts counts(

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param hook as it is afterwards or, if it was removed, as it was
  * @param direction what happened to the attachment
  * @param unexpected whether no rule covers the attachment; null unless rules judge its mechanism
- * @param departed the hook as it was, with only this attachment, if no rule covered that and it is now gone or covered
  */
 public record HookChange(
         Origin origin,
@@ -18,8 +17,7 @@ public record HookChange(
         Hook hook,
         Change direction,
         Attachment attachment,
-        @Nullable Boolean unexpected,
-        @Nullable Hook departed) {
+        @Nullable Boolean unexpected) {
     public Mechanism mechanism() {
         return hook.mechanism();
     }

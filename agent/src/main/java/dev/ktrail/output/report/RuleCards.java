@@ -1,0 +1,112 @@
+package dev.ktrail.output.report;
+
+import dev.ktrail.format.fact.HostRules;
+import dev.ktrail.model.hooks.state.ModuleState;
+import dev.ktrail.output.hooks.RuleText;
+import dev.ktrail.output.report.Alarms.Alarm;
+import dev.ktrail.output.report.Alarms.Fault;
+import dev.ktrail.output.report.Card.Tone;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+
+/** What the recorder's rules say: what is there and should not be, and the reverse. */
+final class RuleCards {
+    private RuleCards() {}
+
+    static Card unexpected(Findings findings) {
+        HostRules rules = findings.coverage.rules();
+        long hooks = findings.hooks.unexpected();
+        List<String> modules = findings.alarms.subjects(Fault.UNEXPECTED_MODULE);
+        boolean none = hooks == 0 && modules.isEmpty();
+        if (none && rules.hooks() == null && rules.modules() == null) {
+            return Card.notChecked("Unexpected", "the recorder had no rules for hooks or modules", List.of());
+        }
+        List<HookRow> rows = findings.hooks.rows().stream()
+                .filter(row -> row.life().unexpected())
+                .toList();
+        List<Alarm> alarms = findings.alarms.rows(Fault.UNEXPECTED_MODULE);
+        List<String> lines = new ArrayList<>();
+        alarms.forEach(alarm -> lines.add("module " + alarm.describe(findings.clock)));
+        rows.stream()
+                .sorted(Comparator.comparing(row -> !row.stands()))
+                .forEach(row -> lines.add(HookedCard.describe(row, findings)));
+        List<String> unjudged = unjudged(findings);
+        lines.addAll(unjudged);
+        if (none) {
+            return new Card(
+                    "Unexpected", unjudged.isEmpty() ? Tone.GOOD : Tone.PLAIN, "0", judged(rules), lines, List.of());
+        }
+        List<String> sentences = Phrases.present(
+                hooks == 0
+                        ? null
+                        : Phrases.count(hooks, "unexpected hook")
+                                + findings.clock.first(
+                                        rows.stream().map(row -> row.life().start())),
+                modules.isEmpty()
+                        ? null
+                        : "Unexpected " + Phrases.named("module", modules)
+                                + findings.clock.first(alarms.stream().map(Alarm::start)));
+        String figure = String.join(
+                ", ",
+                Phrases.present(
+                        hooks == 0 ? null : Phrases.count(hooks, "hook"),
+                        modules.isEmpty() ? null : Phrases.count(modules.size(), "module")));
+        return new Card(
+                "Unexpected", Tone.BAD, figure, "not covered by any rule, at some time in the range", lines, sentences);
+    }
+
+    private static String judged(HostRules rules) {
+        if (rules.hooks() == null) {
+            return "among modules; there were no rules for hooks";
+        }
+        return rules.modules() == null ? "among hooks; there were no rules for modules" : "among hooks and modules";
+    }
+
+    private static List<String> unjudged(Findings findings) {
+        List<ModuleState> modules = findings.end().state().modules();
+        if (findings.coverage.rules().modules() == null) {
+            return List.of();
+        }
+        if (modules == null) {
+            return List.of("The modules could not be listed");
+        }
+        return modules.stream()
+                .filter(module -> module.unexpected() == null)
+                .map(module -> "module " + module.name() + " could not be judged")
+                .toList();
+    }
+
+    static Card missing(Findings findings) {
+        List<String> missing = findings.alarms.subjects(Fault.MISSING_HOOK);
+        List<Alarm> alarms = findings.alarms.rows(Fault.MISSING_HOOK);
+        List<String> lines = new ArrayList<>();
+        alarms.forEach(alarm -> lines.add(alarm.describe(findings.clock)));
+        findings.end().state().unmetHookRules().stream()
+                .filter(unmet -> unmet.rule().required() && !unmet.certain())
+                .forEach(unmet -> lines.add(RuleText.brief(unmet.rule()) + " may be met by what could not be read"));
+        if (!missing.isEmpty()) {
+            String sentence = Phrases.count(missing.size(), "required hook") + " missing"
+                    + findings.clock.first(alarms.stream().map(Alarm::start));
+            return new Card(
+                    "Missing",
+                    Tone.BAD,
+                    Phrases.count(missing.size(), "hook"),
+                    "required by a rule, and absent at some time in the range",
+                    lines,
+                    List.of(sentence));
+        }
+        long required =
+                Objects.requireNonNullElse(findings.coverage.rules().hooks(), List.<HostRules.Rule>of()).stream()
+                        .filter(HostRules.Rule::required)
+                        .count();
+        if (required == 0) {
+            return Card.notChecked("Missing", "no rule required a hook", lines);
+        }
+        String caption = "of " + Phrases.count(required, "required hook");
+        return lines.isEmpty()
+                ? new Card("Missing", Tone.GOOD, "0", caption, lines, List.of())
+                : new Card("Missing", Tone.WARN, "None known", caption, lines, List.of());
+    }
+}
