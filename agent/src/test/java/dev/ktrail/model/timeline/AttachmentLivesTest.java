@@ -9,11 +9,12 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.model.hooks.Capture;
 import dev.ktrail.model.hooks.HooksAt;
 import dev.ktrail.model.hooks.KernelModel;
-import dev.ktrail.model.hooks.Replays;
 import dev.ktrail.model.hooks.state.Attachment;
 import dev.ktrail.model.hooks.state.Hook;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,9 +30,14 @@ class AttachmentLivesTest {
                 .flatMap(List::stream)
                 .toList();
 
+        KernelModel model = new KernelModel(new Context());
+        Map<Capture.Step, HooksAt> answers = new HashMap<>();
+        capture.steps().forEach(step -> answers.put(step, new HooksAt(model, step.wallNs())));
+        Runs.decode(model.context(), model, capture.batches());
+
         for (Capture.Step step : capture.steps()) {
             long atNs = step.wallNs();
-            Stream<String> attached = Replays.at(capture.batches(), atNs).state().hooks().stream()
+            Stream<String> attached = answers.get(step).answer().state().hooks().stream()
                     .flatMap(hook -> hook.attachments().stream().map(one -> describe(hook, one)));
 
             assertThat(lives)
