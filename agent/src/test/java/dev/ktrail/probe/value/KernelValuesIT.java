@@ -129,13 +129,32 @@ class KernelValuesIT {
         assertThat(outcome.samples().argument(IN_MODULE, "arg1")).containsExactly(0L, 1L);
         assertThat(outcome.left()).isEmpty();
         assertThat(guest.console()).doesNotContain("trace_uprobe.c", "trace_event_perf.c");
-        List<Map<String, Object>> hooks = Ktrail.json("timeline", outcome.recording()).stream()
-                .filter(line -> "hook_added".equals(line.get("type")) && "do_futex".equals(line.get("function")))
-                .toList();
-        assertThat(hooks)
-                .isNotEmpty()
-                .first()
-                .satisfies(hook -> assertThat(Json.map(hook.get("by"))).containsEntry("own", true));
+        List<Map<String, Object>> timeline = Ktrail.json("timeline", outcome.recording());
+        for (String function : List.of("do_futex", "shmem_file_setup", "do_sys_openat2")) {
+            assertThat(timeline)
+                    .as(function)
+                    .filteredOn(line -> "hook_added".equals(line.get("type")) && function.equals(line.get("function")))
+                    .first()
+                    .satisfies(hook -> assertThat(Json.map(hook.get("by"))).containsEntry("own", true));
+        }
+    }
+
+    /** {@link DefinitionsIT} plays twenty rounds with a uprobe. A start takes too long here for as many. */
+    @GuestTest
+    @Tag("extended")
+    void aKilledRecordersKprobeIsDisarmedAndTheNextStartRemovesIt(Guest guest) {
+        String listed = "cat /sys/kernel/debug/kprobes/list";
+        try (Running recorder = guest.record(
+                "-o", "killed", "--verify-interval", 0, "-e", "kprobe:vfs_mkdir(dentry->d_name.name:str)")) {
+            assertThat(guest.sh(listed)).contains("vfs_mkdir").doesNotContain("[DISABLED]");
+            recorder.stop("KILL");
+        }
+        Await.until("the kprobe's disarming", () -> guest.sh(listed).contains("[DISABLED]"));
+        assertThat(guest.sh("cat /sys/kernel/tracing/enabled_functions")).doesNotContain("vfs_mkdir");
+        try (Running withoutProbes = guest.record("-o", "killed", "--verify-interval", 0)) {
+            withoutProbes.stop().ok();
+        }
+        assertThat(guest.sh(DEFINED + "; " + listed)).isEmpty();
     }
 
     @GuestTest
