@@ -1,5 +1,7 @@
 package dev.ktrail.packaging;
 
+import static dev.ktrail.packaging.ServiceHost.assertOnlyTheRecorderRuns;
+import static dev.ktrail.packaging.ServiceHost.property;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ktrail.probe.Samples;
@@ -21,7 +23,7 @@ class ServiceIT {
     @GuestTest
     void installsRecordsReloadsAndIsRemoved(Kernel kernel) {
         Path deb = Packages.deb();
-        try (Guest guest = Guest.fresh(kernel).cpus(1).systemd().boot()) {
+        try (Guest guest = ServiceHost.boot(kernel)) {
             install(guest, deb);
             String pid = property(guest, "MainPID");
             String firstPing = property(guest, "WatchdogTimestampMonotonic");
@@ -65,24 +67,10 @@ class ServiceIT {
     }
 
     private static void install(Guest guest, Path deb) {
-        // A host that is itself a container forbids packages to start services. Its package database would take
-        // dpkg a minute to read, so this starts from an empty one.
-        guest.sh("""
-                rm -f /usr/sbin/policy-rc.d
-                mount -t tmpfs none /var/lib/dpkg
-                mkdir /var/lib/dpkg/{info,updates,triggers}
-                : > /var/lib/dpkg/status
-                mkdir /run/systemd/system/service.d
-                printf '[Service]\\nTimeoutStartSec=15min\\nEnvironment="KTRAIL_JAVA_OPTS=%s"\\n' "$KTRAIL_JAVA_OPTS" \\
-                  > /run/systemd/system/service.d/emulation.conf
-                """);
         guest.sh("dpkg --unpack " + Guest.quote(deb));
         guest.sh(
                 "sed -i 's/#group:/group:/' /etc/ktrail/ktrail.yaml.dpkg-new; dpkg --force-depends --configure ktrail");
-        assertThat(property(guest, "ActiveState"))
-                .as(() -> guest.run("journalctl -u ktrail").stdout())
-                .isEqualTo("active");
-        assertThat(guest.run("systemctl is-enabled ktrail ktrail-ship").lines()).containsExactly("enabled", "disabled");
+        assertOnlyTheRecorderRuns(guest);
     }
 
     private static void examineJournal(Guest guest) {
@@ -119,9 +107,5 @@ class ServiceIT {
 
     private static String metrics(Guest guest) {
         return guest.sh("busybox wget -qO- http://127.0.0.1:9977/metrics");
-    }
-
-    private static String property(Guest guest, String name) {
-        return guest.sh("systemctl show -P " + name + " ktrail");
     }
 }
