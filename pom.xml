@@ -5,7 +5,7 @@
 
   <groupId>dev.ktrail</groupId>
   <artifactId>ktrail-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>A flight recorder for the Linux kernel's own code</description>
 

@@ -44,7 +44,7 @@ spec:
         - operator: Exists
       containers:
         - name: ktrail
-          image: ktrail:0.1.0
+          image: ktrail:0.2.0
           args: [record, --config, /etc/ktrail/ktrail.yaml, --quiet]
           securityContext:
             # Runtimes mask /proc/kcore in any other container. docs/install.md lists what works with less.
