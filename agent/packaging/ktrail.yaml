@@ -16,7 +16,7 @@ retention:
 # Serves /metrics, /healthz and /readyz, without authentication. ":9977" is every interface. (restart)
 listen: 127.0.0.1:9977
 
-# How often the kernel's own hook lists are read, and its text is compared with the record. 0 is never.
+# How often the kernel's own hook lists are read, and its code is verified. 0 is never.
 #reconcile_interval: 10s
 #verify_interval: 60s
 

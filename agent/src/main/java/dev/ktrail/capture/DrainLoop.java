@@ -20,7 +20,7 @@ final class DrainLoop implements Job, AutoCloseable {
     private static final long BUSY_INTERVAL_NS = 200 * MS;
     private static final long SAMPLING_INTERVAL_NS = 500 * MS;
 
-    /** Just over the journal's heartbeat, so that no idle mark is made in vain. */
+    /** How closely the end of a killed run is known. */
     private static final long IDLE_INTERVAL_NS = 4050 * MS;
 
     private static final long BUSY_FOR_NS = 3000 * MS;

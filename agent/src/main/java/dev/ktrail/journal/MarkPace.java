@@ -6,8 +6,8 @@ final class MarkPace {
     private static final long LINGER_NS = 3_000_000_000L;
 
     private static final long LINGERING_STEP_NS = 400_000_000;
-    /** How closely the end of a killed run is known. */
-    private static final long HEARTBEAT_NS = 4_000_000_000L;
+    /** Well below the drain's idle interval, so that a mark which a reading held back is stored too. */
+    private static final long HEARTBEAT_NS = 2_000_000_000L;
 
     private long storedNs;
     private long latestNs = Long.MIN_VALUE;

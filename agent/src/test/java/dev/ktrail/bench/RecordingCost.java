@@ -29,6 +29,14 @@ final class RecordingCost {
 
     static void tracepoint() {
         compare(GETPPID, 0.2, 0.3);
+        Recorder daemon = Recorder.ktrail("daemon", "--listen", "0", GETPPID.ours());
+        print(
+                new Rounds<Cost>()
+                        .add(
+                                "`ktrail record --listen`",
+                                () -> GETPPID.workload().cost(daemon))
+                        .run(),
+                "The same, tuned as a daemon:");
     }
 
     static void attached() {

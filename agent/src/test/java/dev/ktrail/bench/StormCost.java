@@ -83,7 +83,7 @@ final class StormCost {
     private static void print(Rounds<Cost> rounds) {
         String after = "%d s after unhooking".formatted(StormReplay.AFTERMATH.toSeconds());
         rounds.print(
-                "Two storms of %,d pokes, on and off, a poke a microsecond, into one default ring:"
+                "Two storms of %,d pokes, on and off, a poke a microsecond, into one default ring. KiB and CPU are the mean of the two:"
                         .formatted(StormReplay.POKES),
                 List.of(
                         "",

@@ -109,7 +109,7 @@ final class RecordOptions {
             names = "--verify-interval",
             paramLabel = "DURATION",
             converter = Converters.ToDuration.class,
-            description = "How often to compare kernel text with the recording (default: 60s; 0 is off).")
+            description = "How often to verify the kernel's code and read-only data (default: 60s; 0 is off).")
     private @Nullable Duration verifyInterval;
 
     @Option(
