@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -82,6 +83,11 @@ final class Merger {
         Copy(ByteBuffer bytes) {
             this.bytes = bytes;
         }
+
+        /** A reused buffer can be twice as large as its batch. */
+        int unusedBytes() {
+            return bytes.capacity() - bytes.limit();
+        }
     }
 
     /** Large copies outlive the young generation, so they are reused; as garbage they would swell the heap. By size. */
@@ -111,6 +117,10 @@ final class Merger {
     void add(Split split) {
         for (Entry stretch : split.stretches()) {
             add(stretch);
+        }
+        if (!split.stretches().isEmpty()) {
+            heldBytes +=
+                    Objects.requireNonNull(split.stretches().getFirst().copy).unusedBytes();
         }
     }
 
@@ -244,6 +254,7 @@ final class Merger {
                 heldBytes -= entry.offset - start;
             }
             if (--copy.stretches == 0 && bytes.capacity() >= REUSED_BYTES) {
+                heldBytes -= copy.unusedBytes();
                 synchronized (spare) {
                     spare(bytes.capacity()).push(bytes);
                 }
