@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each worker of a real recorder hangs, and each dies. The expected answers are those of the manual's table. */
-@Tag("slow")
+@Tag("extended")
 class WorkersIT {
     /** Several of the recorder's ticks. */
     private static final Duration SILENCE = Duration.ofSeconds(4);

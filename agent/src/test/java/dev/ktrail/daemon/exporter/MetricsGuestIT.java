@@ -16,9 +16,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** Only a kernel that can be hooked gives every metric, so the dashboard and the page are checked here too. */
 @Kernels(Kernel.V6_12)
+@Tag("extended")
 class MetricsGuestIT {
     private static final int PORT = 19977;
     private static final String KPROBES = "ktrail_hooks{mechanism=\"kprobe\"}";
