@@ -45,9 +45,9 @@ record Workload(String mode, long events) {
         private Running attach(long pid) {
             // By whole paths, since perf puts its own folder first in PATH.
             String idle = "echo recording to perf.data >&2; exec /bin/sleep 3600";
-            List<String> command = isPerf ? List.of("--", "/bin/sh", "-c", idle) : List.of();
+            List<String> rest = isPerf ? List.of("--", "/bin/sh", "-c", idle) : List.of("--max-rate", "0");
             Running running =
-                    Command.of("taskset", "-c", 0, words, "--pid", pid, command).start();
+                    Command.of("taskset", "-c", 0, words, "--pid", pid, rest).start();
             running.awaitStderr("recording to");
             return running;
         }

@@ -9,12 +9,14 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The distribution under limits and names that a JVM takes badly. */
+@Tag("slow")
 class SurroundingsIT {
     private static final Path PERF_DATA = Ktrail.root().resolve("agent/src/test/resources/compatibility/perf.data");
 

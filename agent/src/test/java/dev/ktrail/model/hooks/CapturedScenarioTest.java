@@ -78,6 +78,7 @@ class CapturedScenarioTest {
                 .noneMatch(id -> String.valueOf(id).contains("ffffffff"));
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"scenario-6.1", "scenario-6.12", "agents-tables", "agents-lists"})
     void readingFromACheckpointGivesTheSameHooksAndEvents(String name, @TempDir Path folder) {
@@ -141,6 +142,7 @@ class CapturedScenarioTest {
         }
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"scenario-6.1", "scenario-6.12", "agents-tables", "agents-lists"})
     void mutatedRecordsAndListsStillGiveWellFormedAnswers(String name) throws IOException {
