@@ -31,6 +31,7 @@ import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -265,6 +266,7 @@ class ScanTest {
     }
 
     /** Pokes are lost only within gaps, and bytes change by stealth only well outside them. */
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3, 4, 5})
     void alarmsAreExactlyTheStealthyChangesWhateverThePaceOfMarks(int seed) {
