@@ -56,6 +56,12 @@ public sealed interface Batch {
             return codedFromBytes > 0;
         }
 
+        /** One that outlasts the loan of these bytes. */
+        public Records copy() {
+            ByteBuffer own = ByteBuffer.allocate(bytes.limit()).order(bytes.order());
+            return withBytes(own.put(0, bytes, 0, own.limit()), codedFromBytes);
+        }
+
         /** The same records, held in other bytes. */
         public Records withBytes(ByteBuffer other, int otherCodedFromBytes) {
             return new Records(stream, cpu, firstNs, lastNs, count, checkpoint, other, otherCodedFromBytes);

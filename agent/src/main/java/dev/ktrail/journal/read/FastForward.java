@@ -8,7 +8,6 @@ import dev.ktrail.format.fact.ModelState;
 import dev.ktrail.format.fact.RunStarted;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.journal.checkpoint.Checkpoint;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -54,7 +53,7 @@ final class FastForward {
                 return next.timeNs() < untilNs;
             }
             case Batch.Records records -> {
-                held.add(copy(records));
+                held.add(records.copy());
                 heldItems += records.count();
                 return records.lastNs() < untilNs && heldItems < MAX_HELD;
             }
@@ -107,13 +106,5 @@ final class FastForward {
         return note.fact() instanceof Gap gap
                 && !note.checkpoint()
                 && (TextScan.missesPokes(gap) || (gap.reason() == Gap.Reason.PRUNED && mark != null));
-    }
-
-    private static Batch copy(Batch.Records lent) {
-        ByteBuffer bytes =
-                ByteBuffer.allocate(lent.bytes().limit()).order(lent.bytes().order());
-        bytes.put(0, lent.bytes(), 0, bytes.limit());
-        return new Batch.Records(
-                lent.stream(), lent.cpu(), lent.firstNs(), lent.lastNs(), lent.count(), lent.checkpoint(), bytes);
     }
 }

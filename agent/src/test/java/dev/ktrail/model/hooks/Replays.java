@@ -40,18 +40,10 @@ public final class Replays {
                 new Recording.Query(EnumSet.of(RecordStream.CHANGES), range.sinceNs(), range.untilNs(), false, true);
         try (BatchSource source = recording.read(query)) {
             for (Batch batch = source.next(); batch != null; batch = source.next()) {
-                batches.add(batch instanceof Batch.Records lent ? copy(lent) : batch);
+                batches.add(batch instanceof Batch.Records lent ? lent.copy() : batch);
             }
         }
         return batches;
-    }
-
-    private static Batch copy(Batch.Records lent) {
-        ByteBuffer bytes =
-                ByteBuffer.allocate(lent.bytes().limit()).order(lent.bytes().order());
-        bytes.put(0, lent.bytes(), 0, bytes.limit());
-        return new Batch.Records(
-                lent.stream(), lent.cpu(), lent.firstNs(), lent.lastNs(), lent.count(), lent.checkpoint(), bytes);
     }
 
     /** As a kernel such as RHEL 8's would have recorded it: with no OOL symbol, no new code and no kprobe's int3. */
