@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -71,9 +70,10 @@ final class Merger {
     /**
      * A copy of a batch, cut into its ascending stretches.
      *
+     * @param unusedBytes of its buffer, which is held until the last stretch is released
      * @param sound false if some records were malformed, and so left out
      */
-    record Split(List<Entry> stretches, boolean sound) {}
+    record Split(List<Entry> stretches, int unusedBytes, boolean sound) {}
 
     /** A batch's records, and how many of its stretches are still pending. */
     private static final class Copy {
@@ -118,10 +118,7 @@ final class Merger {
         for (Entry stretch : split.stretches()) {
             add(stretch);
         }
-        if (!split.stretches().isEmpty()) {
-            heldBytes +=
-                    Objects.requireNonNull(split.stretches().getFirst().copy).unusedBytes();
-        }
+        heldBytes += split.unusedBytes();
     }
 
     private void add(Entry entry) {
@@ -161,7 +158,7 @@ final class Merger {
             }
             offset = next;
         }
-        return new Split(stretches, sound && offset == length);
+        return new Split(stretches, stretches.isEmpty() ? 0 : copy.unusedBytes(), sound && offset == length);
     }
 
     /** Where the samples end that have the header of the one at {@code start}, and ascend from {@code startNs}. */

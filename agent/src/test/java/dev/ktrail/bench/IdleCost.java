@@ -5,6 +5,7 @@ import dev.ktrail.testing.Command;
 import dev.ktrail.testing.Json;
 import dev.ktrail.testing.Kernel;
 import dev.ktrail.testing.Ktrail;
+import dev.ktrail.testing.Memory;
 import dev.ktrail.testing.Programs;
 import dev.ktrail.testing.Running;
 import dev.ktrail.testing.Scrape;
@@ -108,7 +109,8 @@ final class IdleCost {
         for (Daemon daemon : daemons) {
             costs.computeIfAbsent(daemon.host, _ -> new ArrayDeque<>())
                     .add(new Cost(
-                            Meter.of(daemon).perMinuteSince(before.get(daemon)), anonymousMib(daemon.process.pid())));
+                            Meter.of(daemon).perMinuteSince(before.get(daemon)),
+                            Memory.anonymousMib(daemon.process.pid())));
         }
         Set<String> threads = costs.get(FULL).getFirst().perMinute.cpuMillis.keySet();
         print(
@@ -208,10 +210,5 @@ final class IdleCost {
             Scrape.metrics(daemons.get(scrape % daemons.size()).port);
             Thread.sleep(Duration.between(Instant.now(), start.plus(step.multipliedBy(scrape + 1))));
         }
-    }
-
-    static double anonymousMib(long pid) throws IOException {
-        String status = Files.readString(Path.of("/proc/" + pid + "/status"));
-        return Double.parseDouble(status.replaceFirst("(?s).*RssAnon:\\s*(\\d+).*", "$1")) / 1024;
     }
 }

@@ -3,6 +3,7 @@ package dev.ktrail.bench;
 import dev.ktrail.inventory.vendor.BusyKernel;
 import dev.ktrail.testing.Kernel;
 import dev.ktrail.testing.Ktrail;
+import dev.ktrail.testing.Memory;
 import dev.ktrail.testing.Running;
 import java.io.IOException;
 import java.time.Duration;
@@ -45,8 +46,8 @@ final class VerifyCost {
             Thread.sleep(SETTLING);
             Figures.atMost(
                     "The daemon's anonymous MiB afterwards, against one that does not verify",
-                    IdleCost.anonymousMib(with.pid()),
-                    IdleCost.anonymousMib(without.pid()));
+                    Memory.anonymousMib(with.pid()),
+                    Memory.anonymousMib(without.pid()));
         }
     }
 

@@ -13,13 +13,11 @@ import dev.ktrail.model.hooks.ModelSaver;
 import dev.ktrail.model.timeline.Timeline;
 import dev.ktrail.model.timeline.TimelineTotals;
 import dev.ktrail.testing.Await;
-import java.io.IOException;
+import dev.ktrail.testing.Memory;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 
 /**
@@ -71,14 +69,15 @@ public final class StormReplay {
         MadeUpKernel kernel = new MadeUpKernel(POKES, false).lists("", "");
         replay(kernel.trampoline(MadeUpKernel.TRAMPOLINES, "function_trace_call", false));
         awaitHooks(0);
-        long beforeKib = anonymousKib();
+        long pid = ProcessHandle.current().pid();
+        long beforeKib = Memory.anonymousKib(pid);
         long modelBeforeNs = modelCpuNs;
         long jvmBeforeNs = otherThreadsCpuNs();
 
         patch(true);
         awaitHooks(POKES);
         idleUntil(System.nanoTime() + HOOKED.toNanos());
-        long hookedKib = anonymousKib();
+        long hookedKib = Memory.anonymousKib(pid);
 
         patch(false);
         long endNs = System.nanoTime();
@@ -88,7 +87,7 @@ public final class StormReplay {
         awaitHooks(0);
         System.out.println("unhooked");
         idleUntil(endNs + AFTERMATH.toNanos());
-        long afterKib = anonymousKib();
+        long afterKib = Memory.anonymousKib(pid);
         long modelNs = modelCpuNs - modelBeforeNs;
         long jvmNs = otherThreadsCpuNs() - jvmBeforeNs;
 
@@ -168,10 +167,5 @@ public final class StormReplay {
     private static long otherThreadsCpuNs() {
         return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos()
                 - THREADS.getCurrentThreadCpuTime();
-    }
-
-    private static long anonymousKib() throws IOException {
-        return Long.parseLong(
-                Files.readString(Path.of("/proc/self/status")).replaceFirst("(?s).*RssAnon:\\s*(\\d+).*", "$1"));
     }
 }

@@ -22,7 +22,6 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class FoldedTest {
-    private static final long CALLCHAIN = 1 << 5;
     private static final long KERNEL = 0xffffffff81000000L;
 
     private static List<String> fold(List<Batch> batches, int maxNodes, boolean addresses) {
@@ -37,19 +36,7 @@ class FoldedTest {
     /** A run with a timer, in which thread 7 has an awkward name. */
     private static List<Batch> timer(Batch... more) {
         String symbols = "%x T outer\n%x T inner\n%x T _etext\n".formatted(KERNEL, KERNEL + 0x10, KERNEL + 0x20);
-        EventDefinition timer = new EventDefinition(
-                "t",
-                "cpu-clock",
-                EventDefinition.Kind.OTHER,
-                null,
-                0,
-                null,
-                List.of(),
-                null,
-                null,
-                null,
-                RecordBytes.attr(CALLCHAIN, 0),
-                List.of(1L));
+        EventDefinition timer = Runs.stackedEvent("t", "cpu-clock", EventDefinition.Kind.OTHER);
         List<Batch> batches = new ArrayList<>(List.of(
                 Runs.start(),
                 Runs.note(

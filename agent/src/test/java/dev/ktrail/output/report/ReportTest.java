@@ -297,19 +297,7 @@ class ReportTest {
 
     @Test
     void leavesOutAddressesWhereverTheyTurnUp() {
-        EventDefinition probe = new EventDefinition(
-                "k",
-                "kprobe:0xffffffff81000045",
-                EventDefinition.Kind.KPROBE,
-                null,
-                0,
-                null,
-                List.of(),
-                null,
-                null,
-                null,
-                RecordBytes.attr(1 << 5, 0),
-                List.of(1L));
+        EventDefinition probe = Runs.stackedEvent("k", "kprobe:0xffffffff81000045", EventDefinition.Kind.KPROBE);
         byte[] hit = RecordBytes.sample(1, 0xffffffffa0001234L, 7, 7, SECOND)
                 .u64(1, 0xffffffffa0001234L)
                 .build();

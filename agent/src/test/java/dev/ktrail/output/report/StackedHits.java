@@ -11,7 +11,6 @@ import java.util.List;
 
 /** A made-up run in which a kprobe is hit with kernel stacks. */
 final class StackedHits {
-    private static final long CALLCHAIN = 1 << 5;
     private static final long CONTEXT_KERNEL = -128;
 
     private final List<Batch> batches;
@@ -19,19 +18,7 @@ final class StackedHits {
 
     StackedHits(String... functions) {
         batches = new ArrayList<>(new HookedKernel(functions.length, i -> functions[i]).until(nowNs));
-        EventDefinition probe = new EventDefinition(
-                "k",
-                "kprobe:f",
-                EventDefinition.Kind.KPROBE,
-                null,
-                0,
-                null,
-                List.of(),
-                null,
-                null,
-                null,
-                RecordBytes.attr(CALLCHAIN, 0),
-                List.of(1L));
+        EventDefinition probe = Runs.stackedEvent("k", "kprobe:f", EventDefinition.Kind.KPROBE);
         batches.add(Runs.note(RecordStream.SAMPLES, nowNs, probe));
     }
 
