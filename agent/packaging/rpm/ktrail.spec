@@ -19,7 +19,7 @@ Summary: Flight recorder for the Linux kernel's own code
 License: NOASSERTION
 ExclusiveArch: x86_64
 AutoProv: no
-Requires(pre): /usr/bin/getent /usr/sbin/useradd
+Requires(pre): /usr/bin/getent /usr/sbin/groupadd /usr/sbin/useradd
 Recommends: binutils
 
 %description
@@ -45,8 +45,9 @@ cp %{buildroot}/usr/share/doc/ktrail/THIRD-PARTY-NOTICES.txt %{buildroot}/usr/sh
 %license /usr/share/licenses/ktrail
 
 %pre
+getent group ktrail > /dev/null || groupadd --system ktrail
 getent passwd ktrail > /dev/null ||
-  useradd --system --user-group --no-create-home --home-dir /var/lib/ktrail --shell /usr/sbin/nologin ktrail
+  useradd --system --gid ktrail --no-create-home --home-dir /var/lib/ktrail --shell /usr/sbin/nologin ktrail
 
 # In each scriptlet, $1 is the number of versions that will be left installed.
 %post
@@ -69,5 +70,10 @@ if [ "$1" = 0 ]; then
   # An audit trail is not the package's to destroy.
   [ ! -d /var/lib/ktrail ] || echo "ktrail: the recording in /var/lib/ktrail and its user are kept"
 elif [ -d /run/systemd/system ]; then
-  systemctl try-restart ktrail.service ktrail-ship.service || echo "ktrail did not start; see 'journalctl -u ktrail'" >&2
+  for unit in ktrail.service ktrail-ship.service; do
+    # An enabled unit may have failed, and this upgrade may be what mends it.
+    verb=try-restart
+    ! systemctl --quiet is-enabled $unit || verb=restart
+    systemctl $verb $unit || echo "$unit did not start; see 'journalctl -u $unit'" >&2
+  done
 fi

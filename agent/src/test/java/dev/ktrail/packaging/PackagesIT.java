@@ -11,6 +11,7 @@ import dev.ktrail.testing.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.cyclonedx.exception.ParseException;
@@ -170,6 +171,34 @@ class PackagesIT {
         Command.shell("ktrail-*/install").in(ROOT).env("DESTDIR", folder).run().ok();
         assertThat(settings).hasContent("# mine");
         assertThat(folder.resolve("usr/local/bin/ktrail")).isExecutable();
+    }
+
+    @Test
+    void aPatternThatMatchesTwoUnpackedVersionsInstallsNothing() {
+        Result refused = Command.shell("ktrail-*/install ktrail-next/install")
+                .in(ROOT)
+                .env("DESTDIR", folder)
+                .run()
+                .expect(2);
+
+        assertThat(refused.stderr()).contains("'ktrail-next/install' is not one absolute path");
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void everyLinkOfTheInstalledManualLeadsToAFile() throws IOException {
+        Path documents = ROOT.resolve("deb/usr/share/doc/ktrail");
+        Pattern link = Pattern.compile("]\\((?!https?:)([^)#]+)");
+        List<Path> targets = new ArrayList<>();
+        for (String name :
+                Command.shell("ls README.md docs/*.md").in(documents).run().ok().lines()) {
+            Path page = documents.resolve(name);
+            link.matcher(Files.readString(page))
+                    .results()
+                    .forEach(found -> targets.add(page.resolveSibling(found.group(1))));
+        }
+
+        assertThat(targets).contains(documents.resolve("docs/../alerts.yaml")).allMatch(Files::exists);
     }
 
     private static ThirdParties thirdParties() throws IOException, ParseException {

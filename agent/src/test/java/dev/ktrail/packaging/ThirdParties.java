@@ -31,6 +31,9 @@ final class ThirdParties {
             "protobuf-java", "/google/protobuf/",
             "opentelemetry-proto", "/opentelemetry/proto/",
             "commons-net", "/commons/net/",
+            "commons-codec", "/commons/codec/",
+            "json-simple", "/json_simple/",
+            "gdata-java-client", "/google/gdata/",
             "fastdoubleparser", "/fdp/",
             "weak-lock-free", "WeakConcurrentMap");
 
@@ -106,7 +109,8 @@ final class ThirdParties {
                 assertThat(zip.stream().map(ZipEntry::getName))
                         .as(jar.getName())
                         .noneMatch(name -> name.matches(".*\\.(so|dll|dylib|jnilib|a|jar)"))
-                        .filteredOn(name -> name.matches(".*/shaded/.*\\.class"))
+                        .filteredOn(
+                                name -> name.matches(".*/(shaded|external|internal/(apache|json_simple))/.*\\.class"))
                         .allMatch(name -> marks.stream().anyMatch(name::contains));
             }
         }

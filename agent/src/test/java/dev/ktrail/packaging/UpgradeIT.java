@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 
-/** Upgrades of a running service whose ktrail.yaml was edited and whose ship.env was not. Both defaults differ. */
+/** Upgrades of a service whose ktrail.yaml was edited and whose ship.env was not. Both defaults differ. */
 @Tag("extended")
 @Kernels(Kernel.V6_12)
 class UpgradeIT {
@@ -39,6 +39,13 @@ class UpgradeIT {
             List<Map<String, Object>> hook = examine(guest.fetch("/var/lib/ktrail"));
             // That release recorded too little to tell that the hook after the gap is the same one.
             assertThat(hook.getLast()).containsEntry("since", null);
+
+            // As after a removal, which stops the shipper and leaves it enabled.
+            guest.sh("""
+                    systemctl disable ktrail; systemctl enable ktrail-ship
+                    DPKG_MAINTSCRIPT_PACKAGE=ktrail /var/lib/dpkg/info/ktrail.postinst configure
+                    """);
+            assertThat(guest.sh("systemctl show -P ExecMainPID ktrail-ship")).isNotEqualTo("0");
         }
     }
 
@@ -56,8 +63,11 @@ class UpgradeIT {
         // Debian's libraries are in no database of rpm's.
         String rpm = "rpm --dbpath /scratch/rpm --nodeps ";
         try (Guest guest = ServiceHost.boot(kernel)) {
+            // As when the operator has made it for store.group.
+            guest.sh("groupadd --system ktrail");
             guest.sh(rpm + "--install " + Guest.quote(old));
-            upgrade(guest, rpm + "--upgrade " + Guest.quote(Packages.rpm()), "rpmnew");
+            // The upgrade must bring up a recorder that is enabled and down.
+            upgrade(guest, "systemctl stop ktrail; " + rpm + "--upgrade " + Guest.quote(Packages.rpm()), "rpmnew");
             assertThat(guest.run(rpm + "--verify ktrail").lines())
                     .singleElement()
                     .asString()
