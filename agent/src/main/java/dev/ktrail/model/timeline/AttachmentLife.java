@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One attachment, for as long as it ran one callback.
  *
- * @param hook as it last stood with this attachment; likewise {@code attachment} and {@code unexpected}
+ * @param hook as it last stood with this attachment; likewise {@code attachment}
+ * @param unexpected whether any of the range's rules left it uncovered
  * @param stretch starts when it attached
  * @param redirect the change that gave it this callback; null if it attached with it
  */

@@ -35,15 +35,29 @@ public final class AttachmentLives extends RangeWatch {
         }
     }
 
-    /** A life so far. */
+    /**
+     * A life so far.
+     *
+     * @param uncovered by the present rules, which may yet change as more is learnt of it
+     * @param wasUncovered by earlier rules, within the range
+     */
     private record Living(
             Hook hook,
             Attachment attachment,
-            boolean unexpected,
+            boolean uncovered,
+            boolean wasUncovered,
             Origin start,
             @Nullable Origin redirect) {
-        Living now(Hook newHook, Attachment newAttachment, boolean uncovered) {
-            return new Living(newHook, newAttachment, uncovered, start, redirect);
+        Living now(Hook newHook, Attachment newAttachment, boolean nowUncovered) {
+            return new Living(newHook, newAttachment, nowUncovered, wasUncovered, start, redirect);
+        }
+
+        boolean unexpected() {
+            return uncovered || wasUncovered;
+        }
+
+        Living underNewRules() {
+            return new Living(hook, attachment, uncovered, unexpected(), start, redirect);
         }
     }
 
@@ -75,11 +89,11 @@ public final class AttachmentLives extends RangeWatch {
         } else if (change.direction() == Change.REMOVED) {
             // With no id it is one of several that are being followed, and all of those are lost track of below.
             if (old != null || attachment.id() != 0) {
-                end(old == null ? told : old.now(old.hook, attachment, told.unexpected), origin, Ending.ENDED);
+                end(old == null ? told : old.now(old.hook, attachment, told.uncovered), origin, Ending.ENDED);
             }
         } else if (old != null) {
             end(old, origin, Ending.REDIRECTED);
-            living.put(who, new Living(told.hook, attachment, told.unexpected, old.start, origin));
+            living.put(who, new Living(told.hook, attachment, told.uncovered, false, old.start, origin));
         } else {
             living.put(who, told);
         }
@@ -139,7 +153,7 @@ public final class AttachmentLives extends RangeWatch {
             Moment at = start.monoNs() < runNs ? start.at() : model.context().moment(runNs);
             start = new Origin(at, null, null, Evidence.BASELINE, false, news.duringGap() && start.monoNs() >= runNs);
         }
-        return new Living(hook, attachment, unexpected, start, null);
+        return new Living(hook, attachment, unexpected, false, start, null);
     }
 
     private void giveUp(Living lost, Moment at) {
@@ -149,6 +163,11 @@ public final class AttachmentLives extends RangeWatch {
         } else {
             end(lost, Origin.inferred(at, false), Ending.LOST_TRACK);
         }
+    }
+
+    @Override
+    protected void rulesEnd() {
+        sites.values().forEach(living -> living.replaceAll((_, one) -> one.underNewRules()));
     }
 
     @Override
@@ -170,7 +189,7 @@ public final class AttachmentLives extends RangeWatch {
     private void end(Living one, Origin end, Ending ending) {
         Stretch stretch = new Stretch(one.start, end, ending);
         if (stretch.overlaps(range)) {
-            folding.add(new AttachmentLife(one.hook, one.attachment, one.unexpected, stretch, one.redirect));
+            folding.add(new AttachmentLife(one.hook, one.attachment, one.unexpected(), stretch, one.redirect));
         }
     }
 }

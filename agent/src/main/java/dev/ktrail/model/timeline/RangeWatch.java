@@ -24,6 +24,7 @@ public abstract class RangeWatch implements HookObserver {
     private @Nullable Moment lastSeen;
 
     private boolean hasBaseline;
+    private boolean hasRules;
     private boolean replaying;
     private boolean passed;
 
@@ -37,6 +38,9 @@ public abstract class RangeWatch implements HookObserver {
 
     /** Another run starts within the range. */
     protected abstract void restarted(Moment previousEnd, boolean sameBoot);
+
+    /** The rules that have held so far within the range are about to give way. */
+    protected void rulesEnd() {}
 
     /** Ends all that is being followed. */
     protected abstract void endAll(Moment at, Stretch.Ending ending);
@@ -69,7 +73,9 @@ public abstract class RangeWatch implements HookObserver {
         passed |= model.context().now().wallNs() >= range.untilNs();
         if (!passed) {
             hasBaseline = false;
+            hasRules = false;
             if (lastSeen != null) {
+                endRules(lastSeen);
                 restarted(lastSeen, next.sameBoot(run));
             }
             run = next;
@@ -96,7 +102,13 @@ public abstract class RangeWatch implements HookObserver {
     @Override
     public final void fact(Fact fact) {
         if (fact instanceof HostRules || fact instanceof ExpectedHooks) {
+            Moment at = model.context().now();
+            boolean replaces = hasRules && !model.context().replaying();
+            hasRules = true;
             model.at(model.context().nowNs() + 1, () -> {
+                if (replaces) {
+                    endRules(at);
+                }
                 if (hasBaseline) {
                     surveyNow();
                 }
@@ -110,6 +122,12 @@ public abstract class RangeWatch implements HookObserver {
             Moment end = model.context().now();
             lastSeen = end;
             survey(model.state(), end);
+        }
+    }
+
+    private void endRules(Moment at) {
+        if (!passed && at.wallNs() >= range.sinceNs()) {
+            rulesEnd();
         }
     }
 

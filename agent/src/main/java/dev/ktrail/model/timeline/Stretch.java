@@ -1,6 +1,5 @@
 package dev.ktrail.model.timeline;
 
-import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.model.hooks.state.Origin;
 import org.jspecify.annotations.Nullable;
@@ -22,11 +21,6 @@ public record Stretch(Origin start, Origin end, Ending ending) {
         LOST_TRACK,
         /** It held when its run ended, and the next run does not know it for the same. */
         RUN_ENDED
-    }
-
-    /** One whose end was nobody's doing. */
-    public static Stretch until(Origin start, Moment end, Ending ending) {
-        return new Stretch(start, Origin.inferred(end, false), ending);
     }
 
     public boolean stands() {

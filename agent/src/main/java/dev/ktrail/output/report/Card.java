@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 /**
  * One answer of the verdict: a figure, what it counts, and the particulars.
  *
+ * @param lines those past the first few are left to the sections, so a caveat must come first
  * @param sentences what it adds to the headline
  */
 record Card(String title, Tone tone, String figure, String caption, List<String> lines, List<String> sentences) {

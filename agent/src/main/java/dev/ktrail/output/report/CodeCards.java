@@ -1,6 +1,7 @@
 package dev.ktrail.output.report;
 
 import dev.ktrail.format.Units;
+import dev.ktrail.format.fact.BlobCodec;
 import dev.ktrail.format.fact.CodeCheck;
 import dev.ktrail.output.report.Alarms.Alarm;
 import dev.ktrail.output.report.Alarms.Fault;
@@ -46,8 +47,18 @@ final class CodeCards {
                     sentences);
         }
         if (findings.code.unexplainedBytes().isEmpty()) {
-            return Card.notChecked(
-                    "Unexplained", "the kernel's code was not compared with a full record of its patches", lines);
+            return fileBytes(findings) == 0
+                    ? Card.notChecked(
+                            "Unexplained",
+                            "the kernel's code was not compared with a full record of its patches",
+                            lines)
+                    : new Card(
+                            "Unexplained",
+                            Tone.PLAIN,
+                            "Partly checked",
+                            "compared with the vendor's files, but not with a full record of its patches",
+                            lines,
+                            sentences);
         }
         return new Card(
                 "Unexplained",
@@ -101,14 +112,34 @@ final class CodeCards {
                 .filter(part -> part.bytes() > 0 || !part.shortfalls().isEmpty())
                 .map(CodeCards::describe)
                 .toList();
-        long bytes = regions.stream().mapToLong(CodeCheck.Checked::fileBytes).sum();
+        long bytes = fileBytes(findings);
         return new Card(
                 "Compared with files",
                 Tone.PLAIN,
                 bytes == 0 ? "Nothing" : Units.formatSize(bytes),
-                "of code and read-only data; any difference is under Unexplained",
+                "of code and read-only data" + (bytes == 0 ? "" : result(comparison.check())),
                 lines,
                 List.of());
+    }
+
+    private static long fileBytes(Findings findings) {
+        KernelCode.Comparison comparison = findings.code.comparison();
+        return comparison == null
+                ? 0
+                : comparison.check().regions().stream()
+                        .mapToLong(CodeCheck.Checked::fileBytes)
+                        .sum();
+    }
+
+    private static String result(CodeCheck check) {
+        CodeCheck.Findings found = BlobCodec.decode(check.findings(), CodeCheck.Findings.class);
+        if (found == null) {
+            return "; the result is damaged";
+        }
+        long count = found.deviations().stream()
+                .filter(deviation -> deviation.reference() == CodeCheck.Reference.FILE)
+                .count();
+        return "; " + (count == 0 ? "no difference" : Phrases.count(count, "difference")) + " at the end";
     }
 
     private static String describe(CodeCheck.Checked part) {

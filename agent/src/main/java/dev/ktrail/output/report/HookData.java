@@ -61,6 +61,7 @@ final class HookData {
                 .texts("mechanisms", mechanisms.stream().map(Mechanism::label).toList())
                 .number("standing", attachments(rows, HookRow::stands))
                 .number("earlier", attachments(rows, row -> !row.stands()))
+                .number("inferred", attachments(rows, HookRow::makerIsInferred))
                 .number("unexpected", attachments(rows, row -> row.life().unexpected()));
     }
 

@@ -43,6 +43,11 @@ record HookRow(AttachmentLife life, List<String> places, int sites, int attachme
                 one.label(), hook().route().isBreakpoint() ? hook().route().label() : "");
     }
 
+    boolean makerIsInferred() {
+        Actor by = attachment().by();
+        return by != null && by.inferred();
+    }
+
     /** Empty if unknown. */
     String maker() {
         Actor by = attachment().by();

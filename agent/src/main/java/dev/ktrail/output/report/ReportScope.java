@@ -8,14 +8,18 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Feature;
+import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.format.fact.RunStarted;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Which stretch of time a report is about, on which kernel, and what the recorder could not do there. */
 final class ReportScope implements Listener {
@@ -24,6 +28,7 @@ final class ReportScope implements Listener {
     private final Context context;
     private final TimeRange range;
     private final Map<String, Feature> lacking = new TreeMap<>();
+    private final Map<String, Feature> lackingNow = new HashMap<>();
     private final Set<String> boots = new HashSet<>();
     private RunStarted run = RunStarted.unknown(0);
     private long firstNs = Long.MAX_VALUE;
@@ -32,6 +37,13 @@ final class ReportScope implements Listener {
     private boolean dated;
     private boolean passed;
     private HostRules rules = HostRules.NONE;
+    private @Nullable HostRules previousRunsRules;
+    private long rulesSinceNs = Long.MIN_VALUE;
+
+    /** Of the present run. Rules that come no later than its first reading were there from its start. */
+    private long firstReadingNs = Long.MAX_VALUE;
+
+    private long runStartNs;
 
     ReportScope(Context context, TimeRange range) {
         this.context = context;
@@ -46,15 +58,53 @@ final class ReportScope implements Listener {
         passed |= startNs >= range.untilNs();
         if (!passed) {
             run = next;
+            runStartNs = startNs;
             rules = HostRules.NONE;
+            firstReadingNs = Long.MAX_VALUE;
+            lackingNow.clear();
         }
     }
 
     @Override
     public void fact(Fact fact) {
-        Fact current = fact instanceof ExpectedHooks old ? old.current() : fact;
-        if (current instanceof HostRules expected && context.wallNs(context.nowNs()) < range.untilNs()) {
-            rules = expected;
+        long nowNs = context.wallNs(context.nowNs());
+        if (nowNs >= range.untilNs()) {
+            return;
+        }
+        switch (fact) {
+            case ExpectedHooks old -> expect(old.current(), nowNs);
+            case HostRules next -> expect(next, nowNs);
+            case HookInventory _ -> firstReadingNs = Math.min(firstReadingNs, nowNs);
+            case Feature feature -> feature(feature, nowNs);
+            default -> {}
+        }
+    }
+
+    private void expect(HostRules next, long nowNs) {
+        if (!next.equals(rules)) {
+            if (nowNs > firstReadingNs && !context.replaying()) {
+                rulesSinceNs = nowNs;
+            } else if (previousRunsRules != null && !next.equals(previousRunsRules)) {
+                rulesSinceNs = runStartNs;
+            }
+            rules = next;
+        }
+    }
+
+    /** One that was only unproven, and is then proven, was there all along. */
+    private void feature(Feature feature, long nowNs) {
+        Feature old = lackingNow.remove(feature.name());
+        if (old != null && Boolean.FALSE.equals(old.available()) && nowNs >= range.sinceNs()) {
+            keep(lacking, old);
+        }
+        if (!Boolean.TRUE.equals(feature.available())) {
+            keep(lackingNow, feature);
+        }
+    }
+
+    private static void keep(Map<String, Feature> features, Feature feature) {
+        if (features.size() < MAX_LACKING) {
+            features.put(feature.name(), feature);
         }
     }
 
@@ -66,12 +116,9 @@ final class ReportScope implements Listener {
         if (!passed && end.wallNs() >= range.sinceNs()) {
             runs++;
             boots.add(String.valueOf(run.bootId()));
-            for (Feature feature : context.features()) {
-                if (!Boolean.TRUE.equals(feature.available()) && lacking.size() < MAX_LACKING) {
-                    lacking.put(feature.name(), feature);
-                }
-            }
+            lackingNow.values().forEach(feature -> keep(lacking, feature));
         }
+        previousRunsRules = rules;
     }
 
     /** Whether the range misses the recording altogether. */
@@ -118,7 +165,12 @@ final class ReportScope implements Listener {
         return rules;
     }
 
-    /** What was missing or unproven in any run of the range. */
+    /** When those took effect, if other rules or none held for a part of the range. */
+    OptionalLong rulesSinceNs() {
+        return rulesSinceNs > fromNs() ? OptionalLong.of(rulesSinceNs) : OptionalLong.empty();
+    }
+
+    /** What was missing at any time in the range, or stayed unproven. */
     Collection<Feature> lacking() {
         return lacking.values();
     }

@@ -3,6 +3,7 @@ package dev.ktrail.output.report;
 import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.model.hooks.state.ModuleState;
 import dev.ktrail.output.hooks.RuleText;
+import dev.ktrail.output.hooks.Words;
 import dev.ktrail.output.report.Alarms.Alarm;
 import dev.ktrail.output.report.Alarms.Fault;
 import dev.ktrail.output.report.Card.Tone;
@@ -10,6 +11,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** What the recorder's rules say: what is there and should not be, and the reverse. */
 final class RuleCards {
@@ -27,16 +30,15 @@ final class RuleCards {
                 .filter(row -> row.life().unexpected())
                 .toList();
         List<Alarm> alarms = findings.alarms.rows(Fault.UNEXPECTED_MODULE);
-        List<String> lines = new ArrayList<>();
+        List<String> doubts = Phrases.present(newRules(findings), unjudged(findings));
+        List<String> lines = new ArrayList<>(doubts);
         alarms.forEach(alarm -> lines.add("module " + alarm.describe(findings.clock)));
         rows.stream()
                 .sorted(Comparator.comparing(row -> !row.stands()))
                 .forEach(row -> lines.add(HookedCard.describe(row, findings)));
-        List<String> unjudged = unjudged(findings);
-        lines.addAll(unjudged);
         if (none) {
             return new Card(
-                    "Unexpected", unjudged.isEmpty() ? Tone.GOOD : Tone.PLAIN, "0", judged(rules), lines, List.of());
+                    "Unexpected", doubts.isEmpty() ? Tone.GOOD : Tone.PLAIN, "0", judged(rules), lines, List.of());
         }
         List<String> sentences = Phrases.present(
                 hooks == 0
@@ -64,28 +66,37 @@ final class RuleCards {
         return rules.modules() == null ? "among hooks; there were no rules for modules" : "among hooks and modules";
     }
 
-    private static List<String> unjudged(Findings findings) {
+    private static @Nullable String newRules(Findings findings) {
+        OptionalLong sinceNs = findings.coverage.rulesSinceNs();
+        return sinceNs.isEmpty() ? null : "The rules changed at " + findings.clock.brief(sinceNs.getAsLong());
+    }
+
+    private static @Nullable String unjudged(Findings findings) {
         List<ModuleState> modules = findings.end().state().modules();
         if (findings.coverage.rules().modules() == null) {
-            return List.of();
+            return null;
         }
         if (modules == null) {
-            return List.of("The modules could not be listed");
+            return "The modules could not be listed";
         }
-        return modules.stream()
+        List<String> names = modules.stream()
                 .filter(module -> module.unexpected() == null)
-                .map(module -> "module " + module.name() + " could not be judged")
+                .map(ModuleState::name)
                 .toList();
+        return names.isEmpty() ? null : Phrases.named("module", names) + " could not be judged";
     }
 
     static Card missing(Findings findings) {
         List<String> missing = findings.alarms.subjects(Fault.MISSING_HOOK);
         List<Alarm> alarms = findings.alarms.rows(Fault.MISSING_HOOK);
-        List<String> lines = new ArrayList<>();
-        alarms.forEach(alarm -> lines.add(alarm.describe(findings.clock)));
-        findings.end().state().unmetHookRules().stream()
+        List<String> unsure = findings.end().state().unmetHookRules().stream()
                 .filter(unmet -> unmet.rule().required() && !unmet.certain())
-                .forEach(unmet -> lines.add(RuleText.brief(unmet.rule()) + " may be met by what could not be read"));
+                .map(unmet -> RuleText.brief(unmet.rule()))
+                .toList();
+        List<String> lines = new ArrayList<>(Phrases.present(
+                newRules(findings),
+                unsure.isEmpty() ? null : Words.some(unsure, unsure.size()) + " may be met by what could not be read"));
+        alarms.forEach(alarm -> lines.add(alarm.describe(findings.clock)));
         if (!missing.isEmpty()) {
             String sentence = Phrases.count(missing.size(), "required hook") + " missing"
                     + findings.clock.first(alarms.stream().map(Alarm::start));
@@ -105,8 +116,8 @@ final class RuleCards {
             return Card.notChecked("Missing", "no rule required a hook", lines);
         }
         String caption = "of " + Phrases.count(required, "required hook");
-        return lines.isEmpty()
-                ? new Card("Missing", Tone.GOOD, "0", caption, lines, List.of())
+        return unsure.isEmpty()
+                ? new Card("Missing", lines.isEmpty() ? Tone.GOOD : Tone.PLAIN, "0", caption, lines, List.of())
                 : new Card("Missing", Tone.WARN, "None known", caption, lines, List.of());
     }
 }

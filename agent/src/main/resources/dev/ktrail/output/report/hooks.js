@@ -35,7 +35,11 @@ function hookSection(timeline) {
 }
 
 function agentItem(timeline, agent, hooks, searching) {
-  const counts = [agent.standing && `${number(agent.standing)} in place`, agent.earlier && `${number(agent.earlier)} earlier`];
+  const counts = [
+    agent.standing && `${number(agent.standing)} in place`,
+    agent.earlier && `${number(agent.earlier)} earlier`,
+    agent.inferred && `maker inferred for ${number(agent.inferred)}`,
+  ];
   const node = el("details", "", el("summary", "",
     el("span", "kind", agent.kind),
     el("span", "mono", agent.name),

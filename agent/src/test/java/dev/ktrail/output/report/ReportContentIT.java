@@ -202,6 +202,30 @@ class ReportContentIT extends PageInBrowser {
     }
 
     @Test
+    void anAgentSaysHowManyOfItsMakersAreInferred() {
+        Ktrail.run("report", Ktrail.root().resolve("examples/format-1"), "-o", file())
+                .ok();
+        browser.open(file());
+
+        // The first release did not record its own kprobes, which are one for each CPU.
+        assertThat(browser.texts("#agents summary"))
+                .filteredOn(agent -> agent.contains("ktrail itself"))
+                .singleElement()
+                .asString()
+                .contains("maker inferred for 3");
+    }
+
+    @Test
+    void aRecordingWithoutABaselineStillGivesItsComparisonWithFiles() {
+        Ktrail.run("report", Ktrail.root().resolve("examples/incident"), "-o", file())
+                .ok();
+        browser.open(file());
+
+        assertThat(browser.text("#verdict"))
+                .contains("Partly checked", "no difference at the end", "kcore was missing");
+    }
+
+    @Test
     void showsUnexpectedModulesAndWhenARequiredHookWasMissing() throws IOException {
         open(incident);
 

@@ -115,6 +115,72 @@ class ReportTest {
     }
 
     @Test
+    void aLaterRuleDoesNotUndoThatAHookWasUnexpected() {
+        List<Batch> batches = kernel().fact(0, expecting("f0"))
+                .hook(1, SECOND)
+                .fact(5 * SECOND, expecting("f*"))
+                .unhook(1, 7 * SECOND)
+                .until(9 * SECOND);
+
+        assertThat(Page.of(batches).headline()).isEqualTo("1 unexpected hook, first at 00:00:01 UTC.");
+        assertThat(Page.of(batches).card("Unexpected"))
+                .endsWith("|The rules changed at 00:00:05|ftrace on f1, by tool[7], from 00:00:01 to 00:00:07|");
+        assertThat(Page.of(batches, seconds(6, 9), false).card("Unexpected"))
+                .isEqualTo("|0|among hooks; there were no rules for modules|");
+    }
+
+    @Test
+    void saysWhenTheRulesCameAfterWhatTheyWouldHaveCaught() {
+        List<Batch> reloaded = kernel().hook(1, SECOND)
+                .unhook(1, 2 * SECOND)
+                .fact(8 * SECOND, expecting("f0"))
+                .until(9 * SECOND);
+
+        assertThat(Page.of(reloaded).card("Unexpected")).startsWith("|0|").endsWith("|The rules changed at 00:00:08|");
+        assertThat(restartedWith(kernel(), expecting("f0")).card("Unexpected"))
+                .endsWith("|The rules changed at 00:00:10|");
+        assertThat(restartedWith(kernel().fact(0, expecting("f0")), expecting("f0"))
+                        .card("Unexpected"))
+                .doesNotContain("changed");
+    }
+
+    private static Page restartedWith(HookedKernel first, ExpectedHooks rules) {
+        List<Batch> batches = new ArrayList<>(first.until(9 * SECOND));
+        List<Batch> later = kernel().fact(0, rules).until(9 * SECOND);
+        batches.add(Runs.start("boot-b", 0, Runs.BOOT_WALL_NS + 10 * SECOND));
+        batches.addAll(later.subList(1, later.size()));
+        return Page.of(batches);
+    }
+
+    @Test
+    void aCaveatIsNotCrowdedOutOfItsCard() {
+        HookedKernel kernel = new HookedKernel(8, i -> "f" + i).inventoried().by("tool", "/bin/tool");
+        kernel.fact(0, new HostRules(List.of(), List.of()));
+        for (int i = 0; i < 8; i++) {
+            kernel.hook(i, (i + 1) * SECOND);
+        }
+
+        assertThat(Page.of(kernel.until(20 * SECOND)).card("Unexpected"))
+                .contains("|The modules could not be listed|")
+                .endsWith("|and 4 more, listed below|");
+    }
+
+    @Test
+    void aFeatureThatCameBackWasStillMissingInItsTime() {
+        List<Batch> batches = kernel().fact(0, new Feature("text_poke", null, "not tried"))
+                .fact(SECOND, new Feature("text_poke", true, null))
+                .fact(3 * SECOND, new Feature("kcore", false, "unreadable"))
+                .fact(6 * SECOND, new Feature("kcore", true, null))
+                .until(9 * SECOND);
+
+        assertThat(Page.of(batches).card("Not covered"))
+                .isEqualTo("|1 feature|silence there proves nothing|kcore was missing|");
+        assertThat(Page.of(batches, seconds(4, 5), false).card("Not covered")).endsWith("|kcore was missing|");
+        assertThat(Page.of(batches, seconds(1, 2), false).card("Not covered")).startsWith("|Nothing|");
+        assertThat(Page.of(batches, seconds(7, 9), false).card("Not covered")).startsWith("|Nothing|");
+    }
+
+    @Test
     void anUnexpectedHookIsNotLostInAStormOfExpectedOnes() {
         HookedKernel kernel = new HookedKernel(200, i -> i == 150 ? "odd" : "f" + i)
                 .inventoried()
