@@ -37,12 +37,12 @@ final class CheckedCode {
         return check;
     }
 
-    /** Takes the next one, and returns what is new outside the image's code. */
-    List<TextMismatch> take(CodeCheck next) {
+    /** Takes the next one, and returns what is new among those that {@link #standAlone}. */
+    List<TextMismatch> take(CodeCheck next, boolean hasBaseline) {
         Set<Identity> known = deviations.stream().map(Identity::new).collect(Collectors.toSet());
         deviations = next.deviations();
         check = next;
-        return outsideText()
+        return standAlone(hasBaseline)
                 .filter(found -> !known.contains(new Identity(found)))
                 .map(this::describe)
                 .toList();
@@ -53,8 +53,8 @@ final class CheckedCode {
     }
 
     /** @param doubted whether the kernel may patch without a record */
-    long unexplainedOutsideText(boolean doubted) {
-        return outsideText()
+    long unexplainedBytes(boolean hasBaseline, boolean doubted) {
+        return standAlone(hasBaseline)
                 .filter(found ->
                         cause(found) == Cause.UNEXPLAINED && !(doubted && found.reference() == Reference.RECORDING))
                 .mapToLong(found -> TextMismatch.changedBytes(found.oldBytes(), found.newBytes()))
@@ -73,8 +73,9 @@ final class CheckedCode {
         return news;
     }
 
-    private Stream<Deviation> outsideText() {
-        return deviations.stream().filter(found -> found.region() != Region.TEXT);
+    /** Those in the image's code are left to its baseline, if there is one. */
+    private Stream<Deviation> standAlone(boolean hasBaseline) {
+        return deviations.stream().filter(found -> !hasBaseline || found.region() != Region.TEXT);
     }
 
     private static Cause cause(Deviation found) {

@@ -125,7 +125,7 @@ public final class KernelText implements Listener {
     /** How many bytes are wrong for no known reason; absent where nothing looks for them, or can tell. */
     public OptionalLong unexplainedBytes() {
         endReplay();
-        long count = checked.unexplainedOutsideText(reporting.doubt() != null)
+        long count = checked.unexplainedBytes(image != null, reporting.doubt() != null)
                 + (image == null
                         ? 0
                         : image.standing().expected(Cause.UNEXPLAINED).count());
@@ -156,7 +156,7 @@ public final class KernelText implements Listener {
     /** Returns all that a check made just now has found, and those of {@code standing} that lie elsewhere. */
     public List<TextMismatch> verify(CodeCheck check, List<TextMismatch> standing) {
         CheckedCode fresh = new CheckedCode(context);
-        fresh.take(check);
+        fresh.take(check, image != null);
         List<TextMismatch> found = weighed(fresh.all());
         return Stream.concat(
                         found.stream(),
@@ -295,7 +295,7 @@ public final class KernelText implements Listener {
 
     /** A baseline that holds a wrong byte has to be known for that before a scan sees the byte put right. */
     private void take(CodeCheck check) {
-        List<TextMismatch> news = checked.take(check);
+        List<TextMismatch> news = checked.take(check, image != null);
         if (context.replaying()) {
             afterReplay.addFirst(this::imposed);
         } else {

@@ -63,6 +63,14 @@ class CheckedCodeTest {
     }
 
     @Test
+    void aDifferenceFromTheFileNeedsNoBaseline() {
+        story.at(3000).fact(check(IN_TEXT)).at(4000).fact(check(IN_TEXT));
+
+        assertThat(Played.of(story).told()).containsExactly(TAMPERED + "unexplained");
+        assertThat(Played.of(story).text().unexplainedBytes()).hasValue(1);
+    }
+
+    @Test
     void aKernelThatMayPatchInSilenceExcusesNoDifferenceFromAFile() {
         story.baseline(KernelStory.image()).fact(Feature.NO_KPROBE_POKES);
         story.at(3000)
