@@ -28,6 +28,10 @@ record Card(String title, Tone tone, String figure, String caption, List<String>
         }
     }
 
+    static Card partlyChecked(String title, String extent, List<String> lines) {
+        return new Card(title, Tone.PLAIN, "Partly checked", extent, lines, List.of());
+    }
+
     static Card notChecked(String title, String reason, List<String> lines) {
         return new Card(title, Tone.PLAIN, "Not checked", reason, lines, List.of());
     }

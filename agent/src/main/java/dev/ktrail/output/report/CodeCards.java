@@ -52,13 +52,10 @@ final class CodeCards {
                             "Unexplained",
                             "the kernel's code was not compared with a full record of its patches",
                             lines)
-                    : new Card(
+                    : Card.partlyChecked(
                             "Unexplained",
-                            Tone.PLAIN,
-                            "Partly checked",
                             "compared with the vendor's files, but not with a full record of its patches",
-                            lines,
-                            sentences);
+                            lines);
         }
         return new Card(
                 "Unexplained",
@@ -139,7 +136,7 @@ final class CodeCards {
         long count = found.deviations().stream()
                 .filter(deviation -> deviation.reference() == CodeCheck.Reference.FILE)
                 .count();
-        return "; " + (count == 0 ? "no difference" : Phrases.count(count, "difference")) + " at the end";
+        return "; " + (count == 0 ? "no difference" : Phrases.count(count, "difference")) + " found";
     }
 
     private static String describe(CodeCheck.Checked part) {

@@ -84,10 +84,16 @@ final class ReportScope implements Listener {
         if (!next.equals(rules)) {
             if (nowNs > firstReadingNs && !context.replaying()) {
                 rulesSinceNs = nowNs;
-            } else if (previousRunsRules != null && !next.equals(previousRunsRules)) {
-                rulesSinceNs = runStartNs;
+            } else {
+                compareWithPreviousRun(next);
             }
             rules = next;
+        }
+    }
+
+    private void compareWithPreviousRun(HostRules first) {
+        if (previousRunsRules != null && !first.equals(previousRunsRules)) {
+            rulesSinceNs = Math.max(rulesSinceNs, runStartNs);
         }
     }
 
@@ -117,6 +123,10 @@ final class ReportScope implements Listener {
             runs++;
             boots.add(String.valueOf(run.bootId()));
             lackingNow.values().forEach(feature -> keep(lacking, feature));
+        }
+        // A run that starts without rules stores none.
+        if (!passed && rules.equals(HostRules.NONE)) {
+            compareWithPreviousRun(rules);
         }
         previousRunsRules = rules;
     }

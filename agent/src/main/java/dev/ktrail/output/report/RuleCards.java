@@ -24,7 +24,10 @@ final class RuleCards {
         List<String> modules = findings.alarms.subjects(Fault.UNEXPECTED_MODULE);
         boolean none = hooks == 0 && modules.isEmpty();
         if (none && rules.hooks() == null && rules.modules() == null) {
-            return Card.notChecked("Unexpected", "the recorder had no rules for hooks or modules", List.of());
+            String withdrawn = newRules(findings);
+            return withdrawn == null
+                    ? Card.notChecked("Unexpected", "the recorder had no rules for hooks or modules", List.of())
+                    : Card.partlyChecked("Unexpected", "none while there were rules", List.of(withdrawn));
         }
         List<HookRow> rows = findings.hooks.rows().stream()
                 .filter(row -> row.life().unexpected())
@@ -113,7 +116,8 @@ final class RuleCards {
                         .filter(HostRules.Rule::required)
                         .count();
         if (required == 0) {
-            return Card.notChecked("Missing", "no rule required a hook", lines);
+            return Card.notChecked(
+                    "Missing", "no rule required a hook" + (lines.isEmpty() ? "" : " at the end"), lines);
         }
         String caption = "of " + Phrases.count(required, "required hook");
         return unsure.isEmpty()

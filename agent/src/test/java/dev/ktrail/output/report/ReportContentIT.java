@@ -221,8 +221,7 @@ class ReportContentIT extends PageInBrowser {
                 .ok();
         browser.open(file());
 
-        assertThat(browser.text("#verdict"))
-                .contains("Partly checked", "no difference at the end", "kcore was missing");
+        assertThat(browser.text("#verdict")).contains("Partly checked", "no difference found", "kcore was missing");
     }
 
     @Test

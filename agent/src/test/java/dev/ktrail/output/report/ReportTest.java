@@ -137,16 +137,28 @@ class ReportTest {
                 .until(9 * SECOND);
 
         assertThat(Page.of(reloaded).card("Unexpected")).startsWith("|0|").endsWith("|The rules changed at 00:00:08|");
-        assertThat(restartedWith(kernel(), expecting("f0")).card("Unexpected"))
+        assertThat(restarted(kernel(), kernel().fact(0, expecting("f0"))).card("Unexpected"))
                 .endsWith("|The rules changed at 00:00:10|");
-        assertThat(restartedWith(kernel().fact(0, expecting("f0")), expecting("f0"))
+        assertThat(restarted(kernel().fact(0, expecting("f0")), kernel().fact(0, expecting("f0")))
                         .card("Unexpected"))
                 .doesNotContain("changed");
     }
 
-    private static Page restartedWith(HookedKernel first, ExpectedHooks rules) {
+    @Test
+    void saysWhenTheRulesWereWithdrawn() {
+        List<Batch> reloaded = kernel().fact(0, expecting("f0"))
+                .fact(8 * SECOND, HostRules.NONE)
+                .until(9 * SECOND);
+
+        assertThat(Page.of(reloaded).card("Unexpected"))
+                .isEqualTo("|Partly checked|none while there were rules|The rules changed at 00:00:08|");
+        assertThat(restarted(kernel().fact(0, expecting("f0")), kernel()).card("Unexpected"))
+                .isEqualTo("|Partly checked|none while there were rules|The rules changed at 00:00:10|");
+    }
+
+    private static Page restarted(HookedKernel first, HookedKernel second) {
         List<Batch> batches = new ArrayList<>(first.until(9 * SECOND));
-        List<Batch> later = kernel().fact(0, rules).until(9 * SECOND);
+        List<Batch> later = second.until(9 * SECOND);
         batches.add(Runs.start("boot-b", 0, Runs.BOOT_WALL_NS + 10 * SECOND));
         batches.addAll(later.subList(1, later.size()));
         return Page.of(batches);
