@@ -40,7 +40,7 @@ final class ReportScope implements Listener {
     private @Nullable HostRules previousRunsRules;
     private long rulesSinceNs = Long.MIN_VALUE;
 
-    /** Of the present run. Rules that come no later than its first reading were there from its start. */
+    /** When the present run's first reading ended. Rules that come before that were there from its start. */
     private long firstReadingNs = Long.MAX_VALUE;
 
     private long runStartNs;
@@ -74,7 +74,9 @@ final class ReportScope implements Listener {
         switch (fact) {
             case ExpectedHooks old -> expect(old.current(), nowNs);
             case HostRules next -> expect(next, nowNs);
-            case HookInventory _ -> firstReadingNs = Math.min(firstReadingNs, nowNs);
+            case HookInventory lists ->
+                firstReadingNs =
+                        Math.min(firstReadingNs, context.wallNs(lists.read().toNs()));
             case Feature feature -> feature(feature, nowNs);
             default -> {}
         }
@@ -97,15 +99,19 @@ final class ReportScope implements Listener {
         }
     }
 
-    /** One that was only unproven, and is then proven, was there all along. */
     private void feature(Feature feature, long nowNs) {
         Feature old = lackingNow.remove(feature.name());
-        if (old != null && Boolean.FALSE.equals(old.available()) && nowNs >= range.sinceNs()) {
+        if (old != null && !isConjecture(old) && nowNs >= range.sinceNs()) {
             keep(lacking, old);
         }
         if (!Boolean.TRUE.equals(feature.available())) {
             keep(lackingNow, feature);
         }
+    }
+
+    /** If the kernel then proves to have it, it was there all along. */
+    private static boolean isConjecture(Feature lacked) {
+        return lacked.available() == null || lacked.name().equals(Feature.KPROBE_POKES);
     }
 
     private static void keep(Map<String, Feature> features, Feature feature) {

@@ -221,7 +221,9 @@ class ReportContentIT extends PageInBrowser {
                 .ok();
         browser.open(file());
 
-        assertThat(browser.text("#verdict")).contains("Partly checked", "no difference found", "kcore was missing");
+        assertThat(browser.text("#verdict"))
+                .contains("Partly checked", "no difference found", "kcore was missing")
+                .doesNotContain("rules changed");
     }
 
     @Test

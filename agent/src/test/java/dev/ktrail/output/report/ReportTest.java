@@ -145,6 +145,13 @@ class ReportTest {
     }
 
     @Test
+    void theRulesThatARealRecorderStartsWithAreNoChange() {
+        assertThat(Page.of(Incident.batches()).card("Unexpected"))
+                .contains("not covered by any rule")
+                .doesNotContain("rules changed");
+    }
+
+    @Test
     void saysWhenTheRulesWereWithdrawn() {
         List<Batch> reloaded = kernel().fact(0, expecting("f0"))
                 .fact(8 * SECOND, HostRules.NONE)
@@ -180,7 +187,9 @@ class ReportTest {
     @Test
     void aFeatureThatCameBackWasStillMissingInItsTime() {
         List<Batch> batches = kernel().fact(0, new Feature("text_poke", null, "not tried"))
+                .fact(0, Feature.NO_KPROBE_POKES)
                 .fact(SECOND, new Feature("text_poke", true, null))
+                .fact(SECOND, new Feature("kprobe_pokes", true, null))
                 .fact(3 * SECOND, new Feature("kcore", false, "unreadable"))
                 .fact(6 * SECOND, new Feature("kcore", true, null))
                 .until(9 * SECOND);
