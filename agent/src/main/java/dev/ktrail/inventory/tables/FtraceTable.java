@@ -8,9 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /** Every registered ftrace_ops, its sites, and the subops and fprobes behind it. */
@@ -24,8 +22,11 @@ final class FtraceTable {
     private final TraceEventTable events;
     private final List<Long> instances;
 
-    /** The first and last site of each page of records; read when first needed. */
-    private final NavigableMap<Long, Long> spans = new TreeMap<>();
+    /** Those that have records; read when first needed. */
+    private final List<RecordPage> recordPages = new ArrayList<>();
+
+    /** The records of a page are sorted, and all of one module. Another module can lie between them. */
+    private record RecordPage(long records, long count, long firstSite, long lastSite) {}
 
     FtraceTable(KernelMemory memory, BpfLinkTable links, TraceEventTable events) {
         this.memory = memory;
@@ -177,18 +178,33 @@ final class FtraceTable {
         return memory.hashTable(memory.word(hash, "ftrace_hash.buckets"), buckets, "ftrace_func_entry.hlist");
     }
 
-    /** Whether a module's site lies among the records of some page. Those are sorted, and all of one module. */
+    /** Whether ftrace has a record of a site. The address of one that has gone may lie anywhere in a newer module. */
     private boolean exists(long site) {
-        if (spans.isEmpty()) {
+        if (recordPages.isEmpty()) {
             for (long page : pages()) {
                 long records = memory.word(page, "ftrace_page.records");
                 long count = memory.u32(page, "ftrace_page.index");
                 if (count > 0) {
-                    spans.merge(ip(records, 0), ip(records, count - 1), Math::max);
+                    recordPages.add(new RecordPage(records, count, ip(records, 0), ip(records, count - 1)));
                 }
             }
         }
-        return spans.headMap(site, true).reversed().values().stream().anyMatch(last -> site <= last);
+        return recordPages.stream()
+                .anyMatch(page -> page.firstSite <= site && site <= page.lastSite && has(page, site));
+    }
+
+    private boolean has(RecordPage page, long site) {
+        long low = 0;
+        long high = page.count - 1;
+        while (low < high) {
+            long middle = (low + high) / 2;
+            if (ip(page.records, middle) < site) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return ip(page.records, low) == site;
     }
 
     private long ip(long records, long index) {

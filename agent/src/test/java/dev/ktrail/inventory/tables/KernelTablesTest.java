@@ -10,6 +10,8 @@ import dev.ktrail.symbols.btf.Layouts;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -98,8 +100,67 @@ class KernelTablesTest {
         assertThat(KernelTables.unlisted(Map.of("init_task", BASE))).isEmpty();
     }
 
-    private void put(long address, long value) {
-        memory.putLong((int) (address - BASE), value);
+    /** Linux 5.10 leaves the sites of an unloaded module in a filter, and another module may get its memory. */
+    @Test
+    void aFilteredAddressIsASiteOnlyIfFtraceHasARecordOfIt() {
+        long head = BASE + 0x2000;
+        long ops = head + 0x100;
+        long hashes = head + 0x200;
+        long hash = head + 0x300;
+        long bucket = head + 0x400;
+        long page = head + 0x500;
+        long records = head + 0x600;
+        long entries = head + 0x800;
+        long listEnd = SITE + 0x100;
+        Map<String, Integer> members = new HashMap<>(MEMBERS);
+        for (String struct : List.of(
+                "ftrace_ops next func saved_func private trampoline flags func_hash",
+                "ftrace_ops_hash filter_hash notrace_hash",
+                "ftrace_hash count size_bits buckets",
+                "ftrace_func_entry hlist ip",
+                "ftrace_page next records index",
+                "dyn_ftrace ip",
+                "trace_array list")) {
+            String[] words = struct.split(" ", -1);
+            for (int index = 1; index < words.length; index++) {
+                members.put(words[0] + "." + words[index], 8 * (index - 1));
+            }
+        }
+        Map<String, Long> symbols = new HashMap<>(SYMBOLS);
+        symbols.putAll(Map.of(
+                "ftrace_ops_list",
+                head,
+                "ftrace_list_end",
+                listEnd,
+                "ftrace_pages_start",
+                head + 8,
+                "_etext",
+                listEnd));
+        put(head, ops, page);
+        put(ops, listEnd, SITE, 0, 0, 0, 0, hashes);
+        put(hashes, hash);
+        put(hash, 7, 0, bucket);
+        put(bucket, entries);
+        put(page, 0, records, 4);
+        put(records, HANDLER, HANDLER + 0x40, HANDLER + 0x80, HANDLER + 0xc0);
+        long[] offsets = {-0x10, 0, 0x10, 0x70, 0x80, 0xc0, 0x100};
+        for (int index = 0; index < offsets.length; index++) {
+            long entry = entries + 16L * index;
+            put(entry, index + 1 < offsets.length ? entry + 16 : 0, HANDLER + offsets[index]);
+        }
+
+        KernelTables withFtrace = new KernelTables(new Layouts(members, Map.of("dyn_ftrace", 8)), symbols);
+
+        assertThat(withFtrace.walk(this::read).orElseThrow().tables().ftrace())
+                .extracting(HookTables.Ops::sites)
+                .containsExactly(List.of(HANDLER, HANDLER + 0x80, HANDLER + 0xc0));
+    }
+
+    private void put(long address, long... words) {
+        memory.slice((int) (address - BASE), Long.BYTES * words.length)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .asLongBuffer()
+                .put(words);
     }
 
     private void read(long address, byte[] into) throws IOException {
