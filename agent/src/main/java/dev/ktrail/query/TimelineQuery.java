@@ -1,6 +1,8 @@
 package dev.ktrail.query;
 
 import dev.ktrail.decode.Context;
+import dev.ktrail.decode.LackedFeatures;
+import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Recording;
 import dev.ktrail.format.fact.Feature;
@@ -19,16 +21,19 @@ import java.util.function.Function;
  * @param raw whether each poke is an event too
  */
 public record TimelineQuery(Recording recording, TimeRange range, boolean raw, Replay.Watcher watcher) {
-    /** Returns the features of the last run. */
+    /** Returns the features that the recorder lacked in the range. */
     public Collection<Feature> read(Consumer<TimelineEvent> events) {
         KernelModel model = model(events);
-        replay(false).run(model, model);
-        return model.context().features();
+        LackedFeatures lacked = new LackedFeatures(model.context(), range);
+        replay(false).run(model, Listener.all(lacked, model));
+        return lacked.all();
     }
 
     /**
      * The same, for as long as the recording may grow. What is held back when the recorder falls silent is handed on as
      * it stands. It comes again only if a recorder that had merely stalled changes its {@code wording}.
+     *
+     * @return the features of the last run
      */
     public Collection<Feature> follow(Function<TimelineEvent, String> wording, Consumer<TimelineEvent> events) {
         record Told(String id, String wording) {}

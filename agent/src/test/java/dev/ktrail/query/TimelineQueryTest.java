@@ -7,6 +7,7 @@ import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.Batch;
 import dev.ktrail.format.BatchSource;
 import dev.ktrail.format.Recording;
+import dev.ktrail.format.fact.Feature;
 import dev.ktrail.model.timeline.HookedKernel;
 import dev.ktrail.model.timeline.TimelineEvent;
 import dev.ktrail.output.Out;
@@ -68,6 +69,14 @@ class TimelineQueryTest {
         assertThat(lines).hasSize(4);
         assertThat(lines.get(2)).contains("f1").doesNotContain("f2");
         assertThat(lines.get(3)).contains("f1, f2");
+    }
+
+    @Test
+    void warnsOfWhatAnEarlierRunLacked() {
+        Feature blind = new Feature(Feature.TEXT_POKE, false, "refused");
+        List<Batch> both = join(kernel().fact(0, blind).until(9 * SECOND), killedRun("boot-b"));
+
+        assertThat(query(new Growing(List.of(both))).read(_ -> {})).containsExactly(blind);
     }
 
     /** Its last mark follows a hook too closely to settle it. */

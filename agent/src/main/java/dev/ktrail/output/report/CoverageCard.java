@@ -27,11 +27,11 @@ final class CoverageCard {
                 scope.startsLate() ? "The range starts before the recording does" : null,
                 scope.endsEarly() ? "The range ends after the recording does" : null,
                 damage.isEmpty() ? null : "Damage in " + Phrases.count(damage.size(), "place") + " of the recording"));
-        scope.lacking().forEach(feature -> lines.add(Phrases.lack(feature)));
+        findings.lacked.all().forEach(feature -> lines.add(Phrases.lack(feature)));
         if (lines.isEmpty()) {
             return new Card("Not covered", Tone.GOOD, "Nothing", "no gap, loss or missing feature", lines, List.of());
         }
-        int features = scope.lacking().size();
+        int features = findings.lacked.all().size();
         String figure = !gaps.isEmpty()
                 ? Phrases.count(gaps.size(), "gap")
                 : features > 0 ? Phrases.count(features, "feature") : "Part";

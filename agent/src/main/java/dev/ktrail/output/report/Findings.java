@@ -1,6 +1,7 @@
 package dev.ktrail.output.report;
 
 import dev.ktrail.decode.Context;
+import dev.ktrail.decode.LackedFeatures;
 import dev.ktrail.decode.Listener;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.model.calls.HitRates;
@@ -20,6 +21,7 @@ final class Findings {
 
     final TimeRange range;
     final ReportScope coverage;
+    final LackedFeatures lacked;
     final PageClock clock;
     final HookRows hooks = new HookRows();
     final ChangeRows changes;
@@ -39,6 +41,7 @@ final class Findings {
     Findings(Context context, TimeRange range, boolean addresses) {
         this.range = range;
         coverage = new ReportScope(context, range);
+        lacked = new LackedFeatures(context, range);
         clock = new PageClock(coverage);
         changes = new ChangeRows(addresses);
         model = new KernelModel(context);
@@ -53,7 +56,8 @@ final class Findings {
         Consumer<TimelineEvent> events = changes::add;
         lives = new AttachmentLives(model, range, hooks::add);
         new Timeline(model, range, false, events.andThen(code::event));
-        listener = Listener.all(coverage, code.beforeText(), model, code, hits.listener(range), rates, stackCollector);
+        listener = Listener.all(
+                coverage, lacked, code.beforeText(), model, code, hits.listener(range), rates, stackCollector);
     }
 
     Listener listener() {

@@ -95,7 +95,7 @@ final class PageData {
     private List<String> defects(List<BatchSource.Damage> damage) {
         return Stream.concat(
                         damage.stream().map(found -> found.file() + ": " + found.problem()),
-                        scope.lacking().stream()
+                        findings.lacked.all().stream()
                                 .map(feature -> Phrases.lack(feature)
                                         + (feature.detail() == null ? "" : ": " + feature.detail())))
                 .toList();

@@ -7,28 +7,19 @@ import dev.ktrail.decode.Moment;
 import dev.ktrail.decode.TimeRange;
 import dev.ktrail.format.fact.ExpectedHooks;
 import dev.ktrail.format.fact.Fact;
-import dev.ktrail.format.fact.Feature;
 import dev.ktrail.format.fact.HookInventory;
 import dev.ktrail.format.fact.HostRules;
 import dev.ktrail.format.fact.RunStarted;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Which stretch of time a report is about, on which kernel, and what the recorder could not do there. */
+/** Which stretch of time a report is about, on which kernel and under which rules, and its gaps. */
 final class ReportScope implements Listener {
-    private static final int MAX_LACKING = 64;
-
     private final Context context;
     private final TimeRange range;
-    private final Map<String, Feature> lacking = new TreeMap<>();
-    private final Map<String, Feature> lackingNow = new HashMap<>();
     private final Set<String> boots = new HashSet<>();
     private RunStarted run = RunStarted.unknown(0);
     private long firstNs = Long.MAX_VALUE;
@@ -61,7 +52,6 @@ final class ReportScope implements Listener {
             runStartNs = startNs;
             rules = HostRules.NONE;
             firstReadingNs = Long.MAX_VALUE;
-            lackingNow.clear();
         }
     }
 
@@ -77,7 +67,6 @@ final class ReportScope implements Listener {
             case HookInventory lists ->
                 firstReadingNs =
                         Math.min(firstReadingNs, context.wallNs(lists.read().toNs()));
-            case Feature feature -> feature(feature, nowNs);
             default -> {}
         }
     }
@@ -99,27 +88,6 @@ final class ReportScope implements Listener {
         }
     }
 
-    private void feature(Feature feature, long nowNs) {
-        Feature old = lackingNow.remove(feature.name());
-        if (old != null && !isConjecture(old) && nowNs >= range.sinceNs()) {
-            keep(lacking, old);
-        }
-        if (!Boolean.TRUE.equals(feature.available())) {
-            keep(lackingNow, feature);
-        }
-    }
-
-    /** If the kernel then proves to have it, it was there all along. */
-    private static boolean isConjecture(Feature lacked) {
-        return lacked.available() == null || lacked.name().equals(Feature.KPROBE_POKES);
-    }
-
-    private static void keep(Map<String, Feature> features, Feature feature) {
-        if (features.size() < MAX_LACKING) {
-            features.put(feature.name(), feature);
-        }
-    }
-
     @Override
     public void runFinished() {
         Moment end = context.now();
@@ -128,7 +96,6 @@ final class ReportScope implements Listener {
         if (!passed && end.wallNs() >= range.sinceNs()) {
             runs++;
             boots.add(String.valueOf(run.bootId()));
-            lackingNow.values().forEach(feature -> keep(lacking, feature));
         }
         // A run that starts without rules stores none.
         if (!passed && rules.equals(HostRules.NONE)) {
@@ -184,11 +151,6 @@ final class ReportScope implements Listener {
     /** When those took effect, if other rules or none held for a part of the range. */
     OptionalLong rulesSinceNs() {
         return rulesSinceNs > fromNs() ? OptionalLong.of(rulesSinceNs) : OptionalLong.empty();
-    }
-
-    /** What was missing at any time in the range, or stayed unproven. */
-    Collection<Feature> lacking() {
-        return lacking.values();
     }
 
     List<DatedGap> gaps() {
