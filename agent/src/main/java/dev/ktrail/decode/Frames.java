@@ -21,7 +21,19 @@ public final class Frames {
     }
 
     public static @Nullable Location caller(Context context, Sample sample) {
-        return returnSite(context, sample, sample.callerAddress());
+        return returnSite(context, sample, callerAddress(context, sample));
+    }
+
+    /**
+     * Of several kretprobes on one function, such as one for each CPU, all but the first find a trampoline for a return
+     * address. The kernel has put the real one in the IP by the time that it reports them.
+     */
+    public static long callerAddress(Context context, Sample sample) {
+        long reported = sample.returnAddress();
+        Event event = sample.event();
+        boolean stacked =
+                reported != sample.ip() && event != null && event.isReturn() && trampolineAt(context, reported) != null;
+        return stacked ? sample.ip() : reported;
     }
 
     public static boolean isReturnTrampoline(Location location) {
@@ -33,10 +45,15 @@ public final class Frames {
         return location == null ? "0x" + Long.toHexString(address) : location.describe();
     }
 
-    private static @Nullable Location returnSite(Context context, Sample sample, long address) {
+    private static @Nullable Location trampolineAt(Context context, long address) {
         Location exact = address < 0 ? context.kernelSymbols().resolve(address) : null;
-        if (exact != null && exact.offset() == 0 && isReturnTrampoline(exact)) {
-            return exact;
+        return exact != null && exact.offset() == 0 && isReturnTrampoline(exact) ? exact : null;
+    }
+
+    private static @Nullable Location returnSite(Context context, Sample sample, long address) {
+        Location trampoline = trampolineAt(context, address);
+        if (trampoline != null) {
+            return trampoline;
         }
         Location call = context.resolve(sample.record().pid(), address - 1);
         return call == null ? null : new Location(call.symbol(), call.offset() + 1, call.module(), call.demangled());

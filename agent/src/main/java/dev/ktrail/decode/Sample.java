@@ -142,7 +142,8 @@ public final class Sample {
                 && (event.isReturn() || event.definition().kind() == EventDefinition.Kind.FTRACE);
     }
 
-    public long callerAddress() {
+    /** As the kernel reported it; {@link Frames#callerAddress} corrects that. */
+    long returnAddress() {
         return record.u64(rawOffset + RAW_COMMON_BYTES + 8);
     }
 

@@ -123,7 +123,7 @@ public final class Breakdowns {
     }
 
     private @Nullable Caller returnSite(Sample sample) {
-        long address = sample.callerAddress();
+        long address = Frames.callerAddress(context, sample);
         return known(callers.get(sample, address, true, () -> Caller.at(Frames.caller(context, sample), address)));
     }
 

@@ -152,7 +152,7 @@ final class RecordJson implements RecordPrinter.Syntax {
         Location caller = Frames.caller(context, sample);
         json.string("caller", caller == null ? null : caller.symbol())
                 .ifKnown("caller_demangled", caller == null ? null : caller.demangled())
-                .address("caller_address", sample.callerAddress());
+                .address("caller_address", Frames.callerAddress(context, sample));
     }
 
     private void stack(Sample sample) {

@@ -117,7 +117,9 @@ final class RecordText implements RecordPrinter.Syntax {
             case FTRACE -> {
                 place(sample, sample.functionAddress());
                 if (sample.hasCaller()) {
-                    out.put(" <- ").name(Frames.describe(Frames.caller(context, sample), sample.callerAddress()));
+                    out.put(" <- ")
+                            .name(Frames.describe(
+                                    Frames.caller(context, sample), Frames.callerAddress(context, sample)));
                 }
             }
             case OTHER -> place(sample, sample.ip());

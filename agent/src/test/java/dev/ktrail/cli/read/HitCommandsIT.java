@@ -137,13 +137,16 @@ class HitCommandsIT {
         assertThat(folder.resolve("page.html")).content().contains(inner, outer);
     }
 
-    /** A kretprobe may hide the caller from the kprobe beside it, which must then name none. */
+    /**
+     * A kretprobe may hide the caller from the kprobe beside it, which must then name none. Each CPU has a kretprobe of its
+     * own, and one hides the caller from the other.
+     */
     @GuestTest
     @Tag("extended")
     @Kernels(Kernel.V6_12)
     void aKprobesCallerIsInItsStack(Guest guest) {
         guest.sh("ktrail record -o callers.rec --stacks -e 'kprobe:vfs_rmdir()' -e 'kprobe:vfs_mkdir()'"
-                + " -e kretprobe:vfs_mkdir -- sh -c 'mkdir c1 c2; rmdir c1 c2'");
+                + " -e kretprobe:vfs_mkdir -- sh -c 'taskset 1 mkdir c1; taskset 2 mkdir c2; rmdir c1 c2'");
         Map<Object, Map<Object, Object>> callers = Ktrail.json("stats", guest.fetch("callers.rec")).stream()
                 .collect(Collectors.toMap(line -> line.get("probe"), line -> counts(line.get("callers"), "symbol")));
 
