@@ -14,6 +14,7 @@ import dev.ktrail.testing.Scrape;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 
 /** One recording of a module that hides in each way, and of one that only comes and goes. */
@@ -25,11 +26,17 @@ class HiddenModulesIT {
 
     private Guest guest;
 
+    @AfterEach
+    void shutDown() {
+        guest.close();
+    }
+
+    /** In a guest of its own, since Linux 5.10 hooks a module that lands where a probed one was. */
     @GuestTest
-    void eachWayOfHidingIsToldOnceAndALoopOfLoadingsNever(Guest booted) {
-        guest = booted;
-        Path hider = guest.kernel().module("guest/inventory/kt_hide.c");
-        Path brief = guest.kernel().module("guest/inventory/kt_brief.c");
+    void eachWayOfHidingIsToldOnceAndALoopOfLoadingsNever(Kernel kernel) {
+        guest = Guest.fresh(kernel).boot();
+        Path hider = kernel.module("guest/inventory/kt_hide.c");
+        Path brief = kernel.module("guest/inventory/kt_brief.c");
         guest.sh("insmod " + hider + " from=list");
         try (Running recorder = guest.record(
                 "-o", "hidden", "--listen", PORT, "--reconcile-interval", "1s", "--verify-interval", "0")) {
@@ -45,8 +52,6 @@ class HiddenModulesIT {
             Await.until(
                     "the hook of the second loading", () -> recorder.stdout().contains("+ kprobe"));
             assertThat(recorder.stop().ok().stdout()).contains("! module  kt_hide is hidden");
-        } finally {
-            guest.run("echo nothing > /proc/kt_hide; rmmod kt_hide");
         }
 
         Path recording = guest.fetch("hidden");
