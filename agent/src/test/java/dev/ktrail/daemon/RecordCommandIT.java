@@ -10,10 +10,12 @@ import dev.ktrail.testing.Running;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What {@code record} does for its caller, its command and its directory. */
+@Tag("slow")
 class RecordCommandIT {
     /** Shows descriptors, signal state, environment and the bytes of an argument that is not UTF-8. */
     private static final String INSPECT = """

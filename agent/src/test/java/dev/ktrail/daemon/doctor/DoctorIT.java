@@ -12,10 +12,12 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Obstacles that a process can put in its own way, and so need no guest. */
+@Tag("slow")
 class DoctorIT {
     private final Path program = Programs.compileC("ops/calls.c");
 

@@ -10,9 +10,11 @@ import dev.ktrail.inventory.vendor.LiveKernel;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Code that has no file, against its first reading and the records since. */
+@Tag("slow")
 class FirstCopiesTest {
     private static final long START = 0xffffffffc0100000L;
     private static final List<FirstCopies.Subject> PROGRAM = List.of(new FirstCopies.Subject(

@@ -38,6 +38,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The model on what real kernels wrote. */
+@Tag("slow")
 class CapturedScenarioTest {
     @ParameterizedTest
     @ValueSource(strings = {"scenario-6.1", "scenario-6.12"})
@@ -78,7 +79,6 @@ class CapturedScenarioTest {
                 .noneMatch(id -> String.valueOf(id).contains("ffffffff"));
     }
 
-    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"scenario-6.1", "scenario-6.12", "agents-tables", "agents-lists"})
     void readingFromACheckpointGivesTheSameHooksAndEvents(String name, @TempDir Path folder) {
@@ -105,7 +105,6 @@ class CapturedScenarioTest {
     }
 
     /** The second run of the agents' scenario must do without the first. */
-    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"scenario-6.1", "agents-tables", "agents-lists"})
     void whatPruningLeavesGivesTheSameHooksAndEvents(String name, @TempDir Path folder) throws IOException {
@@ -142,7 +141,6 @@ class CapturedScenarioTest {
         }
     }
 
-    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"scenario-6.1", "scenario-6.12", "agents-tables", "agents-lists"})
     void mutatedRecordsAndListsStillGiveWellFormedAnswers(String name) throws IOException {
