@@ -20,10 +20,6 @@ public final class Frames {
         return first ? context.resolve(sample.record().pid(), stack[index]) : returnSite(context, sample, stack[index]);
     }
 
-    public static @Nullable Location caller(Context context, Sample sample) {
-        return returnSite(context, sample, callerAddress(context, sample));
-    }
-
     /**
      * Of several kretprobes on one function, such as one for each CPU, all but the first find a trampoline for a return
      * address. The kernel has put the real one in the IP by the time that it reports them.
@@ -50,7 +46,8 @@ public final class Frames {
         return exact != null && exact.offset() == 0 && isReturnTrampoline(exact) ? exact : null;
     }
 
-    private static @Nullable Location returnSite(Context context, Sample sample, long address) {
+    /** Names a return address, such as {@link #callerAddress}, by the call before it. */
+    public static @Nullable Location returnSite(Context context, Sample sample, long address) {
         Location trampoline = trampolineAt(context, address);
         if (trampoline != null) {
             return trampoline;

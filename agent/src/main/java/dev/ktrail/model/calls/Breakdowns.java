@@ -124,7 +124,8 @@ public final class Breakdowns {
 
     private @Nullable Caller returnSite(Sample sample) {
         long address = Frames.callerAddress(context, sample);
-        return known(callers.get(sample, address, true, () -> Caller.at(Frames.caller(context, sample), address)));
+        return known(callers.get(
+                sample, address, true, () -> Caller.at(Frames.returnSite(context, sample, address), address)));
     }
 
     private @Nullable Caller secondFrame(Sample sample) {

@@ -149,10 +149,11 @@ final class RecordJson implements RecordPrinter.Syntax {
             out.put(NO_CALLER);
             return;
         }
-        Location caller = Frames.caller(context, sample);
+        long address = Frames.callerAddress(context, sample);
+        Location caller = Frames.returnSite(context, sample, address);
         json.string("caller", caller == null ? null : caller.symbol())
                 .ifKnown("caller_demangled", caller == null ? null : caller.demangled())
-                .address("caller_address", Frames.callerAddress(context, sample));
+                .address("caller_address", address);
     }
 
     private void stack(Sample sample) {

@@ -117,9 +117,8 @@ final class RecordText implements RecordPrinter.Syntax {
             case FTRACE -> {
                 place(sample, sample.functionAddress());
                 if (sample.hasCaller()) {
-                    out.put(" <- ")
-                            .name(Frames.describe(
-                                    Frames.caller(context, sample), Frames.callerAddress(context, sample)));
+                    long address = Frames.callerAddress(context, sample);
+                    out.put(" <- ").name(Frames.describe(Frames.returnSite(context, sample, address), address));
                 }
             }
             case OTHER -> place(sample, sample.ip());
