@@ -137,9 +137,10 @@ class ReportTest {
                 .until(9 * SECOND);
 
         assertThat(Page.of(reloaded).card("Unexpected")).startsWith("|0|").endsWith("|The rules changed at 00:00:08|");
-        assertThat(restarted(kernel(), kernel().fact(0, expecting("f0"))).card("Unexpected"))
+        assertThat(restarted("boot-b", kernel(), kernel().fact(0, expecting("f0")))
+                        .card("Unexpected"))
                 .endsWith("|The rules changed at 00:00:10|");
-        assertThat(restarted(kernel().fact(0, expecting("f0")), kernel().fact(0, expecting("f0")))
+        assertThat(restarted("boot-b", kernel().fact(0, expecting("f0")), kernel().fact(0, expecting("f0")))
                         .card("Unexpected"))
                 .doesNotContain("changed");
     }
@@ -159,14 +160,15 @@ class ReportTest {
 
         assertThat(Page.of(reloaded).card("Unexpected"))
                 .isEqualTo("|Partly checked|none while there were rules|The rules changed at 00:00:08|");
-        assertThat(restarted(kernel().fact(0, expecting("f0")), kernel()).card("Unexpected"))
+        assertThat(restarted("boot-b", kernel().fact(0, expecting("f0")), kernel())
+                        .card("Unexpected"))
                 .isEqualTo("|Partly checked|none while there were rules|The rules changed at 00:00:10|");
     }
 
-    private static Page restarted(HookedKernel first, HookedKernel second) {
+    private static Page restarted(String boot, HookedKernel first, HookedKernel second) {
         List<Batch> batches = new ArrayList<>(first.until(9 * SECOND));
         List<Batch> later = second.until(9 * SECOND);
-        batches.add(Runs.start("boot-b", 0, Runs.BOOT_WALL_NS + 10 * SECOND));
+        batches.add(Runs.start(boot, 0, Runs.BOOT_WALL_NS + 10 * SECOND));
         batches.addAll(later.subList(1, later.size()));
         return Page.of(batches);
     }
@@ -225,15 +227,10 @@ class ReportTest {
     }
 
     private static Page seenAgainIn(String boot) {
-        List<Batch> batches = new ArrayList<>(
-                kernel().fact(0, expecting("f0")).hook(1, SECOND).until(9 * SECOND));
-        List<Batch> later = new HookedKernel(3, i -> "f" + i)
-                .inventoried("f1 (1)\n")
-                .fact(0, expecting("f0"))
-                .until(9 * SECOND);
-        batches.add(Runs.start(boot, 0, Runs.BOOT_WALL_NS + 10 * SECOND));
-        batches.addAll(later.subList(1, later.size()));
-        return Page.of(batches);
+        return restarted(
+                boot,
+                kernel().fact(0, expecting("f0")).hook(1, SECOND),
+                new HookedKernel(3, i -> "f" + i).inventoried("f1 (1)\n").fact(0, expecting("f0")));
     }
 
     @Test
