@@ -40,7 +40,11 @@ class ReportContentIT extends PageInBrowser {
     }
 
     private void report(Object... range) {
-        Ktrail.run("report", recording, "-o", file(), range).ok();
+        reportOn(recording, range);
+    }
+
+    private void reportOn(Path source, Object... range) {
+        Ktrail.run("report", source, "-o", file(), range).ok();
         browser.open(file());
     }
 
@@ -203,9 +207,7 @@ class ReportContentIT extends PageInBrowser {
 
     @Test
     void anAgentSaysHowManyOfItsMakersAreInferred() {
-        Ktrail.run("report", Ktrail.root().resolve("examples/format-1"), "-o", file())
-                .ok();
-        browser.open(file());
+        reportOn(Ktrail.root().resolve("examples/format-1"));
 
         // The first release did not record its own kprobes, which are one for each CPU.
         assertThat(browser.texts("#agents summary"))
@@ -217,9 +219,7 @@ class ReportContentIT extends PageInBrowser {
 
     @Test
     void aRecordingWithoutABaselineStillGivesItsComparisonWithFiles() {
-        Ktrail.run("report", Ktrail.root().resolve("examples/incident"), "-o", file())
-                .ok();
-        browser.open(file());
+        reportOn(Ktrail.root().resolve("examples/incident"));
 
         assertThat(browser.text("#verdict"))
                 .contains("Partly checked", "no difference found", "kcore was missing")
