@@ -123,17 +123,7 @@ public final class Kallsyms {
 
     /** The first symbol beyond an address, or {@link #size}. */
     public int above(long address) {
-        int low = 0;
-        int high = addresses.length;
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (Long.compareUnsigned(addresses[middle], address) <= 0) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
+        return Bisection.first(addresses.length, i -> Long.compareUnsigned(addresses[i], address) > 0);
     }
 
     /** Every symbol of that name, in address order. */

@@ -4,6 +4,7 @@ import dev.ktrail.format.fact.HookTables.DirectCall;
 import dev.ktrail.format.fact.HookTables.Ops;
 import dev.ktrail.format.fact.HookTables.Probe;
 import dev.ktrail.format.fact.HookTables.Subscriber;
+import dev.ktrail.symbols.Bisection;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -194,17 +195,8 @@ final class FtraceTable {
     }
 
     private boolean has(RecordPage page, long site) {
-        long low = 0;
-        long high = page.count - 1;
-        while (low < high) {
-            long middle = (low + high) / 2;
-            if (ip(page.records, middle) < site) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return ip(page.records, low) == site;
+        int index = Bisection.first((int) page.count - 1, i -> ip(page.records, i) >= site);
+        return ip(page.records, index) == site;
     }
 
     private long ip(long records, long index) {

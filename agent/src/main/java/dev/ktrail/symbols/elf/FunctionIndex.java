@@ -1,5 +1,6 @@
 package dev.ktrail.symbols.elf;
 
+import dev.ktrail.symbols.Bisection;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -100,17 +101,8 @@ public final class FunctionIndex {
 
     /** Null between functions: in a stripped file, the nearest exported name before an address is a wrong one. */
     public @Nullable Function at(long fileOffset) {
-        int low = 0;
-        int high = functions.size();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (functions.get(middle).offset() <= fileOffset) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        Function before = low == 0 ? null : functions.get(low - 1);
+        int next = Bisection.first(functions.size(), i -> functions.get(i).offset() > fileOffset);
+        Function before = next == 0 ? null : functions.get(next - 1);
         return before != null && fileOffset - before.offset() < Math.max(1, before.size()) ? before : null;
     }
 }
