@@ -22,9 +22,11 @@ public final class LackedFeatures implements Listener {
         this.range = range;
     }
 
-    /** By name. To be asked once the recording has been read. */
+    /** By name, as far as the recording has been read. */
     public Collection<Feature> all() {
-        return inRange.values();
+        Map<String, Feature> all = new TreeMap<>(inRange);
+        keepPresent(all);
+        return all.values();
     }
 
     @Override
@@ -36,7 +38,7 @@ public final class LackedFeatures implements Listener {
     public void fact(Fact fact) {
         if (fact instanceof Feature feature && wallNs() < range.untilNs()) {
             Feature old = now.remove(feature.name());
-            if (old != null && !isConjecture(old) && wallNs() >= range.sinceNs()) {
+            if (old != null && !old.lackIsConjecture() && wallNs() >= range.sinceNs()) {
                 keep(inRange, old);
             }
             if (!Boolean.TRUE.equals(feature.available())) {
@@ -47,18 +49,17 @@ public final class LackedFeatures implements Listener {
 
     @Override
     public void runFinished() {
-        if (wallNs() >= range.sinceNs()) {
-            now.values().forEach(feature -> keep(inRange, feature));
+        keepPresent(inRange);
+    }
+
+    private void keepPresent(Map<String, Feature> features) {
+        if (!now.isEmpty() && wallNs() >= range.sinceNs()) {
+            now.values().forEach(feature -> keep(features, feature));
         }
     }
 
     private long wallNs() {
         return context.now().wallNs();
-    }
-
-    /** If the kernel then proves to have it, it was there all along. */
-    private static boolean isConjecture(Feature lacked) {
-        return lacked.available() == null || lacked.name().equals(Feature.KPROBE_POKES);
     }
 
     private static void keep(Map<String, Feature> features, Feature feature) {

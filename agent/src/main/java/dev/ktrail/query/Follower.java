@@ -57,9 +57,9 @@ public final class Follower {
         return pass(context, listener, false);
     }
 
-    /** The same for a model that must know who made each attachment. */
-    boolean pass(KernelModel model) {
-        return pass(model.context(), model, true);
+    /** The same for a model that must know who made each attachment, and whatever else listens. */
+    boolean pass(KernelModel model, Listener listener) {
+        return pass(model.context(), listener, true);
     }
 
     Stage stage() {

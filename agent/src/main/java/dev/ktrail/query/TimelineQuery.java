@@ -33,12 +33,14 @@ public record TimelineQuery(Recording recording, TimeRange range, boolean raw, R
      * The same, for as long as the recording may grow. What is held back when the recorder falls silent is handed on as
      * it stands. It comes again only if a recorder that had merely stalled changes its {@code wording}.
      *
-     * @return the features of the last run
+     * @param lacks is told once of each feature that the recorder lacked in the range, as the reading comes to it
      */
-    public Collection<Feature> follow(Function<TimelineEvent, String> wording, Consumer<TimelineEvent> events) {
+    public void follow(
+            Function<TimelineEvent, String> wording, Consumer<TimelineEvent> events, Consumer<Feature> lacks) {
         record Told(String id, String wording) {}
         Follower follower = new Follower(replay(true));
         Set<Told> early = new HashSet<>();
+        Set<Feature> toldLacks = new HashSet<>();
         while (true) {
             Set<Told> released = new HashSet<>();
             KernelModel model = model(event -> {
@@ -55,12 +57,33 @@ public record TimelineQuery(Recording recording, TimeRange range, boolean raw, R
                     }
                 }
             });
-            if (!follower.pass(model)) {
-                return model.context().features();
+            Listener warner = warner(model.context(), toldLacks, lacks);
+            if (!follower.pass(model, Listener.all(warner, model))) {
+                return;
             }
             early.clear();
             early.addAll(released);
         }
+    }
+
+    /** A live recording has no end to wait for, so this looks at each mark. */
+    private Listener warner(Context context, Set<Feature> told, Consumer<Feature> lacks) {
+        LackedFeatures lacked = new LackedFeatures(context, range);
+        return Listener.all(lacked, new Listener() {
+            @Override
+            public void advance(long monoNs) {
+                warn();
+            }
+
+            @Override
+            public void runFinished() {
+                warn();
+            }
+
+            private void warn() {
+                lacked.all().stream().filter(told::add).forEach(lacks);
+            }
+        });
     }
 
     private KernelModel model(Consumer<TimelineEvent> events) {

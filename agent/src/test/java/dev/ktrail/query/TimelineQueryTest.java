@@ -79,6 +79,35 @@ class TimelineQueryTest {
         assertThat(query(new Growing(List.of(both))).read(_ -> {})).containsExactly(blind);
     }
 
+    @Test
+    void warnsAFollowerOnceAndBeforeTheLinesThatALackBearsOn() {
+        Feature blind = new Feature(Feature.KCORE, false, "refused");
+        List<Batch> first = kernel().fact(0, blind).until(9 * SECOND);
+
+        follow(OutputFormat.TEXT, List.of(join(first, hooking(0, 10 * SECOND, 50 * SECOND)), killedRun("boot-b")));
+
+        assertThat(whileWaiting)
+                .hasSize(2)
+                .allSatisfy(printed ->
+                        assertThat(printed).containsOnlyOnce("no kcore").anyMatch(line -> line.contains("f0")));
+        assertThat(lines.subList(0, lines.indexOf("no kcore"))).noneMatch(line -> line.contains("f0"));
+    }
+
+    @Test
+    void warnsAFollowerOfNothingThatEndedBeforeItsRange() {
+        List<Batch> run = kernel().fact(0, new Feature(Feature.KCORE, false, "refused"))
+                .fact(0, new Feature(Feature.TRACEFS, false, "not mounted"))
+                .fact(SECOND, new Feature(Feature.TRACEFS, true, null))
+                .until(9 * SECOND);
+        TimeRange range = new TimeRange(Runs.BOOT_WALL_NS + 5 * SECOND, Long.MAX_VALUE);
+        List<Feature> lacked = new ArrayList<>();
+
+        new TimelineQuery(new Growing(List.of(run)), range, false, new Replay.Watcher() {})
+                .follow(TimelineEvent::id, _ -> {}, lacked::add);
+
+        assertThat(lacked).extracting(Feature::name).containsExactly(Feature.KCORE);
+    }
+
     /** Its last mark follows a hook too closely to settle it. */
     private static List<Batch> killedRun(String bootId) {
         List<Batch> settled =
@@ -101,7 +130,8 @@ class TimelineQueryTest {
     }
 
     private void follow(OutputFormat format, List<List<Batch>> pieces) {
-        query(new Growing(pieces)).follow(printer(format)::wording, into(lines, format));
+        query(new Growing(pieces))
+                .follow(printer(format)::wording, into(lines, format), lacked -> lines.add("no " + lacked.name()));
     }
 
     private List<String> read(OutputFormat format, List<Batch> batches) {

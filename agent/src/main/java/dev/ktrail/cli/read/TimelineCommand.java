@@ -76,12 +76,12 @@ public final class TimelineCommand implements Callable<Integer> {
         };
         if (follow) {
             filters.sayUnknownFunctions(List.of(), kernel);
-        }
-        StateOptions.sayMissing(
-                follow
-                        ? query.follow(event -> printer.wording(event.showing(filter::accepts)), print)
-                        : query.read(print));
-        if (!follow) {
+            query.follow(
+                    event -> printer.wording(event.showing(filter::accepts)),
+                    print,
+                    lacked -> StateOptions.sayMissing(List.of(lacked)));
+        } else {
+            StateOptions.sayMissing(query.read(print));
             filters.sayUnknownFunctions(functions, kernel);
         }
         return trouble ? ExitStatus.FOUND_TROUBLE : console.status();

@@ -38,6 +38,11 @@ public record Feature(
             "this kernel does not report the patches of kprobes, so they are found late or not at all, and no change to"
                     + " its code can be called unexplained; Linux 5.9 and later report them");
 
+    /** Of a feature that is not available: if the kernel later proves to have it, it was there all along. */
+    public boolean lackIsConjecture() {
+        return available == null || name.equals(KPROBE_POKES);
+    }
+
     @Override
     public String checkpointKey() {
         return "feature:" + name;
