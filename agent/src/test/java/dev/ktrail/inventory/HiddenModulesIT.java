@@ -14,7 +14,6 @@ import dev.ktrail.testing.Scrape;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 
 /** One recording of a module that hides in each way, and of one that only comes and goes. */
@@ -26,15 +25,16 @@ class HiddenModulesIT {
 
     private Guest guest;
 
-    @AfterEach
-    void shutDown() {
-        guest.close();
-    }
-
     /** In a guest of its own, since Linux 5.10 hooks a module that lands where a probed one was. */
     @GuestTest
     void eachWayOfHidingIsToldOnceAndALoopOfLoadingsNever(Kernel kernel) {
-        guest = Guest.fresh(kernel).boot();
+        try (Guest booted = Guest.fresh(kernel).boot()) {
+            guest = booted;
+            checkTimeline(recordHiding(kernel));
+        }
+    }
+
+    private Path recordHiding(Kernel kernel) {
         Path hider = kernel.module("guest/inventory/kt_hide.c");
         Path brief = kernel.module("guest/inventory/kt_brief.c");
         guest.sh("insmod " + hider + " from=list");
@@ -54,7 +54,10 @@ class HiddenModulesIT {
             assertThat(recorder.stop().ok().stdout()).contains("! module  kt_hide is hidden");
         }
 
-        Path recording = guest.fetch("hidden");
+        return guest.fetch("hidden");
+    }
+
+    private static void checkTimeline(Path recording) {
         List<Map<String, Object>> events =
                 Ktrail.run("timeline", recording, "--format", "json").expect(3).json();
         assertThat(typesOf(events, "kt_hide"))
