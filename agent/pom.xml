@@ -237,6 +237,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <!-- A test JVM removes its recordings and guest files as it exits, which can outlast the default 30 s. -->
+          <forkedProcessExitTimeoutInSeconds>180</forkedProcessExitTimeoutInSeconds>
           <environmentVariables>
             <!-- A guest lock for each test JVM. Without the prefix, Maven would evaluate this to nothing. -->
             <GUEST_LANE>-fork${surefire.forkNumber}</GUEST_LANE>
