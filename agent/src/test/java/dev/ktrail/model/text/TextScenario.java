@@ -4,7 +4,8 @@ import dev.ktrail.format.Batch;
 import dev.ktrail.format.fact.EarlierText;
 import dev.ktrail.format.fact.Fact;
 import dev.ktrail.format.fact.Gap;
-import dev.ktrail.format.fact.ModulesFound;
+import dev.ktrail.format.fact.ModuleTable;
+import dev.ktrail.format.fact.ModulesOverdue;
 import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.journal.Journal;
 import dev.ktrail.testing.Await;
@@ -71,6 +72,9 @@ final class TextScenario {
         }
     }
 
+    /** @param overdue whether the emulator took longer over the module's symbols than the recorder waits for them */
+    private record Tracing(Instant on, Instant off, boolean overdue) {}
+
     static TextScenario on(Kernel kernel) throws Exception {
         FutureTask<TextScenario> task = PLAYED.computeIfAbsent(kernel, _ -> new FutureTask<>(() -> play(kernel)));
         task.run();
@@ -97,18 +101,21 @@ final class TextScenario {
         trampolineAddress = address("ftrace_trampoline");
         RandomActions actions = new RandomActions(SEED);
         Running recorder = guest.record("-o", "rec", "--verify-interval", "3s");
-        // A tracer that waits for a module patches it before the module's tracepoint fires.
-        traced = Instant.parse(sh("trace_functions $TRACING 'vfs_read*' 'tcp_v4*' '*:mod:dummy'; modprobe dummy; now"));
-        awaitRecorded("the module's symbols", fact -> fact instanceof ModulesFound);
-        untraced = Instant.parse(sh("rmmod dummy; trace_nothing $TRACING; now"));
+        Tracing tracing = traceALoadingModule();
+        for (int retries = 2; tracing.overdue() && retries > 0; retries--) {
+            tracing = traceALoadingModule();
+        }
+        traced = tracing.on();
+        untraced = tracing.off();
         sh(actions.patches(1, 0));
         sh("add_inner_kprobe lasting vfs_statfs");
         recorder.awaitStdout("+ kprobe  vfs_statfs");
         patched = dump("patched");
         trampoline = read(trampolineAddress, 512);
         sh(actions.patches(1, 2));
-        String uptime = sh("cut -d' ' -f1 /proc/uptime; echo 1 > /sys/devices/system/cpu/cpu1/online");
-        awaitScanAfterGap((long) (Double.parseDouble(uptime) * 1e9));
+        long hotplugNs = uptimeNs();
+        sh("echo 1 > /sys/devices/system/cpu/cpu1/online");
+        awaitScanAfterGap(hotplugNs);
         settled = dump("settled");
 
         padding = findPadding();
@@ -119,6 +126,26 @@ final class TextScenario {
 
     Sequel sequel() {
         return Objects.requireNonNull(sequel);
+    }
+
+    /** A tracer that waits for a module patches it before the module's tracepoint fires. */
+    private Tracing traceALoadingModule() {
+        long startNs = uptimeNs();
+        Instant on =
+                Instant.parse(sh("trace_functions $TRACING 'vfs_read*' 'tcp_v4*' '*:mod:dummy'; modprobe dummy; now"));
+        awaitRecorded(
+                "the module's symbols",
+                fact -> fact instanceof ModuleTable table
+                        && table.read().fromNs() > startNs
+                        && table.modules().stream()
+                                .anyMatch(module -> module.name().equals("dummy")));
+        boolean overdue = notes().stream()
+                .anyMatch(note -> note.fact() instanceof ModulesOverdue late && late.sinceNs() > startNs);
+        return new Tracing(on, Instant.parse(sh("rmmod dummy; trace_nothing $TRACING; now")), overdue);
+    }
+
+    private long uptimeNs() {
+        return (long) (Double.parseDouble(sh("cut -d' ' -f1 /proc/uptime")) * 1e9);
     }
 
     private Path stopAndFetch(Running recorder) {
