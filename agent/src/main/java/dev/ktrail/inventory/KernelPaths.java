@@ -15,7 +15,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +57,7 @@ record KernelPaths(Path root, Supplier<Optional<Path>> tracefs, Refusals refusal
     }
 
     /** It costs the kernel some 50 ms, so it is read only when something has changed. */
-    SymbolListing symbols(boolean withImage, Set<String> wantedModules) throws IOException {
+    SymbolListing symbols(boolean withImage, SymbolListing.ModuleFilter wantedModules) throws IOException {
         try (InputStream in = new FileInputStream(of("proc/kallsyms").toFile())) {
             return SymbolListing.ofRunning(in, withImage, wantedModules, KernelTables.SYMBOLS);
         }

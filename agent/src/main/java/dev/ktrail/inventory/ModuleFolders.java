@@ -9,8 +9,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
-import java.util.TreeSet;
+import java.util.TreeMap;
+import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What /sys/module says. A module's folder is made after it is listed, and removed before it ceases to be. */
@@ -59,16 +63,30 @@ final class ModuleFolders {
     /** No file has the size of its text, so this ends with the page in which its last section of code starts. */
     @Nullable
     Extent text(String module) {
-        TreeSet<Long> starts = new TreeSet<>();
-        Path sections = root.resolve(module).resolve("sections");
-        for (String name : Proc.names(sections)) {
-            String address = name.startsWith(".text") || name.equals(".exit.text")
-                    ? KernelPaths.text(sections.resolve(name))
-                    : null;
+        NavigableMap<Long, String> code =
+                sections(module, name -> name.startsWith(".text") || name.equals(".exit.text"));
+        return code.isEmpty() ? null : new Extent(code.firstKey() & -Page.BYTES, Page.end(code.lastKey()));
+    }
+
+    /** Tells which addresses of a module's symbols are in the sections that the kernel frees once it has loaded. */
+    LongPredicate initSections(String module) {
+        NavigableMap<Long, String> sections = sections(module, _ -> true);
+        return address -> {
+            Map.Entry<Long, String> section = sections.floorEntry(address);
+            return address < 0 && section != null && section.getValue().startsWith(".init");
+        };
+    }
+
+    /** Their names by address; none if addresses are hidden. */
+    private NavigableMap<Long, String> sections(String module, Predicate<String> wanted) {
+        NavigableMap<Long, String> sections = new TreeMap<>();
+        Path folder = root.resolve(module).resolve("sections");
+        for (String name : Proc.names(folder)) {
+            String address = wanted.test(name) ? KernelPaths.text(folder.resolve(name)) : null;
             if (address != null && address.matches("0xffff\\p{XDigit}{12}")) {
-                starts.add(Long.parseUnsignedLong(address.substring(2), 16));
+                sections.put(Long.parseUnsignedLong(address.substring(2), 16), name);
             }
         }
-        return starts.isEmpty() ? null : new Extent(starts.first() & -Page.BYTES, Page.end(starts.last()));
+        return sections;
     }
 }

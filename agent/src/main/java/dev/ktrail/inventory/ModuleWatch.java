@@ -14,12 +14,14 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.LongPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -106,6 +108,24 @@ final class ModuleWatch {
                 }
             }
             return names;
+        }
+
+        /**
+         * The symbols of those modules. The kernel keeps all of a livepatch's, so kallsyms goes on listing its init code
+         * when that memory is another module's.
+         */
+        SymbolListing.ModuleFilter wantedSymbols() {
+            Set<String> names = unknown();
+            Map<String, LongPredicate> freed = new HashMap<>();
+            for (Line line : lines) {
+                if (names.contains(line.name())
+                        && line.taints().contains("K")
+                        && !line.state().equals("Loading")) {
+                    freed.put(line.name(), folders.initSections(line.name()));
+                }
+            }
+            return (module, address) -> names.contains(module)
+                    && !freed.getOrDefault(module, _ -> false).test(address);
         }
 
         /** Whether one that was loading has shed its init code since. */

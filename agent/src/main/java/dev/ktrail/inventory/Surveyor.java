@@ -20,12 +20,12 @@ import dev.ktrail.format.fact.TextScan;
 import dev.ktrail.format.perf.Ksymbol;
 import dev.ktrail.linux.Clocks;
 import dev.ktrail.symbols.SymbolListing;
+import dev.ktrail.symbols.SymbolListing.ModuleFilter;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.List;
 import java.util.Queue;
-import java.util.Set;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -101,7 +101,7 @@ final class Surveyor {
         long fromNs = Clocks.monotonicNanos();
         long listedNs = clock.getAsLong();
         ModuleWatch.Listing listing = modules.list();
-        SymbolListing symbols = readImageSymbols(listing == null ? Set.of() : listing.unknown());
+        SymbolListing symbols = readImageSymbols(listing == null ? ModuleFilter.NONE : listing.wantedSymbols());
         Blob image = symbols.imageLines();
         if (image != null) {
             hold.publish(CHANGES, new KernelSymbolTable(image));
@@ -198,11 +198,11 @@ final class Surveyor {
         if (listing == null) {
             return null;
         }
-        Set<String> unknown = listing.unknown();
-        SymbolListing symbols = unknown.isEmpty() ? SymbolListing.none() : readSymbols(unknown);
+        SymbolListing symbols =
+                listing.unknown().isEmpty() ? SymbolListing.none() : readSymbols(listing.wantedSymbols());
         // A module that finishes loading swaps its symbol table, and a read in progress then skips some.
         if (listing.finishedLoading()) {
-            symbols = readSymbols(unknown);
+            symbols = readSymbols(listing.wantedSymbols());
         }
         HiddenSearch.Outcome unlisted = hidden.judge(listing, listedNs, stirred);
         modulesUndecided = !unlisted.undecided().isEmpty();
@@ -226,7 +226,7 @@ final class Surveyor {
     void dynamicSymbols() {
         long fromNs = Clocks.monotonicNanos();
         Collection<Region> before = signals.bpfTrampolines();
-        SymbolListing symbols = readSymbols(Set.of());
+        SymbolListing symbols = readSymbols(ModuleFilter.NONE);
         if (symbols.showsAddresses()) {
             // Not dated back: a trampoline that was freed during the read needs its name until then.
             try (FactSink.Hold hold = sink.hold()) {
@@ -320,7 +320,7 @@ final class Surveyor {
         }
     }
 
-    private SymbolListing readSymbols(Set<String> wantedModules) {
+    private SymbolListing readSymbols(ModuleFilter wantedModules) {
         try {
             return paths.symbols(false, wantedModules);
         } catch (IOException toldAtStart) {
@@ -328,7 +328,7 @@ final class Surveyor {
         }
     }
 
-    private SymbolListing readImageSymbols(Set<String> wantedModules) {
+    private SymbolListing readImageSymbols(ModuleFilter wantedModules) {
         String consequence = "kernel addresses have no names";
         try {
             SymbolListing symbols = paths.symbols(true, wantedModules);

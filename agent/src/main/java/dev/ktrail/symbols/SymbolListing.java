@@ -15,7 +15,6 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One pass over kallsyms, split as a recording keeps it: the kernel image, the modules, and dynamic code. */
@@ -42,8 +41,15 @@ public final class SymbolListing {
         }
     }
 
+    /** Chooses among the symbols of modules. */
+    public interface ModuleFilter {
+        ModuleFilter NONE = (_, _) -> false;
+
+        boolean keeps(String module, long address);
+    }
+
     private final @Nullable BlobBuilder image;
-    private final Predicate<String> wantsModule;
+    private final ModuleFilter moduleFilter;
     private final Set<String> wantedSymbols;
     private final Map<String, Long> landmarks = new HashMap<>();
     private final Map<String, Long> wantedAddresses = new HashMap<>();
@@ -54,17 +60,17 @@ public final class SymbolListing {
     private @Nullable Map<String, Kallsyms> moduleTables;
     private boolean showsAddresses;
 
-    private SymbolListing(boolean withImage, Predicate<String> wantsModule, Set<String> wantedSymbols) {
+    private SymbolListing(boolean withImage, ModuleFilter moduleFilter, Set<String> wantedSymbols) {
         this.image = withImage ? new BlobBuilder() : null;
-        this.wantsModule = wantsModule;
+        this.moduleFilter = moduleFilter;
         this.wantedSymbols = wantedSymbols;
     }
 
     /** Without the image, it has neither landmarks nor wanted symbols. */
     public static SymbolListing ofRunning(
-            InputStream in, boolean withImage, Set<String> wantedModules, Set<String> wantedSymbols)
+            InputStream in, boolean withImage, ModuleFilter moduleFilter, Set<String> wantedSymbols)
             throws IOException {
-        SymbolListing listing = new SymbolListing(withImage, wantedModules::contains, wantedSymbols);
+        SymbolListing listing = new SymbolListing(withImage, moduleFilter, wantedSymbols);
         for (KallsymsReader line = new KallsymsReader(in); line.next(); ) {
             listing.add(line, 0, Integer.MAX_VALUE);
         }
@@ -73,7 +79,7 @@ public final class SymbolListing {
 
     /** @param shift added to the image's addresses; unless it is 0, all else is of another boot and left out */
     public static SymbolListing ofCopy(InputStream in, long shift) throws IOException {
-        SymbolListing listing = new SymbolListing(true, _ -> true, Set.of());
+        SymbolListing listing = new SymbolListing(true, (_, _) -> true, Set.of());
         long bytes = 0;
         for (KallsymsReader line = new KallsymsReader(in); line.next(); ) {
             bytes += line.lineLength();
@@ -89,7 +95,7 @@ public final class SymbolListing {
 
     /** What is left when kallsyms is unreadable. */
     public static SymbolListing none() {
-        return new SymbolListing(false, _ -> false, Set.of());
+        return new SymbolListing(false, ModuleFilter.NONE, Set.of());
     }
 
     /** Null unless asked for. */
@@ -177,7 +183,7 @@ public final class SymbolListing {
             if (address != 0 && dynamic.size() < maxDynamic) {
                 dynamic.put(address, new Kallsyms.Entry(address, line.type(), line.name(), module));
             }
-        } else if (wantsModule.test(module)) {
+        } else if (moduleFilter.keeps(module, address)) {
             addToModule(line, module);
         }
     }

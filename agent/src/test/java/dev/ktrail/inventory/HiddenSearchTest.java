@@ -193,7 +193,7 @@ class HiddenSearchTest {
         ModuleWatch.Listing before = watch.list();
         kernel.write("proc/kallsyms", FakeKernel.IMAGE_SYMBOLS + "ffffffffc0002010 T rk_init\t[rk]\n");
         kernel.write("proc/modules", "");
-        before.accept(kernel.paths.symbols(false, before.unknown()), false, HiddenSearch.Outcome.NOTHING);
+        before.accept(kernel.paths.symbols(false, before.wantedSymbols()), false, HiddenSearch.Outcome.NOTHING);
 
         watch.list().accept(SymbolListing.none(), false, search(_ -> List.of(IN_TREE)));
 

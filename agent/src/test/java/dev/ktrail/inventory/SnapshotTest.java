@@ -22,6 +22,7 @@ import dev.ktrail.format.fact.ModuleTable;
 import dev.ktrail.format.fact.TextBaseline;
 import dev.ktrail.testing.Await;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -53,6 +54,29 @@ class SnapshotTest {
                         .anyMatch(batch ->
                                 batch instanceof Batch.Note note && note.fact().equals(Feature.NO_KPROBE_POKES)))
                 .isEqualTo(silent);
+    }
+
+    /** The layout is that of a livepatch on Linux 7.3, where init code directly follows the rest. */
+    @ParameterizedTest
+    @CsvSource({"Live, fix_open patch", "Loading, fix_open fix_init patch names"})
+    void keepsALivepatchsInitSymbolsOnlyWhileItLoads(String state, String kept) throws IOException {
+        kernel.write("proc/kallsyms", FakeKernel.IMAGE_SYMBOLS + """
+                ffffffffc0001010 t fix_open\t[fix]
+                ffffffffc0002010 t fix_init\t[fix]
+                ffffffffc0040020 d patch\t[fix]
+                ffffffffc0044000 d names\t[fix]
+                """);
+        kernel.write("proc/modules", "fix 16384 1 - " + state + " 0xffffffffc0001000 (OEK)\n");
+        kernel.write("sys/module/fix/sections/.text", "0xffffffffc0001000\n");
+        kernel.write("sys/module/fix/sections/.init.text", "0xffffffffc0002000\n");
+        kernel.write("sys/module/fix/sections/.data", "0xffffffffc0040000\n");
+        kernel.write("sys/module/fix/sections/.init.data", "0xffffffffc0044000\n");
+        snapshot();
+
+        byte[] lines =
+                only(ModuleTable.class).modules().getFirst().kallsyms().open().readAllBytes();
+        assertThat(new String(lines, StandardCharsets.UTF_8).lines().map(line -> line.split("\\s", -1)[2]))
+                .containsExactly(kept.split(" ", -1));
     }
 
     @Test

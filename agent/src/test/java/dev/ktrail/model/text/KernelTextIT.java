@@ -128,6 +128,17 @@ class KernelTextIT {
         assertThat(pokes).filteredOn("comm", "modprobe").extracting("symbol").contains("dummy_xmit");
     }
 
+    /** Kallsyms goes on listing it, and the next module's init code may take its place. */
+    @GuestTest
+    void namesNothingAfterALivepatchsFreedInitCode(Kernel kernel) throws Exception {
+        assertThat(Ktrail.run("decode", TextScenario.on(kernel).recording, "--comm", "modprobe", "--format", "json")
+                        .ok()
+                        .json("text_poke"))
+                .extracting("module")
+                .contains("dummy")
+                .doesNotContain("kt_patch");
+    }
+
     @GuestTest
     void disassemblesAsObjdumpDoes(Kernel kernel) throws Exception {
         TextScenario scenario = TextScenario.on(kernel);
